@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+SMOKE := $(BIN)/assetgen --workspace build/smoke
+# mypy and import-linter do not see setuptools' folder mapping, so they get the package as links.
+TREE := build/tree
+
+.PHONY: smoke test lint format production-list benchmark
+
+smoke: $(INSTALLED)
+	rm -rf build/smoke/assets
+	$(SMOKE) generate
+	$(SMOKE) run
+	$(SMOKE) coverage
+
+test: $(INSTALLED)
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf $(TREE)
+	mkdir -p $(TREE)/assetgen
+	ln -s "$(CURDIR)"/assetgen/* "$(CURDIR)"/devices "$(CURDIR)"/ops_modules "$(CURDIR)"/tui $(TREE)/assetgen
+	ln -s "$(CURDIR)"/benchmarks "$(CURDIR)"/tools $(TREE)
+	cd $(TREE) && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy *
+	cd $(TREE) && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+production-list: $(INSTALLED)
+	rm -rf build/reference-models
+	$(BIN)/python tools/export_reference_models.py build/reference-models
+	$(BIN)/assetgen production scan build/reference-models --output assetgen/data/production_ops.yaml
+
+benchmark: $(INSTALLED)
+	$(BIN)/python benchmarks/commands.py
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,63 @@
+"""Reading files as people save them, and writing them all or not at all."""
+
+import codecs
+import os
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from assetgen.errors import InputError
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_text(path: Path) -> str:
+    """Decode UTF-8, UTF-16 with its mark (as PowerShell writes), or else Windows' default encoding."""
+    data = read_bytes(path)
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    if (
+        output
+        and output.exists()
+        and any(file and file.exists() and output.samefile(file) for file in inputs)
+    ):
+        raise InputError(f"{output} is one of this command's inputs; choose another file for its output.")
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace `path` in one step, so that a reader or a crash sees the old file or the new one."""
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)  # a pipe or device, such as /dev/stdout, is written to, never replaced
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _replace(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

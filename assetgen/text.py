@@ -1,0 +1,19 @@
+"""Wording helpers, and making text from files and devices safe to show."""
+
+import re
+
+# Controls other than tab and newline, and the code points that XML and UTF-8 cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal or an XML parser would act on."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
