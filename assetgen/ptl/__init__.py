@@ -1,0 +1,1 @@
+"""Reading and rewriting lite-interpreter models, without torch."""

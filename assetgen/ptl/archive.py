@@ -1,0 +1,69 @@
+"""The zip container of a model: named records under one root folder."""
+
+import io
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+
+from assetgen.errors import FormatError
+
+MAX_UNPACKED_BYTES = 8 << 30
+
+_ROOT = "model"
+_EARLIEST_ZIP_DATE = (1980, 1, 1, 0, 0, 0)
+_ALIGNMENT = 64  # torch aligns records, so that tensors can be mapped in place
+_LOCAL_HEADER_BYTES = 30
+_PADDING_HEADER = struct.Struct("<2sH")
+_ZIP_FAULTS = (
+    zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, OverflowError, RuntimeError, ValueError
+)  # fmt: skip
+
+
+class Archive(Mapping[str, bytes]):
+    """The records of a zip by their names below the root folder, unpacked on demand."""
+
+    def __init__(self, data: bytes) -> None:
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+        except _ZIP_FAULTS as error:
+            raise FormatError("the archive is cut off or damaged; copy or download it again") from error
+        entries = [entry for entry in self._zip.infolist() if not entry.filename.endswith("/")]
+        if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
+            raise FormatError(f"the archive unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
+        self._entries = {entry.filename.partition("/")[2]: entry for entry in entries}
+
+    def __getitem__(self, name: str) -> bytes:
+        entry = self._entries[name]
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise FormatError(f"its record {name} is compressed in a way that torch cannot read")
+        try:
+            return self._zip.read(entry)
+        except _ZIP_FAULTS as error:
+            raise FormatError(f"its record {name} is damaged; copy or download the file again") from error
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
+def pack(records: Mapping[str, bytes]) -> bytes:
+    """Zip `records` so that equal records give equal bytes.
+
+    Nothing is compressed, because deflate's output differs between zlib builds.
+    """
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(records):
+            entry = zipfile.ZipInfo(f"{_ROOT}/{name}", _EARLIEST_ZIP_DATE)
+            entry.create_system = 0
+            header_bytes = _LOCAL_HEADER_BYTES + len(entry.filename.encode()) + _PADDING_HEADER.size
+            padding = -(buffer.tell() + header_bytes) % _ALIGNMENT
+            entry.extra = _PADDING_HEADER.pack(b"FB", padding) + bytes(padding)
+            archive.writestr(entry, records[name])
+    return buffer.getvalue()

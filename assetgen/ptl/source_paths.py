@@ -1,0 +1,73 @@
+"""Rewrites the file names in a model's debug records (`code/**.debug_pkl`)."""
+
+import re
+from collections.abc import Callable
+from itertools import takewhile
+from typing import Any
+
+from assetgen.errors import FormatError
+from assetgen.ptl import pickler, unpickler
+from assetgen.ptl.inert import Call, Global, untagged
+
+Rename = Callable[[str], str]
+
+_STRING_TABLE = "FORMAT_WITH_STRING_TABLE"
+_INT_LIST = Global("torch.jit._pickle", "build_intlist")
+# In place of source text, a traced node records its Python stack, a line for each frame.
+_STACK_FRAME = re.compile(r"(?P<path>\S.*)(?P<rest>\(\d+\): \S+\n?)")
+_TRACER_FILE = "/torch/jit/_trace.py"
+
+
+def rename_sources(record: bytes, rename: Rename) -> bytes:
+    """`record` with every file name in it passed through `rename`."""
+    table = unpickler.loads(record)
+    try:
+        if table and table[0] == _STRING_TABLE:
+            return pickler.dumps(_rename_with_string_table(table[1], table[2], rename))
+        return pickler.dumps(tuple(_rename_inline(entry, rename) for entry in table))
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        raise FormatError("its debug records are malformed; export the model again") from error
+
+
+def _rename_frames(lines: list[str], rename: Rename) -> list[str]:
+    """Stacks end at the tracer: who called it says nothing about the model, and differs between Pythons."""
+    frames = [frame for line in lines if (frame := _STACK_FRAME.fullmatch(line))]
+    if len(frames) < sum(map(bool, lines)) or not frames:
+        return lines  # source text
+    inner = takewhile(lambda frame: not frame["path"].replace("\\", "/").endswith(_TRACER_FILE), frames)
+    return [*(rename(frame["path"]) + frame["rest"] for frame in inner), ""]
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="surrogateescape"))
+
+
+def _rename_inline(entry: Any, rename: Rename) -> tuple[Any, ...]:
+    """The layout before torch 1.12, in which each entry holds its source."""
+    offset, ((text, path, line), start, end), *tag = entry
+    new_text = "".join(_rename_frames(text.splitlines(keepends=True), rename))
+    source = (new_text, path and rename(path), line)
+    return (offset, (source, start, end + _size(new_text) - _size(text)), *tag)
+
+
+def _rename_with_string_table(strings: Any, entries: Any, rename: Rename) -> tuple[Any, ...]:
+    new_strings: dict[str, int] = {}
+
+    def index_of(text: str) -> int:
+        return new_strings.setdefault(text, len(new_strings))
+
+    def rename_source(line_indexes: Any, path_index: int, first_line: int) -> tuple[tuple[Any, ...], int]:
+        lines = [strings[index] for index in untagged(line_indexes)]
+        new_lines = _rename_frames(lines, rename)
+        path = strings[path_index] and rename(strings[path_index])
+        source = (Call(_INT_LIST, ([index_of(line) for line in new_lines],)), index_of(path), first_line)
+        return source, _size("".join(new_lines)) - _size("".join(lines))
+
+    renamed: dict[tuple[Any, ...], tuple[tuple[Any, ...], int]] = {}
+    new_entries = []
+    for offset, (source, start, end), *tag in entries:
+        if source not in renamed:
+            renamed[source] = rename_source(*source)
+        new_source, growth = renamed[source]
+        new_entries.append((offset, (new_source, start, end + growth), *tag))
+    return _STRING_TABLE, tuple(new_strings), tuple(new_entries)

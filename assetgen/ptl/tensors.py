@@ -1,0 +1,45 @@
+"""Pickled tensors as NumPy arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assetgen.errors import FormatError
+from assetgen.ptl.inert import Call, Storage
+
+_DTYPES = {
+    "BoolStorage": "?",
+    "ByteStorage": "u1",
+    "CharStorage": "i1",
+    "ComplexDoubleStorage": "<c16",
+    "ComplexFloatStorage": "<c8",
+    "DoubleStorage": "<f8",
+    "FloatStorage": "<f4",
+    "HalfStorage": "<f2",
+    "IntStorage": "<i4",
+    "LongStorage": "<i8",
+    "ShortStorage": "<i2",
+}
+
+
+def to_array(tensor: Any, records: Mapping[str, bytes]) -> NDArray[Any]:
+    """A read-only view of a dense tensor from `data.pkl`."""
+    match tensor:
+        case Call(function, (Storage() as storage, int(offset), tuple(shape), tuple(strides), *_)) if (
+            function.name == "_rebuild_tensor_v2" and storage.kind.name in _DTYPES
+        ):
+            dtype = np.dtype(_DTYPES[storage.kind.name])
+        case _:
+            raise FormatError("a value in it is not the dense tensor that it should be")
+    try:
+        if 0 in shape:
+            return np.empty(shape, dtype)
+        # NumPy checks the layout against the buffer's size.
+        buffer = records[f"data/{storage.key}"]
+        return np.ndarray(
+            shape, dtype, buffer, offset * dtype.itemsize, [s * dtype.itemsize for s in strides]
+        )
+    except (KeyError, OverflowError, TypeError, ValueError) as error:
+        raise FormatError(f"the tensor in its record data/{storage.key} is missing or cut off") from error
