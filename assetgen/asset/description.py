@@ -1,0 +1,99 @@
+"""What an asset says about itself, in its extra file `assetgen.json`."""
+
+import json
+from dataclasses import asdict, dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from assetgen.errors import FormatError
+
+FORMAT_VERSION = 1
+EXTRA_FILE = "assetgen.json"
+
+PLATFORMS = ("android", "ios", "desktop")
+MOBILE_PLATFORMS = ("android", "ios")
+NEEDS = ("lapack", "vulkan", "xnnpack")
+ENGINES = ("qnnpack", "fbgemm", "onednn", "x86")
+MOBILE_ENGINE = "qnnpack"
+
+# The root module's list of the cases that `self_check` runs.
+CHECKED_CASES_ATTRIBUTE = "checked_cases"
+
+
+@dataclass(frozen=True)
+class ExpectedFailure:
+    """A known fault of some runtimes. `on` is a glob over runtime names such as `torch-2.1.0`."""
+
+    reason: str
+    on: str = "*"
+
+    def applies_to(self, runtime: str) -> bool:
+        return fnmatchcase(runtime, self.on)
+
+
+@dataclass(frozen=True)
+class CaseDescription:
+    name: str
+    method: str  # holds the case's own code and nothing else
+    targets: tuple[str, ...]
+    source: str
+    expected_failure: ExpectedFailure | None = None
+
+    @property
+    def outputs_method(self) -> str:
+        """Calls `method` on the stored inputs, and returns the result in a form that crosses JNI."""
+        return f"outputs_{self.name}"
+
+    @property
+    def inputs_attribute(self) -> str:
+        return f"inputs_{self.name}"
+
+    @property
+    def expected_attribute(self) -> str:
+        return f"expected_{self.name}"
+
+    @property
+    def module_attribute(self) -> str:
+        return f"module_{self.method}"
+
+
+@dataclass(frozen=True)
+class AssetDescription:
+    name: str
+    platforms: tuple[str, ...]
+    needs: tuple[str, ...]
+    engine: str
+    torch: str
+    cases: tuple[CaseDescription, ...]
+    seal: str = ""  # digest of the bytecode and data with which the cases were proven
+
+    def to_json(self) -> bytes:
+        return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, indent=1).encode()
+
+    @classmethod
+    def from_json(cls, data: bytes) -> "AssetDescription":
+        try:
+            fields = json.loads(data)
+            if fields["format"] != FORMAT_VERSION:
+                raise FormatError(
+                    f"it is in asset format {fields['format']}, and this release reads {FORMAT_VERSION}; "
+                    "upgrade assetgen"
+                )
+            name, engine, torch, seal = _texts([fields[key] for key in ("name", "engine", "torch", "seal")])
+            cases = tuple(map(_parse_case, fields["cases"]))
+            return cls(name, _texts(fields["platforms"]), _texts(fields["needs"]), engine, torch, cases, seal)
+        except (KeyError, RecursionError, TypeError, ValueError) as error:
+            raise FormatError(f"its {EXTRA_FILE} is malformed; generate it again") from error
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise TypeError(values)
+    return tuple(values)
+
+
+def _parse_case(fields: Any) -> CaseDescription:
+    name, method, source = _texts([fields["name"], fields["method"], fields["source"]])
+    failure = fields["expected_failure"]
+    expected_failure = ExpectedFailure(*_texts([failure["reason"], failure["on"]])) if failure else None
+    return CaseDescription(name, method, _texts(fields["targets"]), source, expected_failure)

@@ -1,0 +1,93 @@
+"""A case's outputs, and the host's judgement of them. It uses NumPy, never the runtime under test.
+
+The asset applies the same rules itself; see `assetgen.build.worker.checking_code`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# How one tensor is compared. The keys choose the kind, and no keys means its values are not looked at.
+Rule = Mapping[str, float]
+TOLERANCE_KEYS = frozenset({"rtol", "atol"})
+DISTRIBUTION_KEYS = frozenset({"low", "high", "mean", "mean_slack", "std", "std_slack"})
+RULE_KINDS = (TOLERANCE_KEYS, DISTRIBUTION_KEYS, frozenset())
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """A result taken apart.
+
+    `facts` spell out what must match exactly: dtypes, shapes, lengths, ints, bools and strings.
+    `tensors` hold the numbers, as float32, float64 or int64.
+    """
+
+    facts: Sequence[str]
+    tensors: Sequence[Array]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    mismatch: str | None
+    worst_error: float | None = None  # the largest finite absolute error among values with a tolerance
+
+
+@dataclass(frozen=True)
+class Expected(Outputs):
+    rules: Sequence[Rule]
+
+    def compare(self, actual: Outputs) -> Comparison:
+        for wanted, found in zip_longest(self.facts, actual.facts, fillvalue="nothing more"):
+            if wanted != found:
+                return Comparison(f"expected {wanted}, got {found}")
+        wanted_shapes, found_shapes = ([list(t.shape) for t in side.tensors] for side in (self, actual))
+        if wanted_shapes != found_shapes:
+            return Comparison(f"expected tensors of shapes {wanted_shapes}, got {found_shapes}")
+
+        mismatches, errors = [], []
+        for index, (rule, *pair) in enumerate(zip(self.rules, self.tensors, actual.tensors, strict=True)):
+            mismatch = None
+            if rule.keys() == TOLERANCE_KEYS:
+                mismatch, error = _compare_values(rule, *pair)
+                errors.append(error)
+            elif rule:
+                mismatch = _compare_distribution(rule, pair[1])
+            if mismatch:
+                mismatches.append(f"tensor {index}: {mismatch}")
+        return Comparison(mismatches[0] if mismatches else None, max(errors, default=None))
+
+
+def _compare_values(rule: Rule, wanted: Array, found: Array) -> tuple[str | None, float]:
+    with np.errstate(invalid="ignore", over="ignore"):
+        if wanted.dtype.kind == "f":
+            wrong = ~np.isclose(found, wanted, rule["rtol"], rule["atol"], equal_nan=True)
+        else:
+            wrong = found != wanted
+        errors = np.abs(found.astype(np.float64) - wanted)
+    worst_error = float(np.max(errors, where=np.isfinite(errors), initial=0.0))
+    if not wrong.any():
+        return None, worst_error
+    worst = np.unravel_index(np.argmax(np.where(wrong, errors, -1.0)), wanted.shape)
+    place = f" at {[int(axis) for axis in worst]}" if worst else ""
+    return (
+        f"{np.count_nonzero(wrong)} of {wanted.size} values differ; "
+        f"the worst{place} is {found[worst]!s}, expected {wanted[worst]!s}"
+    ), worst_error
+
+
+def _compare_distribution(rule: Rule, found: Array) -> str | None:
+    sample = found.astype(np.float64)
+    low, high = sample.min(), sample.max()
+    if not (np.isfinite(sample).all() and rule["low"] <= low and high <= rule["high"]):
+        return f"values span [{low:.6g}, {high:.6g}], expected within [{rule['low']:g}, {rule['high']:g}]"
+    for moment, value in (("mean", sample.mean()), ("std", sample.std())):
+        slack = rule[f"{moment}_slack"]
+        if abs(value - rule[moment]) > slack:
+            return f"the {moment} is {value:.6g}, expected {rule[moment]:.6g} ± {slack:.2g}"
+    return None

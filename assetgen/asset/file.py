@@ -1,0 +1,102 @@
+"""A model that carries an asset description: reading its cases, and cutting it down to some of them."""
+
+import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE, EXTRA_FILE, AssetDescription, CaseDescription
+from assetgen.asset.expected import RULE_KINDS, Expected
+from assetgen.errors import FormatError, InputError, did_you_mean
+from assetgen.ptl.bytecode import Method
+from assetgen.ptl.inert import Call, Global, untagged
+from assetgen.ptl.model import Model
+from assetgen.ptl.tensors import to_array
+from assetgen.ptl.writer import Writer
+
+_TYPE_TAG = Global("torch.jit._pickle", "restore_type_tag")
+
+
+class AssetFile:
+    def __init__(self, model: Model, description: AssetDescription) -> None:
+        self.model = model
+        self.description = description
+
+    @classmethod
+    def of(cls, model: Model) -> "AssetFile | None":
+        """The asset that `model` is, or None for anyone else's model."""
+        data = model.extra_file(EXTRA_FILE)
+        return None if data is None else cls(model, AssetDescription.from_json(data))
+
+    @property
+    def is_sealed(self) -> bool:
+        """Whether the bytecode and data are still those with which the build proved the cases."""
+        return self.description.seal == _digest(self.model.records)
+
+    def method_of(self, case: CaseDescription) -> Method:
+        method = self.model.method(case.method)
+        if method is None:
+            raise FormatError(f"its case {case.name} has no method; generate it again")
+        return method
+
+    def expected(self, case: CaseDescription) -> Expected:
+        try:
+            facts, tensors, rules = map(untagged, self.model.attributes[case.expected_attribute])
+            rules = [{key: float(value) for key, value in untagged(rule).items()} for rule in rules]
+            if len(rules) != len(tensors) or any(rule.keys() not in RULE_KINDS for rule in rules):
+                raise ValueError(rules)
+            return Expected(list(facts), [to_array(tensor, self.model.records) for tensor in tensors], rules)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise FormatError(
+                f"its case {case.name} has no valid expected output; generate it again"
+            ) from error
+
+    def cut(self, names: Collection[str]) -> bytes:
+        """A self-checking asset with only the named cases. Only the lite interpreter can load it."""
+        cases = {case.name: case for case in self.description.cases}
+        for name in names:
+            if name not in cases:
+                raise InputError(f"{self.description.name} has no case {name}.{did_you_mean(name, cases)}")
+        kept = tuple(case for case in cases.values() if case.name in names)
+        gone = {part for case in cases.values() for part in _parts(case)}
+        gone -= {part for case in kept for part in _parts(case)}
+
+        # Bytecode addresses attributes by position, so they are emptied rather than removed.
+        changes: dict[str, object] = dict.fromkeys(gone & self.model.attributes.keys())
+        checked = [case.name for case in kept if not case.expected_failure]
+        changes[CHECKED_CASES_ATTRIBUTE] = Call(_TYPE_TAG, (checked, "List[str]"))
+        if "forward" in gone:
+            gone |= {method.name for method in self.model.methods if "bundled_inputs" in method.name}
+
+        writer = Writer(self.model)
+        writer.set_methods(method for method in self.model.methods if method.name not in gone)
+        writer.set_attributes(changes)
+        description = replace(self.description, cases=kept)
+        if self.is_sealed:
+            return seal(writer, description)
+        writer.set_extra_file(EXTRA_FILE, description.to_json())
+        return writer.to_bytes()
+
+
+def seal(writer: Writer, description: AssetDescription) -> bytes:
+    """Finish an asset: describe it, and tie the description to its present content."""
+    writer.set_extra_file(EXTRA_FILE, replace(description, seal=_digest(writer.records)).to_json())
+    return writer.to_bytes()
+
+
+def _parts(case: CaseDescription) -> tuple[str, ...]:
+    """The names of the case's methods and attributes."""
+    return (
+        case.method,
+        case.outputs_method,
+        case.inputs_attribute,
+        case.expected_attribute,
+        case.module_attribute,
+    )
+
+
+def _digest(records: Mapping[str, bytes]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(records):
+        if name in ("bytecode.pkl", "data.pkl") or name.startswith(("constants/", "data/")):
+            digest.update(hashlib.sha256(records[name]).digest())
+    return digest.hexdigest()

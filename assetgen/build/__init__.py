@@ -1,0 +1,1 @@
+"""Turning declarations into `.ptl` files, in worker processes."""

@@ -1,0 +1,56 @@
+"""What the command and its build workers send each other."""
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from assetgen.catalogue import Entry
+
+
+class Stage(Enum):
+    IMPORT = "import"  # running the module that declares the asset
+    PREPARE = "prepare"  # making the inputs and the module
+    SCRIPT = "script"
+    REFERENCE = "reference"  # computing the expected output with eager torch
+    EXPORT = "export"  # saving the file, and loading it again
+    VERIFY = "verify"  # running the case on the lite interpreter
+
+
+@dataclass(frozen=True)
+class Request:
+    entry: Entry
+    weights: str | None = None  # `cases.PRETRAINED` or a file, for a model that takes weights
+
+
+@dataclass(frozen=True)
+class Batch:
+    requests: tuple[Request, ...]
+    folder: Path
+    jobs: int
+    step_timeout: float
+
+
+@dataclass(frozen=True)
+class Step:
+    """What a worker is about to do. The last one is blamed when the worker dies."""
+
+    stage: Stage
+    case: str | None
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    step: Step
+    message: str
+
+
+@dataclass(frozen=True)
+class Built:
+    """An asset's file, or every reason why it has none."""
+
+    name: str
+    file: Path | None = None
+    case_count: int = 0
+    failures: tuple[Failure, ...] = ()

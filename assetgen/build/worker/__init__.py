@@ -1,0 +1,1 @@
+"""The code that runs inside build workers. Nothing outside this package may import it."""

@@ -1,0 +1,138 @@
+"""Joins compiled cases and the checking code into one module, and exports it.
+
+It uses `torch._C` directly: `torch.jit.script` has no way to add methods made at run time, or to
+keep the exporter from inlining one method into another.
+"""
+
+import builtins
+from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+
+from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE
+from assetgen.asset.expected import Array
+from assetgen.build.worker.checking_code import checking_code
+from assetgen.build.worker.compiler import CompiledCase
+from assetgen.build.worker.script_types import annotation
+from assetgen.build.worker.sources import TYPE_NAMES, define_class
+from assetgen.build.worker.steps import Refusal
+
+_C: Any = torch._C  # its stubs leave out most of what is used here
+_EXPECTED_TYPE = _C.TupleType(
+    [
+        _C.ListType.ofStrings(),
+        _C.ListType.ofTensors(),
+        _C.ListType(_C.DictType(_C.StringType.get(), _C.FloatType.get())),
+    ]
+)
+
+
+def export(asset_name: str, cases: Sequence[CompiledCase]) -> bytes:
+    root = _C.ScriptModule(f"__torch__.assetgen.Asset_{asset_name}", torch.jit._state._python_cu, True)
+    root._register_attribute("training", _C.BoolType.get(), False)
+    checked = [case.description.name for case in cases if not case.description.expected_failure]
+    root._register_attribute(CHECKED_CASES_ATTRIBUTE, _C.ListType.ofStrings(), checked)
+    for case in cases:
+        _store_data(root, case)
+
+    own_methods = _first_case_of_each_method(cases)
+    _define_case_methods(root, own_methods)
+    _define(root, checking_code(cases), {})
+    _keep_calls(root, [name for name in root._method_names() if name not in own_methods])
+    return bytes(root._save_to_buffer_for_mobile({}, True, False))  # with debug info, as a zip
+
+
+def _store_data(root: Any, case: CompiledCase) -> None:
+    root._register_attribute(
+        case.description.inputs_attribute, _C.TupleType([*case.script.parameters.values()]), case.inputs
+    )
+    expected = case.reference.expected
+    stored = (expected.facts, [_tensor(array) for array in expected.tensors], expected.rules)
+    root._register_attribute(case.description.expected_attribute, _EXPECTED_TYPE, stored)
+
+
+def _tensor(array: Array) -> torch.Tensor:
+    if array.size > 1 and not any(array.strides):
+        return torch.from_numpy(np.array(array.flat[0])).expand(array.shape)  # stays one stored value
+    return torch.from_numpy(np.array(array, order="C"))
+
+
+def _first_case_of_each_method(cases: Sequence[CompiledCase]) -> dict[str, CompiledCase]:
+    methods: dict[str, CompiledCase] = {}
+    for case in cases:
+        first = methods.setdefault(case.description.method, case)
+        if first.case.subject is not case.case.subject:
+            raise Refusal(
+                f"The cases {first.case.name} and {case.case.name} name one method, but differ in code."
+            )
+    return methods
+
+
+def _define(root: Any, source: str, names: dict[str, Any]) -> None:
+    scope = SimpleNamespace(**{**vars(builtins), **TYPE_NAMES, "torch": torch, **names})
+    resolve = torch._jit_internal.createResolutionCallbackFromEnv(scope)
+    root._define(_C.ConcreteModuleType.from_jit_type(root._type()), source, resolve)
+
+
+def _define_case_methods(root: Any, methods: dict[str, CompiledCase]) -> None:
+    sources, functions = [], {}
+    for name, case in methods.items():
+        code, parameters = case.script.code, case.script.parameters
+        if isinstance(code, torch.jit.ScriptModule):
+            root._register_attribute(case.description.module_attribute, code._c._type(), code._c)
+            callee = f"self.{case.description.module_attribute}.forward"
+        else:
+            callee = f"subject_of_{name}"
+            functions[callee] = code
+        signature = "".join(f", {parameter}: {annotation(kind)}" for parameter, kind in parameters.items())
+        result = annotation(case.script.result_type)
+        sources.append(
+            f"def {name}(self{signature}) -> {result}:\n    return {callee}({', '.join(parameters)})\n"
+        )
+    _define(root, "".join(sources), functions)
+    for name in methods:
+        _simplify(root._get_method(name).graph)
+
+
+def _simplify(graph: Any) -> None:
+    """Inline a case, and drop its unused results and the branches that its literals rule out.
+
+    A dead branch can name an operator that older runtimes lack, which fails the whole file. The
+    exporter's own inlining keeps those, yet runs peephole passes that replace the author's operators.
+    """
+    with torch.jit.optimized_execution(False):
+        size = None
+        while size != (size := len(str(graph))):
+            _C._jit_pass_inline(graph)  # one level at a time
+    _C._jit_pass_constant_propagation_immutable_types(graph)
+    _C._jit_pass_dce(graph)
+
+
+def _keep_calls(root: Any, callers: Sequence[str]) -> None:
+    """Route the checking code's calls through an interface, the one kind of call that bytecode keeps.
+
+    Each case then exists once, in a method with no checking code in it, and `forward` runs the very
+    bytecode that a runner does.
+    """
+    interface = torch.jit.interface(
+        define_class("Methods", "".join(_interface_source(root)), {"torch": torch})
+    )
+    interface_type = _C.InterfaceType(torch._jit_internal._qualified_name(interface))
+    for name in callers:
+        graph = root._get_method(name).graph
+        if calls := graph.findAllNodes("prim::CallMethod"):
+            cast = graph.prependNode(graph.create("prim::unchecked_cast", [next(graph.inputs())]))
+            cast.output().setType(interface_type)
+            for call in calls:
+                call.replaceInput(0, cast.output())
+
+
+def _interface_source(root: Any) -> Iterator[str]:
+    yield "from __future__ import annotations\nclass Methods:\n"
+    for name in root._method_names():
+        schema = root._get_method(name).schema
+        parameters = "".join(f", {a.name}: {annotation(a.type)}" for a in schema.arguments[1:])
+        yield f"    def {name}(self{parameters}) -> {annotation(schema.returns[0].type)}: pass\n"

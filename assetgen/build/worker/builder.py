@@ -1,0 +1,94 @@
+"""Builds one asset: compiles its cases, exports them, and proves the file before handing it over."""
+
+import importlib
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+
+from assetgen.asset.description import AssetDescription
+from assetgen.asset.file import AssetFile, seal
+from assetgen.build.messages import Built, Failure, Request, Stage, Step
+from assetgen.build.worker.assembler import export
+from assetgen.build.worker.compiler import CompiledCase, compile_case, takes_weights
+from assetgen.build.worker.proof import TORCH_VERSION, Prover
+from assetgen.build.worker.sources import portable_name
+from assetgen.build.worker.steps import Refusal, Steps
+from assetgen.cases import Asset
+from assetgen.ptl.model import Model
+from assetgen.ptl.writer import Writer
+
+
+def build_asset(request: Request, folder: Path, send: Callable[[Step | Failure], None]) -> Built:
+    """Write the asset into `folder`, or find every case that stands in the way."""
+    warnings.simplefilter("ignore")  # nearly all say that TorchScript is deprecated
+    name, steps = request.entry.name, Steps(str(request.entry.file), send)
+    asset = None
+    with steps.attempt(Stage.IMPORT):
+        torch.set_num_threads(1)
+        torch.backends.quantized.engine = request.entry.engine
+        asset = _import_asset(request)
+    if asset is None:
+        return Built(name, failures=tuple(steps.failures))
+
+    attempts = [compile_case(name, case, request.weights, steps) for case in asset.cases.values()]
+    cases = [case for case in attempts if case]
+    prover = _export(asset, cases, steps) if cases else None
+    if prover:
+        for case in cases:
+            with steps.attempt(Stage.VERIFY, case.case):
+                prover.prove(case.description)
+    file = folder / f"{name}.ptl"
+    if prover and not steps.failures:
+        with steps.attempt(Stage.VERIFY):
+            prover.run_self_check()
+            file.write_bytes(prover.asset.model.data)
+    if steps.failures:
+        return Built(name, failures=tuple(steps.failures))
+    return Built(name, file, len(cases))
+
+
+def _import_asset(request: Request) -> Asset:
+    entry = request.entry
+    if entry.import_root:
+        sys.path.insert(0, str(entry.import_root))
+    module = importlib.import_module(entry.module)
+    if Path(module.__file__ or "").resolve() != entry.file:
+        raise Refusal(f"The module name {entry.module} is taken by {module.__file__}; rename the file.")
+    assets = {value.name: value for value in vars(module).values() if isinstance(value, Asset)}
+    asset = assets.get(entry.name)
+    if asset is None:
+        raise Refusal(f"After the import, no variable of the module holds the asset {entry.name}.")
+    if not asset.cases:
+        raise Refusal("The asset has no cases.")
+    if request.weights and not any(map(takes_weights, asset.cases.values())):
+        raise Refusal("Weights were given, but no case has a keyword-only `weights` parameter.")
+    return asset
+
+
+def _export(asset: Asset, cases: Sequence[CompiledCase], steps: Steps) -> Prover | None:
+    steps.announce(Stage.EXPORT)
+    try:
+        return _export_and_load(asset, cases)
+    except Exception as error:
+        # torch does not say which method it could not save or load, so try each case alone.
+        known_failures = len(steps.failures)
+        for case in cases:
+            with steps.attempt(Stage.EXPORT, case.case):
+                _export_and_load(asset, [case])
+        if len(steps.failures) == known_failures:
+            with steps.attempt(Stage.EXPORT):
+                raise error
+    return None
+
+
+def _export_and_load(asset: Asset, cases: Sequence[CompiledCase]) -> Prover:
+    writer = Writer(Model(export(asset.name, cases)))
+    writer.normalise(portable_name)
+    descriptions = tuple(case.description for case in cases)
+    description = AssetDescription(
+        asset.name, asset.platforms, asset.needs, asset.engine, TORCH_VERSION, descriptions
+    )
+    return Prover(AssetFile(Model(seal(writer, description)), description))

@@ -1,0 +1,101 @@
+"""Proves, on the lite interpreter, that a case passes and that it really executes its targets."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch.jit.mobile import _load_for_lite_interpreter
+
+from assetgen.asset.description import CaseDescription
+from assetgen.asset.expected import Outputs
+from assetgen.asset.file import AssetFile
+from assetgen.build.worker.steps import Refusal
+from assetgen.ptl.bytecode import Instruction, Method
+from assetgen.ptl.writer import Writer
+
+TORCH_VERSION = torch.__version__.partition("+")[0]
+_RUNTIME = f"torch-{TORCH_VERSION}"
+_TRAP_MESSAGE = "assetgen: the target was reached"
+
+
+def _load(data: bytes) -> Any:
+    return _load_for_lite_interpreter(io.BytesIO(data))
+
+
+class Prover:
+    def __init__(self, asset: AssetFile) -> None:
+        self.asset = asset
+        self._module = _load(asset.model.data)
+        writer = Writer(asset.model)
+        writer.set_methods([*asset.model.methods, *self._trapped_methods(asset.description.cases)])
+        self._trapped_module = _load(writer.to_bytes())
+
+    def prove(self, case: CaseDescription) -> None:
+        present = self.asset.method_of(case).operators
+        if absent := [target for target in case.targets if target not in present]:
+            raise Refusal(
+                f"The bytecode has no {', '.join(absent)}. It has: {', '.join(sorted(present)) or 'none'}.\n"
+                "Literal operands and unused results are compiled away; argument types choose the overload."
+            )
+        if case.expected_failure and case.expected_failure.applies_to(_RUNTIME):
+            self._require_failure(case)
+            return
+        # The second run would show a case that keeps state, or a random one that declares no distribution.
+        for run in ("", " on a second run"):
+            if mismatch := self._mismatch(case):
+                raise Refusal(f"The lite interpreter disagrees with eager torch{run}: {mismatch}.")
+        for index, target in enumerate(case.targets):
+            if not self._reaches(case, index):
+                raise Refusal(f"{target} is in a branch that the case's inputs never take.")
+
+    def run_self_check(self) -> None:
+        self._module.run_method("self_check")
+
+    def _mismatch(self, case: CaseDescription) -> str | None:
+        facts, tensors = self._module.run_method(case.outputs_method)
+        return self.asset.expected(case).compare(Outputs(facts, [t.numpy() for t in tensors])).mismatch
+
+    def _require_failure(self, case: CaseDescription) -> None:
+        try:
+            if self._mismatch(case):
+                return
+        except Exception:  # torch raises several unrelated types
+            return
+        raise Refusal(f"The case is declared to fail on {_RUNTIME}, but passes.")
+
+    def _reaches(self, case: CaseDescription, target_index: int) -> bool:
+        try:
+            self._trapped_module.run_method(f"trap{target_index}_{case.outputs_method}")
+        except torch.jit.Error as error:
+            return _TRAP_MESSAGE in str(error)
+        return False
+
+    def _trapped_methods(self, cases: Sequence[CaseDescription]) -> Iterator[Method]:
+        """For each target, a copy of the case in which it raises, and a method that calls that copy."""
+        for case in cases:
+            method, caller = self.asset.method_of(case), self.asset.model.method(case.outputs_method)
+            assert caller is not None
+            for index, target in enumerate(case.targets):
+                name = f"trap{index}_case_{case.name}"
+                yield replace(_with_trap(method, target), qualified_name=f"{method.owner}.{name}")
+                yield replace(
+                    caller,
+                    qualified_name=f"{method.owner}.trap{index}_{case.outputs_method}",
+                    constants=tuple(name if value == case.method else value for value in caller.constants),
+                )
+
+
+def _with_trap(method: Method, operator: str) -> Method:
+    """Replace each use of `operator` with a jump to a raise at the end, which moves no other jump."""
+    trap, message = len(method.instructions), len(method.constants)
+    instructions = [
+        Instruction("JMP", trap - position, 0) if method.operator_at(position) == operator else step
+        for position, step in enumerate(method.instructions)
+    ]
+    instructions += [Instruction("LOADC", message, 0), Instruction("LOADC", message + 1, 0)]
+    instructions += [Instruction("RAISE_EXCEPTION", 0, 0), Instruction("RET", 0, 0)]
+    return replace(
+        method, instructions=tuple(instructions), constants=(*method.constants, _TRAP_MESSAGE, None)
+    )

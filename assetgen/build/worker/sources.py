@@ -1,0 +1,83 @@
+"""Source text for TorchScript, which compiles only what `inspect` can find, and no lambdas."""
+
+import ast
+import functools
+import inspect
+import linecache
+import sys
+import typing
+from collections.abc import Callable, Mapping
+from pathlib import PurePath
+from types import ModuleType
+from typing import Any
+
+import torch
+
+_GENERATED_MARK = "::generated::"
+# The names that TorchScript's type annotations use.
+TYPE_NAMES = {
+    "Tensor": torch.Tensor,
+    **{n: getattr(typing, n) for n in ("Dict", "List", "Optional", "Tuple")},
+}
+
+
+def real_file(file: str) -> str:
+    """The file on whose behalf a source was generated."""
+    return file.partition(_GENERATED_MARK)[0]
+
+
+def define_class(name: str, source: str, names: Mapping[str, Any]) -> Any:
+    """Execute a class definition in a module of its own, which is where `inspect` looks for classes."""
+    module = ModuleType(f"assetgen_generated.{name}")
+    module.__file__ = f"<generated>{_GENERATED_MARK}{name}"
+    vars(module).update(TYPE_NAMES, **names)
+    sys.modules[module.__name__] = module
+    _execute(source, module.__file__, vars(module))
+    return getattr(module, name)
+
+
+def function_from_lambda(subject: Callable[..., Any], name: str, annotations: list[str]) -> Any:
+    """A `def` that does what the lambda does, on the same line, so that debug records point at the lambda."""
+    file, line = subject.__code__.co_filename, subject.__code__.co_firstlineno
+    parameters = list(inspect.signature(subject).parameters)
+    if len(parameters) != len(annotations):
+        raise TypeError(f"the lambda takes {len(parameters)} arguments, but has {len(annotations)} inputs")
+    bodies = [node.body for node in _lambdas_by_line(file)[line] if _parameters_of(node) == parameters]
+    if len(bodies) != 1:
+        raise ValueError("the lambda cannot be told from its neighbour; put each on a line of its own")
+
+    signature = ", ".join(f"{p}: {annotation}" for p, annotation in zip(parameters, annotations, strict=True))
+    source = "\n" * (line - 1) + f"def {name}({signature}): return {ast.unparse(bodies[0])}\n"
+    namespace = {**TYPE_NAMES, **subject.__globals__, **inspect.getclosurevars(subject).nonlocals}
+    _execute(source, f"{file}{_GENERATED_MARK}{name}", namespace)
+    return namespace[name]
+
+
+@functools.cache
+def portable_name(file: str) -> str:
+    """A source file's path from the top of its package, which is the same wherever that is installed."""
+    if real_file(file) != file:
+        return portable_name(real_file(file))
+    for name, module in list(sys.modules.items()):
+        if isinstance(module, ModuleType) and vars(module).get("__file__") == file:
+            folders = name.split(".") if PurePath(file).stem == "__init__" else name.split(".")[:-1]
+            return "/".join([*folders, PurePath(file).name])
+    return PurePath(file).name
+
+
+def _execute(source: str, file: str, namespace: dict[str, Any]) -> None:
+    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    exec(compile(source, file, "exec"), namespace)
+
+
+@functools.cache
+def _lambdas_by_line(file: str) -> dict[int, list[ast.Lambda]]:
+    found: dict[int, list[ast.Lambda]] = {}
+    for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+        if isinstance(node, ast.Lambda):
+            found.setdefault(node.lineno, []).append(node)
+    return found
+
+
+def _parameters_of(node: ast.Lambda) -> list[str]:
+    return [argument.arg for argument in node.args.args]

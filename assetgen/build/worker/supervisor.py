@@ -1,0 +1,91 @@
+"""Imports torch once, then forks a worker for each asset.
+
+A reused process would leak mangled class names and debug handles from one asset into the next,
+and a crash or a hang would cost more than one asset.
+"""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import time
+from collections import deque
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+
+from assetgen.build.messages import Batch, Built, Failure, Request, Stage, Step
+from assetgen.build.worker.builder import build_asset
+from assetgen.processes import describe_exit, log_tail
+
+_FORK = multiprocessing.get_context("fork")
+
+
+def serve(descriptor: int) -> None:
+    """Build the batch that arrives on the connection, and answer with a `Built` for each asset."""
+    command = Connection(descriptor)
+    batch: Batch = command.recv()
+    waiting = deque(batch.requests)
+    workers: list[_Worker] = []
+    while waiting or workers:
+        while waiting and len(workers) < batch.jobs:
+            workers.append(_Worker(waiting.popleft(), batch, command))
+        patience = min(worker.deadline for worker in workers) - time.monotonic()
+        if command in wait([command, *(worker.messages for worker in workers)], max(0, patience)):
+            os.killpg(0, signal.SIGKILL)  # the command has nothing more to say, so it is gone
+        for worker in list(workers):
+            if built := worker.poll():
+                workers.remove(worker)
+                with contextlib.suppress(ConnectionError):  # noticed by the next wait
+                    command.send(built)
+
+
+class _Worker:
+    def __init__(self, request: Request, batch: Batch, command: Connection) -> None:
+        self._name = request.entry.name
+        self._timeout = batch.step_timeout
+        self._log = batch.folder / f"{self._name}.output"
+        self._log.touch()
+        self._step = Step(Stage.IMPORT, None, str(request.entry.file), 1)
+        self._failures: list[Failure] = []
+        self.deadline = time.monotonic() + self._timeout
+        self.messages, sender = _FORK.Pipe(duplex=False)
+        self._process = _FORK.Process(target=_work, args=(request, batch.folder, self._log, sender, command))
+        with sender:
+            self._process.start()
+
+    def poll(self) -> Built | None:
+        """Take in the worker's messages. Once there is a result, the worker has ended."""
+        try:
+            while self.messages.poll():
+                self.deadline = time.monotonic() + self._timeout
+                match self.messages.recv():
+                    case Step() as step:
+                        self._step = step
+                    case Failure() as failure:
+                        self._failures.append(failure)
+                    case Built() as built:
+                        return self._end(built)
+        except (EOFError, OSError):
+            self._process.join()
+            return self._blame(f"The worker {describe_exit(self._process.exitcode or 0)}.")
+        if time.monotonic() >= self.deadline:
+            return self._blame(f"The step took more than {self._timeout:g} s.")
+        return None
+
+    def _blame(self, message: str) -> Built:
+        death = Failure(self._step, f"{message}\n{log_tail(self._log)}".strip())
+        return self._end(Built(self._name, failures=(*self._failures, death)))
+
+    def _end(self, built: Built) -> Built:
+        self._process.kill()
+        self._process.join()
+        self.messages.close()
+        return built
+
+
+def _work(request: Request, folder: Path, log: Path, sender: Connection, command: Connection) -> None:
+    command.close()  # or the command would not notice the supervisor's death
+    with log.open("ab") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    sender.send(build_asset(request, folder, sender.send))

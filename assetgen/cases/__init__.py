@@ -1,0 +1,7 @@
+"""The API for declaring assets and their cases. Declaring builds and runs nothing."""
+
+from assetgen.asset.description import ExpectedFailure
+from assetgen.cases.checks import Distribution, ShapeOnly, Tolerance
+from assetgen.cases.declaration import PRETRAINED, Asset, Case
+
+__all__ = ["PRETRAINED", "Asset", "Case", "Distribution", "ExpectedFailure", "ShapeOnly", "Tolerance"]

@@ -1,0 +1,159 @@
+"""Assets and cases, as a module declares them."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict, TypeVar, get_args
+
+from typing_extensions import Unpack
+
+from assetgen.asset.description import (
+    ENGINES,
+    MOBILE_ENGINE,
+    MOBILE_PLATFORMS,
+    NEEDS,
+    PLATFORMS,
+    ExpectedFailure,
+)
+from assetgen.cases.checks import Check
+from assetgen.ptl.bytecode import OPERATOR_NAME
+
+PRETRAINED = "pretrained"  # what a subject's `weights` parameter gets, unless it gets a file or None
+
+Form = Literal["script", "trace", "freeze", "xnnpack"]
+Subject = Callable[..., Any]
+SubjectT = TypeVar("SubjectT", bound=Subject)
+
+_NAME = re.compile(r"[A-Za-z0-9_]+")
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    subject: Subject
+    """A function of the inputs; or a module class, or a function that makes a module."""
+    targets: tuple[str, ...]
+    """The operators that the case is there to check. The build proves that it executes each."""
+    file: str
+    line: int
+    inputs: Callable[[], Sequence[Any]] = tuple
+    """Makes the arguments. torch is seeded from the case's name first."""
+    check: Check | None = None
+    """By default, a tolerance that suits each tensor's dtype."""
+    form: Form = "script"
+    reference: Subject | None = None
+    """Computes the expected output, where eager torch cannot run `subject` or means something else by it."""
+    expected_failure: ExpectedFailure | None = None
+    method: str | None = None
+    """The method's name in the file, where an app needs a fixed one. Cases of one subject may share it."""
+
+    def __post_init__(self) -> None:
+        _require_name("case", self.name)
+        _require_among("form", [self.form], get_args(Form))
+        if self.method is not None and not (_NAME.fullmatch(self.method) and self.method.isidentifier()):
+            raise ValueError(f"The method name {self.method!r} is not an identifier")
+        if not callable(self.inputs):
+            raise TypeError("`inputs` must be a function, so that it can be seeded: inputs=lambda: [...]")
+
+
+class CaseOptions(TypedDict, total=False):
+    """See the fields of `Case`."""
+
+    inputs: Callable[[], Sequence[Any]]
+    check: Check
+    form: Form
+    reference: Subject
+    expected_failure: ExpectedFailure
+    method: str
+
+
+class Asset:
+    """One `.ptl` file. Assign it at the top level of a module, with literal arguments."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        platforms: Sequence[str] = MOBILE_PLATFORMS,
+        needs: Sequence[str] = (),
+        engine: str = MOBILE_ENGINE,
+    ) -> None:
+        _require_name("asset", name)
+        if name in PLATFORMS or name.endswith("_temp"):
+            raise ValueError(f"The asset name {name} is reserved, as are all platforms and NAME_temp")
+        if not platforms:
+            raise ValueError(f"The asset {name} has no platform")
+        _require_among("platform", platforms, PLATFORMS)
+        _require_among("need", needs, NEEDS)
+        _require_among("engine", [engine], ENGINES)
+        self.name = name
+        self.platforms = tuple(platform for platform in PLATFORMS if platform in platforms)
+        self.needs = tuple(need for need in NEEDS if need in needs)
+        self.engine = engine
+        self.cases: dict[str, Case] = {}
+
+    def case(
+        self, *targets: str, name: str | None = None, **options: Unpack[CaseOptions]
+    ) -> Callable[[SubjectT], SubjectT]:
+        """Declare the decorated function or module class as a case, by default under its own name."""
+        _require_operators(targets)
+        place = _place_of_call()
+
+        def declare(subject: SubjectT) -> SubjectT:
+            self._add(Case(name or subject.__name__, subject, targets, *place, **options))
+            return subject
+
+        return declare
+
+    def table(
+        self,
+        rows: Mapping[str, Subject] | Mapping[tuple[str, ...], Subject],
+        *,
+        suffix: str = "",
+        **options: Unpack[CaseOptions],
+    ) -> None:
+        """Declare a case for each row, named after its first operator: `aten::add.out` gives `add_out`.
+
+        `suffix` tells apart rows of different tables that have the same operator.
+        """
+        file, table_line = _place_of_call()
+        for key, subject in rows.items():
+            targets = (key,) if isinstance(key, str) else key
+            _require_operators(targets)
+            name = re.sub(r"::|\.", "_", targets[0].removeprefix("aten::")) + (suffix and f"_{suffix}")
+            is_inline = inspect.isfunction(subject) and subject.__code__.co_filename == file
+            line = subject.__code__.co_firstlineno if is_inline else table_line
+            self._add(Case(name, subject, targets, file, line, **options))
+
+    def _add(self, case: Case) -> None:
+        if case.name in self.cases:
+            line = self.cases[case.name].line
+            raise ValueError(f"{self.name} already has a case {case.name}, at line {line}; rename one")
+        self.cases[case.name] = case
+
+
+def _place_of_call() -> tuple[str, int]:
+    """The file and line that called the caller."""
+    caller = sys._getframe(2)
+    return caller.f_code.co_filename, caller.f_lineno
+
+
+def _require_name(kind: str, name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise ValueError(f"The {kind} name {name!r} must be ASCII letters, digits and underscores")
+
+
+def _require_operators(targets: Iterable[object]) -> None:
+    for target in targets:
+        if not (isinstance(target, str) and OPERATOR_NAME.fullmatch(target)):
+            raise ValueError(f"The target {target!r} is not an operator name such as 'aten::add.Tensor'")
+
+
+def _require_among(kind: str, values: Sequence[str], known: Sequence[str]) -> None:
+    if isinstance(values, str):
+        raise TypeError(f"Give a list of {kind}s, not the text {values!r}")
+    for value in values:
+        if value not in known:
+            raise ValueError(f"Unknown {kind} {value!r}; choose from {', '.join(known)}")
