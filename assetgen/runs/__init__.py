@@ -1,0 +1,1 @@
+"""Running models on a device, judging what comes back, and recording it."""

@@ -1,0 +1,81 @@
+"""From a runner's reply to a case's outcome."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from assetgen.asset.expected import Expected, Outputs
+from assetgen.devices.protocol import Died, ProtocolError, Raised, Reply, Returned, TimedOut, Unsupported
+from assetgen.runs.plan import Plan, Trial
+from assetgen.runs.results import Outcome, Result
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    outcome: Outcome
+    message: str = ""
+    worst_error: float | None = None
+
+
+@dataclass(frozen=True)
+class Judge:
+    device: str
+    runtime: str
+    timeout: float
+
+    def result(self, plan: Plan, trial: Trial, reply: Reply | None, *, at_load: bool = False) -> Result:
+        """`reply` is None only for a trial with an obstacle."""
+        verdict = _Verdict(*trial.obstacle) if trial.obstacle else self._verdict(trial, reply)
+        if at_load and verdict.outcome.fails() and not trial.obstacle:
+            verdict = replace(verdict, message=f"While loading: {verdict.message}")
+        verdict = self._apply_expected_failure(trial, verdict)
+        return Result(
+            asset=plan.file.stem,
+            case=trial.name,
+            outcome=verdict.outcome,
+            device=self.device,
+            runtime=self.runtime,
+            backend=plan.backend,
+            file=str(plan.file),
+            sha256=plan.sha256,
+            message=verdict.message.strip(),
+            source=trial.source,
+            seconds=reply.seconds if isinstance(reply, Returned) else None,
+            worst_error=verdict.worst_error,
+        )
+
+    def _verdict(self, trial: Trial, reply: Reply | None) -> _Verdict:
+        match reply:
+            case Returned(value):
+                return _compare(trial.expected, value) if trial.expected else _Verdict(Outcome.RAN)
+            case Raised(message):
+                return _Verdict(Outcome.ERROR, message)
+            case Unsupported(reason):
+                return _Verdict(Outcome.UNSUPPORTED, reason)
+            case Died(how, log):
+                return _Verdict(Outcome.CRASHED, f"The runner {how}.\n{log}")
+            case TimedOut(log):
+                return _Verdict(Outcome.TIMED_OUT, f"No answer within {self.timeout:g} s.\n{log}")
+        raise ProtocolError(f"The runner on {self.device} answered out of turn: {reply}")
+
+    def _apply_expected_failure(self, trial: Trial, verdict: _Verdict) -> _Verdict:
+        known = trial.expected_failure
+        if not (known and known.applies_to(self.runtime)) or verdict.outcome is Outcome.UNSUPPORTED:
+            return verdict
+        if verdict.outcome is Outcome.PASSED:
+            return replace(
+                verdict, outcome=Outcome.UNEXPECTED_PASS, message=f"Declared to fail: {known.reason}"
+            )
+        return replace(
+            verdict, outcome=Outcome.EXPECTED_FAILURE, message=f"{known.reason}\n{verdict.message}"
+        )
+
+
+def _compare(expected: Expected, value: Any) -> _Verdict:
+    match value:
+        case [list(facts), list(tensors)] if all(isinstance(tensor, np.ndarray) for tensor in tensors):
+            comparison = expected.compare(Outputs(facts, tensors))
+            outcome = Outcome.WRONG_VALUE if comparison.mismatch else Outcome.PASSED
+            return _Verdict(outcome, comparison.mismatch or "", comparison.worst_error)
+    return _Verdict(Outcome.ERROR, "The case did not return its facts and tensors; generate the asset again.")

@@ -1,0 +1,49 @@
+"""A run as JSON: what `--json` prints, and what the workspace keeps."""
+
+import json
+import uuid
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from assetgen import __version__
+from assetgen.errors import InputError
+from assetgen.files import read_text, write_atomically
+from assetgen.runs.results import Outcome, Result, Run, tally
+from assetgen.workspace import Workspace, ignore_in_git
+
+FORMAT_VERSION = 1
+
+
+def to_document(run: Run) -> dict[str, Any]:
+    return {
+        "format": FORMAT_VERSION,
+        "assetgen": __version__,
+        "started": run.started.isoformat(),
+        "seconds": run.seconds,
+        "strict": run.strict,
+        "exit_status": run.exit_status,
+        "outcomes": {outcome.value: count for outcome, count in tally(run.results).items()},
+        "results": [asdict(result) | {"outcome": result.outcome.value} for result in run.results],
+    }
+
+
+def save_run(run: Run, workspace: Workspace) -> Path:
+    file = workspace.runs / f"{run.started:%Y%m%dT%H%M%SZ}-{uuid.uuid4().hex[:8]}.json"
+    write_atomically(file, json.dumps(to_document(run), indent=1) + "\n")
+    ignore_in_git(workspace.runs, "*")
+    return file
+
+
+def load_run(file: Path) -> Run:
+    try:
+        fields = json.loads(read_text(file))
+        if fields["format"] != FORMAT_VERSION:
+            raise InputError(f"Cannot use {file}: it is in run format {fields['format']}; upgrade assetgen.")
+        results = (Result(**row | {"outcome": Outcome(row["outcome"])}) for row in fields["results"])
+        return Run(
+            datetime.fromisoformat(fields["started"]), fields["seconds"], fields["strict"], (*results,)
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot use {file}: it is not a whole run record.") from error

@@ -1,0 +1,70 @@
+"""What a run found."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum
+
+
+class Outcome(Enum):
+    PASSED = "passed"
+    RAN = "ran"  # there was no expected output to compare
+    EXPECTED_FAILURE = "expected failure"
+    UNSUPPORTED = "unsupported"
+    WRONG_VALUE = "wrong value"
+    ERROR = "error"
+    CRASHED = "crashed"
+    TIMED_OUT = "timed out"
+    UNEXPECTED_PASS = "unexpected pass"
+
+    def fails(self, strict: bool = False) -> bool:
+        if self is Outcome.UNSUPPORTED:
+            return strict
+        return self not in (Outcome.PASSED, Outcome.RAN, Outcome.EXPECTED_FAILURE)
+
+
+@dataclass(frozen=True)
+class Result:
+    asset: str
+    case: str
+    outcome: Outcome
+    device: str
+    runtime: str
+    backend: str
+    file: str
+    sha256: str
+    message: str = ""
+    source: str | None = None
+    seconds: float | None = None
+    worst_error: float | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    started: datetime
+    seconds: float
+    strict: bool
+    results: tuple[Result, ...]
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.outcome.fails(self.strict)]
+
+    @property
+    def exit_status(self) -> int:
+        if self.failures:
+            return 1
+        return 3 if all(result.outcome is Outcome.UNSUPPORTED for result in self.results) else 0
+
+    def by_file(self) -> list[list[Result]]:
+        """The results of each file on each device."""
+        groups: dict[tuple[str, str], list[Result]] = {}
+        for result in self.results:
+            groups.setdefault((result.device, result.file), []).append(result)
+        return list(groups.values())
+
+
+def tally(results: Iterable[Result]) -> dict[Outcome, int]:
+    counts = Counter(result.outcome for result in results)
+    return {outcome: counts[outcome] for outcome in Outcome if counts[outcome]}

@@ -1,0 +1,1 @@
+"""Where models run: one protocol, and the devices that speak it."""

@@ -1,0 +1,58 @@
+"""Runs a runner as a process of this machine, and follows its result file."""
+
+import contextlib
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from assetgen.devices.protocol import Died, Load, Reply, Runner, TimedOut, decode_record, encode_job
+from assetgen.errors import UnavailableError
+from assetgen.processes import describe_exit, kill_group, log_tail
+
+_POLL_SECONDS = 0.002
+
+
+@contextlib.contextmanager
+def launch_locally(command: Sequence[str], job: Sequence[Load]) -> Iterator[Runner]:
+    """Start `command JOB_FILE RESULT_FILE`."""
+    with tempfile.TemporaryDirectory(prefix="assetgen-runner-") as folder:
+        job_file, result_file, log = (Path(folder, name) for name in ("job", "results", "log"))
+        job_file.write_text(encode_job(job, lambda path: str(path.absolute())))
+        with result_file.open("w+b") as results, log.open("wb") as output:
+            try:
+                process = subprocess.Popen(
+                    [*command, job_file, result_file],
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise UnavailableError(f"Cannot start {command[0]}: {error.strerror}.") from error
+            try:
+                yield _LocalRunner(process, results, log)
+            finally:
+                kill_group(process)
+
+
+class _LocalRunner:
+    def __init__(self, process: "subprocess.Popen[bytes]", results: BinaryIO, log: Path) -> None:
+        self._process = process
+        self._results = results
+        self._log = log
+
+    def next_reply(self, timeout: float) -> Reply:
+        deadline, line = time.monotonic() + timeout, bytearray()
+        while True:
+            status = self._process.poll()  # before reading, or a last record could be missed
+            line += self._results.readline()
+            if line.endswith(b"\n"):
+                return decode_record(bytes(line))
+            if status is not None:
+                return Died(describe_exit(status), log_tail(self._log))
+            if time.monotonic() >= deadline:
+                return TimedOut(log_tail(self._log))
+            time.sleep(_POLL_SECONDS)

@@ -1,0 +1,156 @@
+"""The runner protocol: a job file goes in, and one record for each step comes out as it happens.
+
+docs/formats.md specifies both files for whoever writes a runner.
+"""
+
+import base64
+import binascii
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+from urllib.parse import quote
+
+import numpy as np
+
+from assetgen.errors import AssetgenError
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class TensorFile:
+    """An argument, as contiguous little-endian values in a file."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    path: Path
+
+
+@dataclass(frozen=True)
+class Call:
+    method: str
+    bundled: bool = False  # pass the model's first bundled input
+    tensors: tuple[TensorFile, ...] = ()
+
+
+@dataclass(frozen=True)
+class Load:
+    """A model to load, and the calls to make on it."""
+
+    path: Path
+    engine: str
+    needs: tuple[str, ...]
+    calls: tuple[Call, ...]
+
+
+@dataclass(frozen=True)
+class Hello:
+    runtime: str
+
+
+@dataclass(frozen=True)
+class Loaded:
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Returned:
+    value: Any
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Raised:
+    message: str
+
+
+@dataclass(frozen=True)
+class Died:
+    """No record will come: the process is gone."""
+
+    how: str
+    log: str
+
+
+@dataclass(frozen=True)
+class TimedOut:
+    """No record came in time."""
+
+    log: str
+
+
+Reply = Hello | Loaded | Unsupported | Returned | Raised | Died | TimedOut
+
+
+class Runner(Protocol):
+    def next_reply(self, timeout: float) -> Reply: ...
+
+
+class Device(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    def launch(self, job: Sequence[Load]) -> AbstractContextManager[Runner]:
+        """Start one process on the job. Leaving the context ends it and removes its files."""
+
+
+class ProtocolError(AssetgenError):
+    """A runner wrote something that the protocol does not allow."""
+
+
+def encode_job(job: Sequence[Load], locate: Callable[[Path], str]) -> str:
+    """The job file. `locate` gives the path under which the runner finds a file of the host's."""
+    lines = (" ".join(quote(field, errors="surrogateescape") for field in row) for row in _rows(job, locate))
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _rows(job: Sequence[Load], locate: Callable[[Path], str]) -> Iterator[tuple[str, ...]]:
+    yield "assetgen-job", str(VERSION)
+    for load in job:
+        yield "load", locate(load.path), load.engine, *load.needs
+        for call in load.calls:
+            if call.bundled:
+                yield ("bundled",)
+            for tensor in call.tensors:
+                yield "tensor", locate(tensor.path), tensor.dtype, *map(str, tensor.shape)
+            yield "call", call.method
+
+
+def decode_record(line: bytes) -> Reply:
+    try:
+        match json.loads(line):
+            case {"record": "hello", "protocol": int(version), "runtime": str(runtime)}:
+                if version != VERSION:
+                    raise ProtocolError(f"The runner speaks protocol {version}, and this release {VERSION}.")
+                return Hello(runtime)
+            case {"record": "loaded", "seconds": seconds}:
+                return Loaded(float(seconds))
+            case {"record": "unsupported", "reason": str(reason)}:
+                return Unsupported(reason)
+            case {"record": "returned", "value": value, "seconds": seconds}:
+                return Returned(_decode_value(value), float(seconds))
+            case {"record": "raised", "message": str(message)}:
+                return Raised(message)
+            case _:
+                raise ValueError(line)
+    except (binascii.Error, RecursionError, TypeError, ValueError) as error:
+        raise ProtocolError(f"The runner wrote a malformed record: {line[:200]!r}") from error
+
+
+def _decode_value(value: Any) -> Any:
+    match value:
+        case {"tensor": str(dtype), "shape": list(shape), "data": str(data)}:
+            return np.frombuffer(base64.b64decode(data), np.dtype(dtype).newbyteorder("<")).reshape(shape)
+        case {"dict": list(pairs)}:
+            return {"dict": _decode_value(pairs)}
+        case list(items):
+            return [_decode_value(item) for item in items]
+    return value
