@@ -1,0 +1,3 @@
+from assetgen.cli.main import main
+
+main()

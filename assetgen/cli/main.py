@@ -1,0 +1,79 @@
+"""The `assetgen` command, and the one place where errors become exit statuses."""
+
+import importlib
+import signal
+import sys
+from types import FrameType
+from typing import Any
+
+import click
+
+from assetgen import __version__
+from assetgen.cli.options import workspace_option
+from assetgen.errors import AssetgenError, InputError
+from assetgen.text import printable
+from assetgen.workspace import Workspace
+
+# Each is the `command` of a module in this package, imported only when it is needed.
+_COMMANDS = {
+    "list": "listing",
+    "generate": "generate",
+    "run": "run",
+    "coverage": "coverage",
+    "production": "production",
+}
+_INTERRUPTED = 128 + signal.SIGINT
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"assetgen.cli.{_COMMANDS[cmd_name]}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AssetgenError as error:
+            message, status = str(error), error.exit_status
+        except BrokenPipeError:
+            raise  # Click ends quietly
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            message, status = f"{place}{error.strerror or error}.", InputError.exit_status
+        except KeyboardInterrupt:
+            message, status = "Interrupted.", _INTERRUPTED
+        click.echo(f"assetgen: {printable(message)}", err=True)
+        raise click.exceptions.Exit(status)
+
+
+@click.group(
+    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="assetgen")
+@workspace_option
+@click.pass_context
+def cli(context: click.Context, workspace: Workspace) -> None:
+    """Generate, run and measure self-checking PyTorch Mobile test assets.
+
+    Exit status: 0 all well; 1 a failure or finding; 2 bad usage or unreadable input; 3 a missing tool
+    or device.
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+def main() -> None:
+    # Workers live in sessions of their own, so only unwinding ends them.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, _unwind)
+    cli(prog_name="assetgen")
+
+
+def _unwind(number: int, frame: FrameType | None) -> None:
+    sys.exit(128 + number)

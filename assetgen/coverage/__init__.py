@@ -1,0 +1,1 @@
+"""Measuring models against a list of the operators that production uses."""

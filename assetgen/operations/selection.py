@@ -1,0 +1,65 @@
+"""From what a user typed (paths, asset names, set names or nothing) to model files."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from assetgen.errors import InputError, did_you_mean
+from assetgen.files import read_bytes
+from assetgen.workspace import SETS, Workspace
+
+
+def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
+    """With no target: the workspace's stored assets, or its on-the-fly ones if it has only those."""
+    if targets:
+        return _distinct(file for target in targets for file in _resolve(target, workspace))
+    files = _workspace_files(workspace, temporary=False) or _workspace_files(workspace, temporary=True)
+    if not files:
+        raise InputError(
+            f"There are no assets in {workspace.assets}; run `assetgen generate`, or name a file."
+        )
+    return _distinct(files)
+
+
+def _workspace_files(workspace: Workspace, *, temporary: bool) -> list[Path]:
+    return [file for each in SETS.values() if each.temporary == temporary for file in workspace.files(each)]
+
+
+def _resolve(target: str, workspace: Workspace) -> list[Path]:
+    # A name wins over a path, which can always be written ./NAME: app projects have an `android` folder.
+    in_set = workspace.files(SETS[target]) if target in SETS else []
+    known = [file for each in SETS.values() for file in workspace.files(each)]
+    if named := in_set or [file for file in known if file.stem == target]:
+        return named
+    path = Path(target)
+    if target and path.is_dir():
+        return _files_in(path)
+    if target and path.exists():
+        return [path]
+    if target in SETS:
+        raise InputError(f"The workspace has no {target} assets; run `assetgen generate {target}`.")
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(f"Cannot read {path}: there is no such file or folder.")
+    advice = did_you_mean(target, {file.stem for file in known}) or " Generate it first, or give a path."
+    raise InputError(f"There is no file or generated asset named {target!r}.{advice}")
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Hidden files and folders are skipped: macOS leaves a `._NAME.ptl` beside each file that it copies."""
+    files = [
+        file
+        for file in sorted(folder.rglob("*.[pP][tT][lL]"))
+        if not file.is_dir() and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise InputError(f"There is no .ptl file in {folder}.")
+    return files
+
+
+def _distinct(files: Iterable[Path]) -> list[Path]:
+    """Keep one of the files that have the same name and bytes, as an asset's platforms usually do."""
+    by_name: dict[str, list[Path]] = {}
+    for file in files:
+        namesakes = by_name.setdefault(file.name, [])
+        if not namesakes or all(read_bytes(file) != read_bytes(other) for other in namesakes):
+            namesakes.append(file)
+    return [file for namesakes in by_name.values() for file in namesakes]
