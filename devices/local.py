@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.002
 
 
 @contextlib.contextmanager
-def launch_locally(command: Sequence[str], job: Sequence[Load]) -> Iterator[Runner]:
+def launch_locally(command: Sequence[str | Path], job: Sequence[Load]) -> Iterator[Runner]:
     """Start `command JOB_FILE RESULT_FILE`."""
     with tempfile.TemporaryDirectory(prefix="assetgen-runner-") as folder:
         job_file, result_file, log = (Path(folder, name) for name in ("job", "results", "log"))

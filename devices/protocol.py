@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from assetgen.errors import AssetgenError
+from assetgen.errors import AssetgenError, UnavailableError
 
 VERSION = 1
 
@@ -87,7 +87,14 @@ class TimedOut:
     log: str
 
 
-Reply = Hello | Loaded | Unsupported | Returned | Raised | Died | TimedOut
+@dataclass(frozen=True)
+class Disconnected:
+    """The link to the device broke, which says nothing about the case. It is the only reply that is retried."""
+
+    reason: str
+
+
+Reply = Hello | Loaded | Unsupported | Returned | Raised | Died | TimedOut | Disconnected
 
 
 class Runner(Protocol):
@@ -99,7 +106,14 @@ class Device(Protocol):
     def id(self) -> str: ...
 
     def launch(self, job: Sequence[Load]) -> AbstractContextManager[Runner]:
-        """Start one process on the job. Leaving the context ends it and removes its files."""
+        """Start one process on the job. Leaving the context ends it and removes its files.
+
+        Raises `TransportError` if the link breaks, and `UnavailableError` if trying again cannot help.
+        """
+
+
+class TransportError(UnavailableError):
+    """The link to a device broke while a job was being started."""
 
 
 class ProtocolError(AssetgenError):

@@ -1,6 +1,5 @@
 """The `assetgen` command, and the one place where errors become exit statuses."""
 
-import importlib
 import signal
 import sys
 from types import FrameType
@@ -9,32 +8,16 @@ from typing import Any
 import click
 
 from assetgen import __version__
+from assetgen.cli.lazy_group import LazyGroup
 from assetgen.cli.options import workspace_option
 from assetgen.errors import AssetgenError, InputError
 from assetgen.text import printable
 from assetgen.workspace import Workspace
 
-# Each is the `command` of a module in this package, imported only when it is needed.
-_COMMANDS = {
-    "list": "listing",
-    "generate": "generate",
-    "run": "run",
-    "coverage": "coverage",
-    "production": "production",
-}
 _INTERRUPTED = 128 + signal.SIGINT
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = importlib.import_module(f"assetgen.cli.{_COMMANDS[cmd_name]}").command
-        return command
-
+class _Root(LazyGroup):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -52,7 +35,10 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Root,
+    package="assetgen.cli.commands",
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="assetgen")
 @workspace_option

@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -23,7 +22,6 @@ from assetgen.ptl.writer import Writer
 
 def build_asset(request: Request, folder: Path, send: Callable[[Step | Failure], None]) -> Built:
     """Write the asset into `folder`, or find every case that stands in the way."""
-    warnings.simplefilter("ignore")  # nearly all say that TorchScript is deprecated
     name, steps = request.entry.name, Steps(str(request.entry.file), send)
     asset = None
     with steps.attempt(Stage.IMPORT):

@@ -20,9 +20,8 @@ from assetgen.processes import describe_exit, log_tail
 _FORK = multiprocessing.get_context("fork")
 
 
-def serve(descriptor: int) -> None:
+def serve(command: Connection) -> None:
     """Build the batch that arrives on the connection, and answer with a `Built` for each asset."""
-    command = Connection(descriptor)
     batch: Batch = command.recv()
     waiting = deque(batch.requests)
     workers: list[_Worker] = []

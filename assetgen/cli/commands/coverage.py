@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from assetgen.cli.coverage_table import print_levels
 from assetgen.cli.options import PATH, json_option, production_option, workspace_option
 from assetgen.cli.output import print_json, print_table, say, warn
 from assetgen.coverage.measure import Coverage, Level, measure
@@ -14,7 +15,6 @@ from assetgen.coverage.report import to_document, to_upstream_yaml
 from assetgen.errors import InputError, did_you_mean
 from assetgen.files import refuse_to_overwrite, write_atomically
 from assetgen.operations.selection import select_files
-from assetgen.text import counted
 from assetgen.workspace import Workspace
 
 _GAPS_SHOWN = 15
@@ -81,25 +81,6 @@ def command(
     if fail_under is not None and level.percent < fail_under:
         warn(f"{level.percent:.2f}% of the operators are {level_name}, which is under {fail_under:g}%.")
         context.exit(1)
-
-
-def print_levels(coverage: Coverage) -> None:
-    production = coverage.production
-    say(f"Coverage of {counted(len(coverage.files), 'file')} against {production.name}", "bold")
-    print_table(
-        ["level", ">operators", ">", ">weighted", ">", ">distinct in the files"],
-        (
-            [
-                name,
-                f"{len(level.covered):,} of {len(production.counts):,}",
-                f"{level.percent:.2f}%",
-                f"{level.weight:,} of {production.weight:,}",
-                f"{level.weighted_percent:.2f}%",
-                f"{len(level.users):,}",
-            ]
-            for name, level in (("present", coverage.present), ("checked", coverage.checked))
-        ),
-    )
 
 
 def _print_gaps(level: Level, level_name: str, show_all: bool) -> None:

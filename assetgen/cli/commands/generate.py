@@ -9,7 +9,7 @@ import click
 from assetgen.build.messages import Failure
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
 from assetgen.catalogue import find_assets
-from assetgen.cli.coverage import print_levels
+from assetgen.cli.coverage_table import print_levels
 from assetgen.cli.options import (
     PATH,
     SECONDS,

@@ -1,0 +1,39 @@
+"""The user's cache, where `setup` keeps what it downloads and builds."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+_DONE = ".complete"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("ASSETGEN_CACHE") or user_cache_path("assetgen")).absolute()
+
+
+def find_cached(name: str) -> Path | None:
+    folder = cache_folder() / name
+    return folder if (folder / _DONE).exists() else None
+
+
+def build_once(name: str, fill: Callable[[Path], None]) -> Path:
+    """The cache's folder `name`, filled first if need be. A failed or killed attempt never counts.
+
+    It is filled in place, since a virtual environment cannot be moved.
+    """
+    folder = cache_folder() / name
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f"{folder.name}.lock")), contextlib.ExitStack() as on_failure:
+        if not find_cached(name):
+            shutil.rmtree(folder, ignore_errors=True)
+            on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+            folder.mkdir()
+            fill(folder)
+            (folder / _DONE).touch()
+            on_failure.pop_all()
+    return folder

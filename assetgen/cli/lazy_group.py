@@ -1,0 +1,29 @@
+"""A Click group whose commands are the modules of a package, each imported only when it is needed."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from assetgen.errors import InputError, did_you_mean
+
+
+class LazyGroup(click.Group):
+    def __init__(self, *arguments: Any, package: str, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._package = package
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        folders = importlib.import_module(self._package).__path__
+        return sorted(module.name for module in pkgutil.iter_modules(folders))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        names = self.list_commands(ctx)
+        if cmd_name not in names:
+            if ctx.resilient_parsing:
+                return None
+            advice = did_you_mean(cmd_name, names) or f" There are {', '.join(names)}."
+            raise InputError(f"There is no command {cmd_name!r}.{advice}")
+        command: click.Command = importlib.import_module(f"{self._package}.{cmd_name}").command
+        return command

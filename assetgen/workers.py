@@ -1,0 +1,98 @@
+"""Calls a function in a Python process of its own, which is the only place where torch is imported."""
+
+import contextlib
+import importlib
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from assetgen.errors import AssetgenError, UnavailableError
+from assetgen.processes import describe_exit, kill_group, last_line, log_tail
+
+# The current folder leaves the path first: in a PyTorch checkout it would hide the installed torch.
+_START = """
+import sys
+if not sys.path[0]:
+    del sys.path[0]
+from assetgen.workers import _serve
+_serve(sys.argv[1], int(sys.argv[2]))
+"""
+_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",  # torch.jit iterates over sets, and their order reaches the file
+    "OMP_NUM_THREADS": "1",  # the order of a sum must not depend on the number of cores
+    "MKL_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+class WorkerError(AssetgenError):
+    """A worker crashed, hung, or raised something that was not meant for the user."""
+
+
+class Worker:
+    """A process that runs `function(connection)`. Both sides can send anything that pickles."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", connection: Connection, log: Path) -> None:
+        self._process = process
+        self._connection = connection
+        self._log = log
+
+    def send(self, message: object) -> None:
+        with contextlib.suppress(ConnectionError):  # `receive` says why
+            self._connection.send(message)
+
+    def receive(self, timeout: float | None = None) -> Any:
+        """The worker's next message. An `AssetgenError` that it raised is raised here."""
+        try:
+            if not self._connection.poll(timeout):
+                raise WorkerError(f"The worker did not answer within {timeout:g} s.")
+            message = self._connection.recv()
+        except (EOFError, ConnectionError) as error:
+            how = describe_exit(self._process.wait())
+            raise WorkerError(f"The worker {how} ({last_line(log_tail(self._log))}).") from error
+        if isinstance(message, AssetgenError):
+            raise message
+        return message
+
+
+@contextlib.contextmanager
+def start_worker(function: str) -> Iterator[Worker]:
+    """`function` is `module:name`. Leaving the context ends the worker and all that it started."""
+    ours, theirs = Pipe()
+    with ours, tempfile.NamedTemporaryFile(prefix="assetgen-worker-") as log:
+        with theirs:
+            process = subprocess.Popen(
+                [sys.executable, "-c", _START, function, str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=os.environ | _ENVIRONMENT,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        try:
+            yield Worker(process, ours, Path(log.name))
+        finally:
+            kill_group(process)
+
+
+def _serve(function: str, descriptor: int) -> None:
+    warnings.simplefilter("ignore")  # nearly all say that TorchScript is deprecated
+    connection = Connection(descriptor)
+    module_name, _, name = function.partition(":")
+    try:
+        module = importlib.import_module(module_name)
+    except (ImportError, OSError) as error:
+        connection.send(UnavailableError(f"This needs a working torch from 2.1 to 2.12, but: {error}."))
+        return
+    try:
+        getattr(module, name)(connection)
+    except AssetgenError as error:
+        connection.send(error)

@@ -1,0 +1,30 @@
+"""What `devices` and `doctor` report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A device that this machine can see."""
+
+    id: str
+    state: str  # "ready" if a run can use it now, else a word or two such as "unauthorized"
+    facts: Mapping[str, str] = field(default_factory=dict)
+    remedy: str | None = None
+    is_running: bool = True  # `--device all` boots nothing
+
+    @property
+    def is_ready(self) -> bool:
+        return self.state == "ready"
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """Something that a kind of device needs of this machine."""
+
+    area: str
+    name: str
+    is_met: bool
+    detail: str
+    remedy: str | None = None
