@@ -1,0 +1,170 @@
+# Each operator, and how many of these 23 models use it.
+models:
+- convnext
+- deeplabv3
+- efficientnet_b0
+- espcn
+- keyword_spotter
+- lraspp
+- lstm_tagger
+- lstm_tagger_int8
+- mnasnet
+- mobilenet_v2
+- mobilenet_v2_int8
+- mobilenet_v3_large_int8
+- mobilenet_v3_small
+- recommender
+- resnet18
+- shufflenet_v2
+- shufflenet_v2_int8
+- speech_recognizer_int8
+- squeezenet1_1
+- ssdlite
+- swin_transformer
+- transformer_classifier
+- vision_transformer
+root_operators:
+  aten::Int.Tensor: 6
+  aten::IntImplicit: 1
+  aten::__contains__.int_list: 1
+  aten::__getitem__.Dict_str: 2
+  aten::__getitem__.t: 1
+  aten::__not__: 3
+  aten::_convolution: 1
+  aten::_pack_padded_sequence: 2
+  aten::_pad_packed_sequence: 2
+  aten::_set_item.str: 2
+  aten::abs: 1
+  aten::adaptive_avg_pool2d: 12
+  aten::add.Scalar: 1
+  aten::add.Tensor: 7
+  aten::add.int: 1
+  aten::add_.Scalar: 1
+  aten::add_.Tensor: 7
+  aten::append.t: 2
+  aten::arange: 1
+  aten::arange.start: 3
+  aten::arange.start_step: 1
+  aten::argmax: 1
+  aten::as_tensor.list: 2
+  aten::batch_norm: 3
+  aten::cat: 6
+  aten::chunk: 2
+  aten::clamp: 1
+  aten::clamp_min: 1
+  aten::contiguous: 5
+  aten::conv2d: 1
+  aten::dequantize.self: 3
+  aten::dict: 2
+  aten::dim: 5
+  aten::div.Tensor: 3
+  aten::div.Tensor_mode: 2
+  aten::dropout_: 1
+  aten::embedding: 4
+  aten::embedding_bag.padding_idx: 1
+  aten::empty_like: 2
+  aten::eq.Scalar: 2
+  aten::eq.int: 5
+  aten::exp: 1
+  aten::expand: 2
+  aten::expand_as: 1
+  aten::fill_.Tensor: 1
+  aten::flatten.using_ints: 10
+  aten::floor_divide: 3
+  aten::floordiv.int: 1
+  aten::format: 6
+  aten::gelu: 5
+  aten::group_norm: 1
+  aten::gru.input: 1
+  aten::gt.int: 6
+  aten::hardsigmoid: 5
+  aten::hardswish_: 4
+  aten::index.Tensor: 3
+  aten::index_select: 2
+  aten::layer_norm: 5
+  aten::len.t: 7
+  aten::linear: 2
+  aten::list.t: 4
+  aten::log: 1
+  aten::log_softmax.int: 2
+  aten::lstm.data: 1
+  aten::masked_fill.Scalar: 1
+  aten::masked_fill_.Scalar: 1
+  aten::matmul: 2
+  aten::max.dim: 1
+  aten::max_pool1d: 1
+  aten::max_pool2d: 4
+  aten::mean.dim: 4
+  aten::meshgrid.indexing: 1
+  aten::mm: 1
+  aten::mul.Tensor: 9
+  aten::mul.int: 1
+  aten::ne.Scalar: 2
+  aten::ne.int: 6
+  aten::ne.int_list: 2
+  aten::ne.str: 2
+  aten::new_zeros: 1
+  aten::norm.ScalarOpt_dim: 1
+  aten::numel: 3
+  aten::pad: 3
+  aten::permute: 5
+  aten::pixel_shuffle: 1
+  aten::pow.Tensor_Scalar: 2
+  aten::quantize_per_tensor: 3
+  aten::quantized_lstm.data: 1
+  aten::quantized_lstm.input: 1
+  aten::relu: 2
+  aten::relu_: 2
+  aten::remainder.Scalar: 1
+  aten::repeat: 1
+  aten::reshape: 5
+  aten::roll: 1
+  aten::rsub.Scalar: 1
+  aten::scaled_dot_product_attention: 2
+  aten::scatter_.src: 2
+  aten::select.int: 8
+  aten::sigmoid: 3
+  aten::silu_: 1
+  aten::size: 10
+  aten::size.int: 10
+  aten::slice.Tensor: 5
+  aten::slice.t: 2
+  aten::softmax.int: 4
+  aten::sort: 2
+  aten::squeeze.dim: 4
+  aten::stack: 1
+  aten::std.dim: 1
+  aten::stft: 1
+  aten::sub.Tensor: 3
+  aten::sub.int: 3
+  aten::t: 1
+  aten::tanh: 2
+  aten::to.dtype: 4
+  aten::to.dtype_layout: 1
+  aten::to.prim_Device: 2
+  aten::topk: 2
+  aten::transpose.int: 7
+  aten::unflatten.int: 2
+  aten::unique_consecutive: 1
+  aten::unsqueeze: 6
+  aten::upsample_bilinear2d.vec: 2
+  aten::view: 6
+  aten::zeros: 4
+  aten::zeros_like: 1
+  prepacked::conv2d_clamp_run: 14
+  prepacked::linear_clamp_run: 11
+  prim::NumToTensor.Scalar: 5
+  prim::RaiseException: 11
+  prim::Uninitialized: 3
+  prim::device: 4
+  prim::dtype: 4
+  prim::type: 2
+  prim::unchecked_cast: 2
+  quantized::add: 2
+  quantized::cat: 1
+  quantized::conv2d.new: 3
+  quantized::conv2d_relu.new: 3
+  quantized::hardswish: 1
+  quantized::linear: 3
+  quantized::linear_dynamic: 2
+  quantized::mul: 1
