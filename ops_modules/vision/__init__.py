@@ -1,0 +1,1 @@
+"""Whole vision models, optimized for XNNPACK."""
