@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from assetgen.errors import FormatError
 
 MAX_UNPACKED_BYTES = 8 << 30
+MAX_PICKLE_BYTES = 256 << 20
 
 _ROOT = "model"
 _EARLIEST_ZIP_DATE = (1980, 1, 1, 0, 0, 0)
@@ -31,7 +32,12 @@ class Archive(Mapping[str, bytes]):
         entries = [entry for entry in self._zip.infolist() if not entry.filename.endswith("/")]
         if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
             raise FormatError(f"the archive unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
+        if any(entry.filename.endswith("pkl") and entry.file_size > MAX_PICKLE_BYTES for entry in entries):
+            raise FormatError(f"a pickle in it unpacks to more than {MAX_PICKLE_BYTES >> 20} MiB")
         self._entries = {entry.filename.partition("/")[2]: entry for entry in entries}
+
+    def size_of(self, name: str) -> int:
+        return self._entries[name].file_size
 
     def __getitem__(self, name: str) -> bytes:
         entry = self._entries[name]

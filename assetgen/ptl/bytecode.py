@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from assetgen.errors import FormatError
 
 ZIP_VERSIONS = range(3, 9)
+FLATBUFFER_VERSION = 9
 OPERATOR_NAME = re.compile(r"\w+::\w+(\.\w+)?", re.ASCII)
 
 # From bytecode 8 these operators are instructions, and no longer in the operator table.
@@ -157,11 +158,21 @@ def _parse_method(name: Any, code_pairs: Any, signature_pairs: Any = None) -> Me
         register_count=code["register_size"],
         signature=None if signature_pairs is None else _parse_signature(_fields(signature_pairs)),
     )
-    tables = {"OP": method.operator_table, "OPN": method.operator_table, "LOADC": method.constants}
+    validate(method)
+    return method
+
+
+def validate(method: Method) -> None:
+    """Raise `ValueError` if an instruction points outside its table."""
+    tables = {
+        "OP": method.operator_table,
+        "OPN": method.operator_table,
+        "LOADC": method.constants,
+        "INTERFACE_CALL": method.constants,
+    }
     for step in method.instructions:
         if step.opcode in tables and not 0 <= step.x < len(tables[step.opcode]):
             raise ValueError(step)
-    return method
 
 
 def _parse_signature(signature: dict[str, Any]) -> Signature:

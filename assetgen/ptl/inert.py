@@ -1,8 +1,13 @@
 """Stand-ins for what a pickle would import, call or construct. They only remember the request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from assetgen.errors import FormatError
+
+MAX_DEPTH = 256
+MAX_VALUES_PER_BYTE = 100
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,9 @@ class Storage:
     elements: int
 
 
+_CONTAINERS = (tuple, list, dict, Call, Instance)
+
+
 def untagged(value: Any) -> Any:
     """The list or dict inside the call by which torch records a container's element type."""
     while isinstance(value, Call) and value.function.module == "torch.jit._pickle" and value.arguments:
@@ -54,11 +62,38 @@ def walk(root: Any) -> Iterator[Any]:
             continue
         seen.add(id(value))
         yield value
-        if isinstance(value, tuple | list):
-            pending.extend(value)
-        elif isinstance(value, dict):
-            pending.extend([*value, *value.values()])
-        elif isinstance(value, Call):
-            pending.append(value.arguments)
-        elif isinstance(value, Instance):
-            pending.append(value.state)
+        pending.extend(_children(value))
+
+
+def enforce_limits(root: Any, source_bytes: int) -> None:
+    """Refuse values that would exhaust whoever follows them: nested too deeply, or repeated without end."""
+    values_left = MAX_VALUES_PER_BYTE * source_bytes
+    level = {id(root): (root, 1)}
+    for _ in range(MAX_DEPTH):
+        below: dict[int, tuple[Any, int]] = {}
+        for value, repeats in level.values():
+            # Only tuples are hashed and written out in full each time that they occur.
+            weight = repeats if isinstance(value, tuple) else 1
+            children = _children(value)
+            values_left -= weight * len(children)
+            for child in children:
+                if isinstance(child, _CONTAINERS):
+                    below[id(child)] = child, weight + below.get(id(child), (None, 0))[1]
+        if values_left < 0:
+            raise FormatError(
+                f"its data expands to over {MAX_VALUES_PER_BYTE} values a byte; export it again"
+            )
+        if not below:
+            return
+        level = below
+    raise FormatError(f"its data is nested more than {MAX_DEPTH} deep; export it again")
+
+
+def _children(value: Any) -> Sequence[Any]:
+    if isinstance(value, tuple | list):
+        return value
+    if isinstance(value, dict):
+        return [*value, *value.values()]
+    if isinstance(value, Call):
+        return (value.arguments,)
+    return (value.state,) if isinstance(value, Instance) else ()

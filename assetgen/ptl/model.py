@@ -9,9 +9,10 @@ from typing import Any
 
 from assetgen.errors import FormatError
 from assetgen.files import read_bytes
-from assetgen.ptl import bytecode, unpickler
+from assetgen.ptl import bytecode, formats, unpickler
 from assetgen.ptl.archive import Archive
 from assetgen.ptl.bytecode import Method
+from assetgen.ptl.flatbuffer import Flatbuffer
 from assetgen.ptl.inert import Instance
 
 
@@ -19,15 +20,23 @@ class Model:
     """Its versions and methods are read at once, its attributes when they are first asked for."""
 
     def __init__(self, data: bytes) -> None:
-        _refuse_other_formats(data)
         self.data = data
-        self.records = Archive(data)
-        if "bytecode.pkl" not in self.records:
-            raise FormatError(_explain_missing_bytecode(self.records))
-        if "data.pkl" not in self.records:
-            raise FormatError("it has no data.pkl; export the model again")
-        self.bytecode_version, self.methods = bytecode.parse(unpickler.loads(self.records["bytecode.pkl"]))
-        self.operator_version = _read_operator_version(self.records)
+        self.records: Archive | Flatbuffer
+        if formats.is_flatbuffer(data):
+            self.records = flat = Flatbuffer(data)
+            self.bytecode_version, self.methods = flat.bytecode_version, flat.methods
+            self.operator_version = flat.operator_version
+        else:
+            formats.require_zip(data)
+            self.records = Archive(data)
+            formats.require_bytecode(self.records)
+            table = unpickler.loads(self.records["bytecode.pkl"])
+            self.bytecode_version, self.methods = bytecode.parse(table)
+            self.operator_version = _read_operator_version(self.records)
+
+    @property
+    def is_flatbuffer(self) -> bool:
+        return isinstance(self.records, Flatbuffer)
 
     @property
     def operators(self) -> frozenset[str]:
@@ -40,9 +49,10 @@ class Model:
     @cached_property
     def root(self) -> Instance:
         """The top-level module."""
-        root = unpickler.loads(self.records["data.pkl"])
+        records = self.records
+        root = records.root if isinstance(records, Flatbuffer) else unpickler.loads(records["data.pkl"])
         if not isinstance(root, Instance):
-            raise FormatError("its data.pkl holds no module; export the model again")
+            raise FormatError("it holds no module; export the model again")
         return root
 
     @property
@@ -54,6 +64,10 @@ class Model:
     def method(self, name: str) -> Method | None:
         """The method that the runtime finds under `name`: the first, whichever class owns it."""
         return self._methods_by_name.get(name)
+
+    @property
+    def extra_file_names(self) -> list[str]:
+        return sorted(name.removeprefix("extra/") for name in self.records if name.startswith("extra/"))
 
     def extra_file(self, name: str) -> bytes | None:
         return self.records.get(f"extra/{name}")
@@ -70,25 +84,6 @@ def open_model(path: Path) -> Iterator[Model]:
         yield Model(read_bytes(path))
     except FormatError as error:
         raise FormatError(f"Cannot use {path}: {error}.") from error
-
-
-def _refuse_other_formats(data: bytes) -> None:
-    if not data:
-        raise FormatError("the file is empty; export or copy it again")
-    if data[4:8] == b"PTMF":
-        raise FormatError("it is a flatbuffer model (bytecode 9); save it without `_use_flatbuffer`")
-    if data.startswith(b"version https://git-lfs"):
-        raise FormatError("it is a Git LFS pointer; fetch the model with `git lfs pull`")
-    if not data.startswith(b"PK"):
-        raise FormatError("it is not a lite-interpreter model; save one with `_save_for_lite_interpreter`")
-
-
-def _explain_missing_bytecode(records: Archive) -> str:
-    if "constants.pkl" in records:
-        return "it is full TorchScript, with no bytecode; save it with `_save_for_lite_interpreter`"
-    if "data.pkl" in records:
-        return "it is a `torch.save` checkpoint; script the model and use `_save_for_lite_interpreter`"
-    return "it is a zip with no model in it; if the model is one of its files, unpack it first"
 
 
 def _read_operator_version(records: Archive) -> int:

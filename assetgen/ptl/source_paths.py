@@ -11,10 +11,12 @@ from assetgen.ptl.inert import Call, Global, untagged
 
 Rename = Callable[[str], str]
 
-_STRING_TABLE = "FORMAT_WITH_STRING_TABLE"
+DEBUG_SUFFIX = ".debug_pkl"
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+STRING_TABLE = "FORMAT_WITH_STRING_TABLE"
 _INT_LIST = Global("torch.jit._pickle", "build_intlist")
 # In place of source text, a traced node records its Python stack, a line for each frame.
-_STACK_FRAME = re.compile(r"(?P<path>\S.*)(?P<rest>\(\d+\): \S+\n?)")
+STACK_FRAME = re.compile(r"(?P<path>\S.*)(?P<rest>\((?P<line>\d+)\): \S+\n?)")
 _TRACER_FILE = "/torch/jit/_trace.py"
 
 
@@ -22,16 +24,16 @@ def rename_sources(record: bytes, rename: Rename) -> bytes:
     """`record` with every file name in it passed through `rename`."""
     table = unpickler.loads(record)
     try:
-        if table and table[0] == _STRING_TABLE:
+        if table and table[0] == STRING_TABLE:
             return pickler.dumps(_rename_with_string_table(table[1], table[2], rename))
         return pickler.dumps(tuple(_rename_inline(entry, rename) for entry in table))
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+    except MALFORMED as error:
         raise FormatError("its debug records are malformed; export the model again") from error
 
 
 def _rename_frames(lines: list[str], rename: Rename) -> list[str]:
     """Stacks end at the tracer: who called it says nothing about the model, and differs between Pythons."""
-    frames = [frame for line in lines if (frame := _STACK_FRAME.fullmatch(line))]
+    frames = [frame for line in lines if (frame := STACK_FRAME.fullmatch(line))]
     if len(frames) < sum(map(bool, lines)) or not frames:
         return lines  # source text
     inner = takewhile(lambda frame: not frame["path"].replace("\\", "/").endswith(_TRACER_FILE), frames)
@@ -70,4 +72,4 @@ def _rename_with_string_table(strings: Any, entries: Any, rename: Rename) -> tup
             renamed[source] = rename_source(*source)
         new_source, growth = renamed[source]
         new_entries.append((offset, (new_source, start, end + growth), *tag))
-    return _STRING_TABLE, tuple(new_strings), tuple(new_entries)
+    return STRING_TABLE, tuple(new_strings), tuple(new_entries)

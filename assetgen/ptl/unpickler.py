@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from assetgen.errors import FormatError
-from assetgen.ptl.inert import Call, Global, Instance, Storage
+from assetgen.ptl.inert import Call, Global, Instance, Storage, enforce_limits
 
 _UINT32 = struct.Struct("<I")
 _NUMBERS = {
@@ -30,9 +30,11 @@ _BININT1, _BINGET, _LONG_BINGET, _STOP = pickle.BININT1 + pickle.BINGET + pickle
 
 def loads(data: bytes) -> Any:
     try:
-        return _Unpickler(data).run()
+        value = _Unpickler(data).run()
     except (IndexError, KeyError, TypeError, ValueError, struct.error) as error:
         raise FormatError("a pickle in it is damaged; export the model again") from error
+    enforce_limits(value, len(data))
+    return value
 
 
 class _Unpickler:

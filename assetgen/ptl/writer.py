@@ -9,7 +9,7 @@ from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.inert import Instance, Storage, walk
 from assetgen.ptl.model import Model
-from assetgen.ptl.source_paths import Rename, rename_sources
+from assetgen.ptl.source_paths import DEBUG_SUFFIX, Rename, rename_sources
 
 _RANDOM_ID = ".data/serialization_id"
 _DEBUG_RECORDS = ("mobile_debug_handles.pkl", "callstack_debug_map.pkl", "delegated_backends.debug_pkl")
@@ -20,7 +20,10 @@ def file_name_only(path: str) -> str:
 
 
 class Writer:
-    """Collects edits to a model; `to_bytes` gives equal bytes for equal content."""
+    """Collects edits to a model; `to_bytes` gives equal bytes for equal content.
+
+    The copy is always a zip: that of a flatbuffer model has the newest bytecode that a zip can hold.
+    """
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -30,7 +33,7 @@ class Writer:
     def normalise(self, rename: Rename = file_name_only) -> None:
         """Remove what ties the file to the machine that made it: the paths of its sources."""
         for name, record in self.records.items():
-            if name.startswith("code/") and name.endswith(".debug_pkl"):
+            if name.startswith("code/") and name.endswith(DEBUG_SUFFIX):
                 self.records[name] = rename_sources(record, rename)
 
     def set_extra_file(self, name: str, content: bytes) -> None:
@@ -38,7 +41,8 @@ class Writer:
 
     def set_methods(self, methods: Iterable[Method]) -> None:
         self._methods = tuple(methods)
-        table = bytecode.unparse(self._model.bytecode_version, self._methods)
+        version = bytecode.ZIP_VERSIONS[-1] if self._model.is_flatbuffer else self._model.bytecode_version
+        table = bytecode.unparse(version, self._methods)
         self.records["bytecode.pkl"] = pickler.dumps(table)
         self._drop_source()
 
