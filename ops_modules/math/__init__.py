@@ -1,0 +1,1 @@
+"""Arithmetic, reductions, comparisons, transforms and random numbers on tensors."""
