@@ -1,0 +1,1 @@
+"""Making, indexing, converting and reshaping tensors."""
