@@ -1,0 +1,1 @@
+"""The TorchScript language: its scalars, strings, containers and control flow."""
