@@ -1,0 +1,1 @@
+"""The layers and functions of `torch.nn`."""
