@@ -11,7 +11,7 @@ from assetgen.cases import Asset, Tolerance
 asset = Asset("android_api_module", platforms=["android"])
 
 LONG_MIN, LONG_MAX = -(2**63), 2**63 - 1
-FLOAT = torch.finfo(torch.float32)
+FLOAT = torch.finfo(torch.float64)
 EXACT = Tolerance()
 
 

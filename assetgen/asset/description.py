@@ -18,6 +18,9 @@ MOBILE_ENGINE = "qnnpack"
 
 # The root module's list of the cases that `self_check` runs.
 CHECKED_CASES_ATTRIBUTE = "checked_cases"
+# The method of a case that is declared as `forward`, which then only calls it. For a call to a method
+# named `forward`, torch would export the `forward` of every submodule, and phones would load them all.
+MODEL_METHOD = "run_model"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,15 @@ class CaseDescription:
     targets: tuple[str, ...]
     source: str
     expected_failure: ExpectedFailure | None = None
+    changes_inputs: bool = False
+
+    def is_expected_to_fail(self, runtime: str) -> bool:
+        return self.expected_failure is not None and self.expected_failure.applies_to(runtime)
+
+    @property
+    def arguments_method(self) -> str:
+        """Returns a fresh copy of the stored inputs, as a tuple. A case without inputs has none."""
+        return f"arguments_{self.name}"
 
     @property
     def outputs_method(self) -> str:
@@ -66,6 +78,13 @@ class AssetDescription:
     torch: str
     cases: tuple[CaseDescription, ...]
     seal: str = ""  # digest of the bytecode and data with which the cases were proven
+
+    @property
+    def proven_cases(self) -> tuple[CaseDescription, ...]:
+        """The cases that the build saw pass and execute their targets. It has no GPU."""
+        if "vulkan" in self.needs:
+            return ()
+        return tuple(case for case in self.cases if not case.is_expected_to_fail(f"torch-{self.torch}"))
 
     def to_json(self) -> bytes:
         return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, indent=1).encode()
@@ -96,4 +115,5 @@ def _parse_case(fields: Any) -> CaseDescription:
     name, method, source = _texts([fields["name"], fields["method"], fields["source"]])
     failure = fields["expected_failure"]
     expected_failure = ExpectedFailure(*_texts([failure["reason"], failure["on"]])) if failure else None
-    return CaseDescription(name, method, _texts(fields["targets"]), source, expected_failure)
+    targets, changes_inputs = _texts(fields["targets"]), bool(fields["changes_inputs"])
+    return CaseDescription(name, method, targets, source, expected_failure, changes_inputs)

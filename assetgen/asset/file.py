@@ -4,7 +4,13 @@ import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE, EXTRA_FILE, AssetDescription, CaseDescription
+from assetgen.asset.description import (
+    CHECKED_CASES_ATTRIBUTE,
+    EXTRA_FILE,
+    MODEL_METHOD,
+    AssetDescription,
+    CaseDescription,
+)
 from assetgen.asset.expected import RULE_KINDS, Expected
 from assetgen.errors import FormatError, InputError, did_you_mean
 from assetgen.ptl.bytecode import Method
@@ -64,8 +70,10 @@ class AssetFile:
         changes: dict[str, object] = dict.fromkeys(gone & self.model.attributes.keys())
         checked = [case.name for case in kept if not case.expected_failure]
         changes[CHECKED_CASES_ATTRIBUTE] = Call(_TYPE_TAG, (checked, "List[str]"))
-        if "forward" in gone:
+        if any(case.method == MODEL_METHOD and case not in kept for case in cases.values()):
             gone |= {method.name for method in self.model.methods if "bundled_inputs" in method.name}
+        if MODEL_METHOD in gone:
+            gone.add("forward")
 
         writer = Writer(self.model)
         writer.set_methods(method for method in self.model.methods if method.name not in gone)
@@ -87,6 +95,7 @@ def _parts(case: CaseDescription) -> tuple[str, ...]:
     """The names of the case's methods and attributes."""
     return (
         case.method,
+        case.arguments_method,
         case.outputs_method,
         case.inputs_attribute,
         case.expected_attribute,

@@ -2,6 +2,15 @@
 
 from assetgen.asset.description import ExpectedFailure
 from assetgen.cases.checks import Distribution, ShapeOnly, Tolerance
-from assetgen.cases.declaration import PRETRAINED, Asset, Case
+from assetgen.cases.declaration import PRETRAINED, Asset, Case, CaseOptions
 
-__all__ = ["PRETRAINED", "Asset", "Case", "Distribution", "ExpectedFailure", "ShapeOnly", "Tolerance"]
+__all__ = [
+    "PRETRAINED",
+    "Asset",
+    "Case",
+    "CaseOptions",
+    "Distribution",
+    "ExpectedFailure",
+    "ShapeOnly",
+    "Tolerance",
+]

@@ -22,7 +22,7 @@ from assetgen.ptl.bytecode import OPERATOR_NAME
 
 PRETRAINED = "pretrained"  # what a subject's `weights` parameter gets, unless it gets a file or None
 
-Form = Literal["script", "trace", "freeze", "xnnpack"]
+Form = Literal["script", "trace", "freeze", "xnnpack", "vulkan"]
 Subject = Callable[..., Any]
 SubjectT = TypeVar("SubjectT", bound=Subject)
 
@@ -109,14 +109,14 @@ class Asset:
 
     def table(
         self,
-        rows: Mapping[str, Subject] | Mapping[tuple[str, ...], Subject],
+        rows: Mapping[Any, Subject],
         *,
         suffix: str = "",
         **options: Unpack[CaseOptions],
     ) -> None:
         """Declare a case for each row, named after its first operator: `aten::add.out` gives `add_out`.
 
-        `suffix` tells apart rows of different tables that have the same operator.
+        A key is an operator or a tuple of them. `suffix` tells apart tables that share an operator.
         """
         file, table_line = _place_of_call()
         for key, subject in rows.items():
@@ -128,6 +128,9 @@ class Asset:
             self._add(Case(name, subject, targets, file, line, **options))
 
     def _add(self, case: Case) -> None:
+        # Otherwise a case that ran on the CPU would be shown as a Vulkan pass.
+        if (case.form == "vulkan") != ("vulkan" in self.needs):
+            raise ValueError('An asset needs "vulkan" exactly when each of its cases has form="vulkan"')
         if case.name in self.cases:
             line = self.cases[case.name].line
             raise ValueError(f"{self.name} already has a case {case.name}, at line {line}; rename one")

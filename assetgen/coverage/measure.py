@@ -66,10 +66,8 @@ def measure(files: Iterable[Path], production: ProductionList) -> Coverage:
             if asset and not asset.is_sealed:
                 altered.append(file)
             elif asset:
-                # The build proved that each case passes and executes its targets.
-                for case in asset.description.cases:
-                    if not case.expected_failure:
-                        _note(checked, case.targets, f"{file.stem}::{case.name}")
+                for case in asset.description.proven_cases:
+                    _note(checked, case.targets, f"{file.stem}::{case.name}")
     return Coverage(files, production, Level(present, production), Level(checked, production), tuple(altered))
 
 

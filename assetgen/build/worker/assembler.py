@@ -14,7 +14,7 @@ import torch
 
 from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE
 from assetgen.asset.expected import Array
-from assetgen.build.worker.checking_code import checking_code
+from assetgen.build.worker.checking_code import checking_code, delegating_method
 from assetgen.build.worker.compiler import CompiledCase
 from assetgen.build.worker.script_types import annotation
 from assetgen.build.worker.sources import TYPE_NAMES, define_class
@@ -46,9 +46,7 @@ def export(asset_name: str, cases: Sequence[CompiledCase]) -> bytes:
 
 
 def _store_data(root: Any, case: CompiledCase) -> None:
-    root._register_attribute(
-        case.description.inputs_attribute, _C.TupleType([*case.script.parameters.values()]), case.inputs
-    )
+    root._register_attribute(case.description.inputs_attribute, case.script.arguments_type, case.inputs)
     expected = case.reference.expected
     stored = (expected.facts, [_tensor(array) for array in expected.tensors], expected.rules)
     root._register_attribute(case.description.expected_attribute, _EXPECTED_TYPE, stored)
@@ -80,18 +78,14 @@ def _define(root: Any, source: str, names: dict[str, Any]) -> None:
 def _define_case_methods(root: Any, methods: dict[str, CompiledCase]) -> None:
     sources, functions = [], {}
     for name, case in methods.items():
-        code, parameters = case.script.code, case.script.parameters
+        code = case.script.code
         if isinstance(code, torch.jit.ScriptModule):
             root._register_attribute(case.description.module_attribute, code._c._type(), code._c)
             callee = f"self.{case.description.module_attribute}.forward"
         else:
             callee = f"subject_of_{name}"
             functions[callee] = code
-        signature = "".join(f", {parameter}: {annotation(kind)}" for parameter, kind in parameters.items())
-        result = annotation(case.script.result_type)
-        sources.append(
-            f"def {name}(self{signature}) -> {result}:\n    return {callee}({', '.join(parameters)})\n"
-        )
+        sources.append(delegating_method(name, case.script, callee))
     _define(root, "".join(sources), functions)
     for name in methods:
         _simplify(root._get_method(name).graph)
@@ -104,8 +98,9 @@ def _simplify(graph: Any) -> None:
     exporter's own inlining keeps those, yet runs peephole passes that replace the author's operators.
     """
     with torch.jit.optimized_execution(False):
-        size = None
-        while size != (size := len(str(graph))):
+        before = None
+        while (text := str(graph)) != before:
+            before = text
             _C._jit_pass_inline(graph)  # one level at a time
     _C._jit_pass_constant_propagation_immutable_types(graph)
     _C._jit_pass_dce(graph)

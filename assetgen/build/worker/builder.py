@@ -1,5 +1,6 @@
 """Builds one asset: compiles its cases, exports them, and proves the file before handing it over."""
 
+import contextlib
 import importlib
 import sys
 from collections.abc import Callable, Sequence
@@ -16,6 +17,7 @@ from assetgen.build.worker.proof import TORCH_VERSION, Prover
 from assetgen.build.worker.sources import portable_name
 from assetgen.build.worker.steps import Refusal, Steps
 from assetgen.cases import Asset
+from assetgen.ptl import pickler, unpickler
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
 
@@ -25,19 +27,17 @@ def build_asset(request: Request, folder: Path, send: Callable[[Step | Failure],
     name, steps = request.entry.name, Steps(str(request.entry.file), send)
     asset = None
     with steps.attempt(Stage.IMPORT):
-        torch.set_num_threads(1)
-        torch.backends.quantized.engine = request.entry.engine
-        asset = _import_asset(request)
+        asset = import_asset(request)
     if asset is None:
         return Built(name, failures=tuple(steps.failures))
 
     attempts = [compile_case(name, case, request.weights, steps) for case in asset.cases.values()]
     cases = [case for case in attempts if case]
-    prover = _export(asset, cases, steps) if cases else None
+    prover = _export(asset, cases, steps)
     if prover:
-        for case in cases:
-            with steps.attempt(Stage.VERIFY, case.case):
-                prover.prove(case.description)
+        for case in prover.asset.description.cases:
+            with steps.attempt(Stage.VERIFY, asset.cases[case.name]):
+                prover.prove(case)
     file = folder / f"{name}.ptl"
     if prover and not steps.failures:
         with steps.attempt(Stage.VERIFY):
@@ -48,8 +48,10 @@ def build_asset(request: Request, folder: Path, send: Callable[[Step | Failure],
     return Built(name, file, len(cases))
 
 
-def _import_asset(request: Request) -> Asset:
+def import_asset(request: Request) -> Asset:
     entry = request.entry
+    torch.set_num_threads(1)
+    torch.backends.quantized.engine = entry.engine
     if entry.import_root:
         sys.path.insert(0, str(entry.import_root))
     module = importlib.import_module(entry.module)
@@ -67,26 +69,36 @@ def _import_asset(request: Request) -> Asset:
 
 
 def _export(asset: Asset, cases: Sequence[CompiledCase], steps: Steps) -> Prover | None:
+    """The cases that can be exported, loaded and ready to be proven."""
+    if not cases:
+        return None
     steps.announce(Stage.EXPORT)
-    try:
+    with contextlib.suppress(Exception):
         return _export_and_load(asset, cases)
-    except Exception as error:
-        # torch does not say which method it could not save or load, so try each case alone.
-        known_failures = len(steps.failures)
-        for case in cases:
-            with steps.attempt(Stage.EXPORT, case.case):
-                _export_and_load(asset, [case])
-        if len(steps.failures) == known_failures:
-            with steps.attempt(Stage.EXPORT):
-                raise error
+    # torch does not say which method it could not save or load, so try each case alone.
+    sound = []
+    for case in cases:
+        with steps.attempt(Stage.EXPORT, case.case):
+            _export_and_load(asset, [case])
+            sound.append(case)
+    with steps.attempt(Stage.EXPORT):
+        return _export_and_load(asset, sound) if sound else None
     return None
 
 
 def _export_and_load(asset: Asset, cases: Sequence[CompiledCase]) -> Prover:
     writer = Writer(Model(export(asset.name, cases)))
     writer.normalise(portable_name)
+    _drop_dangling_handles(writer)
     descriptions = tuple(case.description for case in cases)
     description = AssetDescription(
         asset.name, asset.platforms, asset.needs, asset.engine, TORCH_VERSION, descriptions
     )
     return Prover(AssetFile(Model(seal(writer, description)), description))
+
+
+def _drop_dangling_handles(writer: Writer) -> None:
+    """torch tags a node whose source it did not save with -1, and then refuses to load its own file."""
+    name = "callstack_debug_map.pkl"
+    handles = unpickler.loads(writer.records[name])
+    writer.records[name] = pickler.dumps(tuple(entry for entry in handles if entry[1] != -1))

@@ -1,11 +1,18 @@
 """The TorchScript with which an asset checks itself. `assetgen.asset.expected` is the host's twin."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE
+from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE, MODEL_METHOD
 from assetgen.build.worker.compiler import CompiledCase
 from assetgen.build.worker.reference import DTYPE_NAMES
-from assetgen.build.worker.script_types import annotation, collect_statements, copy_statements, indented
+from assetgen.build.worker.script_types import (
+    annotation,
+    collect_statements,
+    copy_statements,
+    indented,
+    parts_of,
+)
+from assetgen.build.worker.scripting import Script
 
 _OUTPUTS_TYPE = "Tuple[List[str], List[Tensor]]"
 _EXPECTED_TYPE = "Tuple[List[str], List[Tensor], List[Dict[str, float]]]"
@@ -81,38 +88,57 @@ def get_bundled_inputs_functions_and_info(self) -> Dict[str, Dict[str, List[str]
 
 def checking_code(cases: Sequence[CompiledCase]) -> str:
     """Every method of an asset but the cases' own."""
-    forward_cases = [case for case in cases if case.description.method == "forward"]
-    return "".join(
-        [
-            _COLLECT,
-            _COMPARE,
-            *(
-                _method(f"{case.description.outputs_method}(self) -> {_OUTPUTS_TYPE}", _outputs(case))
-                for case in cases
-            ),
-            _method("self_check(self) -> int", _self_check(cases)),
-            _bundled_inputs(forward_cases) if forward_cases else _FORWARD,
-        ]
+    methods = [_COLLECT, _COMPARE]
+    for case in cases:
+        about = case.description
+        if case.inputs:
+            signature = f"{about.arguments_method}(self) -> {_arguments_type(case)}"
+            methods.append(_method(signature, _arguments(case)))
+        methods.append(_method(f"{about.outputs_method}(self) -> {_OUTPUTS_TYPE}", _outputs(case)))
+    methods.append(_method("self_check(self) -> int", _self_check(cases)))
+    model_cases = [case for case in cases if case.description.method == MODEL_METHOD]
+    if model_cases:
+        methods.append(delegating_method("forward", model_cases[0].script, f"self.{MODEL_METHOD}"))
+    else:
+        methods.append(_FORWARD)
+    if model_cases and model_cases[0].inputs:
+        methods.append(_bundled_inputs(model_cases))
+    return "".join(methods)
+
+
+def delegating_method(name: str, script: Script, callee: str) -> str:
+    """A method with the script's signature, which hands its arguments to `callee`."""
+    parameters = "".join(
+        f", {parameter}: {annotation(kind)}" for parameter, kind in script.parameters.items()
     )
+    signature = f"{name}(self{parameters}) -> {annotation(script.result_type)}"
+    return _method(signature, [f"return {callee}({', '.join(script.parameters)})"])
 
 
-def _method(signature: str, body: Iterator[str]) -> str:
+def _method(signature: str, body: Iterable[str]) -> str:
     return "\n".join([f"def {signature}:", *indented(body), ""])
 
 
+def _arguments_type(case: CompiledCase) -> str:
+    return annotation(case.script.arguments_type)
+
+
+def _arguments(case: CompiledCase) -> Iterator[str]:
+    yield from copy_statements(
+        case.script.arguments_type, f"self.{case.description.inputs_attribute}", "copy"
+    )
+    yield "return copy"
+
+
 def _outputs(case: CompiledCase) -> Iterator[str]:
-    input_types = list(case.script.parameters.values())
-    arguments = [f"input{index}" for index in range(len(input_types))]
-    for index, argument in enumerate(arguments):
-        yield from copy_statements(
-            input_types[index], f"self.{case.description.inputs_attribute}[{index}]", argument
-        )
-    yield f"result = self.{case.description.method}({', '.join(arguments)})"
+    yield f"arguments = self.{case.description.arguments_method}()" if case.inputs else "arguments = ()"
+    yield f"result = self.{case.description.method}(*arguments)"
     yield "facts: List[str] = []"
     yield "tensors: List[Tensor] = []"
     yield from collect_statements(case.script.result_type, "result")
     for index in case.reference.changed_inputs:
-        yield from collect_statements(input_types[index], arguments[index])
+        yield f"input{index} = arguments[{index}]"
+        yield from collect_statements(parts_of(case.script.arguments_type)[index], f"input{index}")
     yield "return facts, tensors"
 
 
@@ -127,10 +153,9 @@ def _self_check(cases: Sequence[CompiledCase]) -> Iterator[str]:
 
 
 def _bundled_inputs(cases: Sequence[CompiledCase]) -> str:
-    input_types = ", ".join(map(annotation, cases[0].script.parameters.values()))
     return _BUNDLED_INPUTS.format(
-        row_type=f"Tuple[{input_types or '()'}]",
-        rows=", ".join(f"self.{case.description.inputs_attribute}" for case in cases),
+        row_type=_arguments_type(cases[0]),
+        rows=", ".join(f"self.{case.description.arguments_method}()" for case in cases),
         count=len(cases),
         names=[case.description.name for case in cases],
     )

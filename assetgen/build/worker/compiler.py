@@ -4,35 +4,21 @@ import copy
 import hashlib
 import inspect
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
-from torch.utils.mobile_optimizer import optimize_for_mobile
 
-from assetgen.asset.description import CaseDescription
+from assetgen.asset.description import MODEL_METHOD, CaseDescription
 from assetgen.build.messages import Stage
 from assetgen.build.worker.reference import Reference, compute_reference
-from assetgen.build.worker.script_types import ScriptType, annotation, type_of
-from assetgen.build.worker.sources import define_class, function_from_lambda, portable_name
+from assetgen.build.worker.scripting import Script, script_case
+from assetgen.build.worker.sources import portable_name
 from assetgen.build.worker.steps import Refusal, Steps
 from assetgen.cases import Case
-
-_WRAPPER = """\
-class {name}(torch.nn.Module):
-    def forward(self, {parameters}):
-        return {callee}({arguments})
-"""
-
-
-@dataclass(frozen=True)
-class Script:
-    code: Any  # a ScriptFunction or a ScriptModule
-    parameters: dict[str, ScriptType]
-    result_type: ScriptType
 
 
 @dataclass(frozen=True)
@@ -50,31 +36,45 @@ def takes_weights(case: Case) -> bool:
     return weights is not None and weights.kind is weights.KEYWORD_ONLY
 
 
+def prepare(asset_name: str, case: Case, weights: str | None) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+    """The case's function or module, and its arguments."""
+    _seed(f"{asset_name}::{case.name}")
+    inputs = _make_inputs(case)
+    return _instantiate(case, weights), inputs
+
+
 def compile_case(asset_name: str, case: Case, weights: str | None, steps: Steps) -> CompiledCase | None:
     """None when a step failed; `steps` has the reason."""
     subject, script = None, None
     with steps.attempt(Stage.PREPARE, case):
-        _seed(f"{asset_name}::{case.name}")
-        inputs = _make_inputs(case)
-        subject = _instantiate(case, weights)
+        subject, inputs = prepare(asset_name, case, weights)
     if subject is None:
         return None
     with steps.attempt(Stage.SCRIPT, case):
-        script = _script(case, subject, inputs)
+        script = script_case(case, subject, inputs)
     if script is None:
         return None
     with steps.attempt(Stage.REFERENCE, case):
         input_types = list(script.parameters.values())
         eager = case.reference or subject
+        if case.form == "vulkan":
+            eager = _on_copies(eager)
         reference = compute_reference(eager, inputs, input_types, script.result_type, case.check)
-        return CompiledCase(case, _describe(case), script, inputs, reference)
+        return CompiledCase(case, _describe(case, reference), script, inputs, reference)
     return None
 
 
-def _describe(case: Case) -> CaseDescription:
+def _on_copies(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Working in place on the GPU leaves the CPU's tensors as they were, and so must the CPU twin."""
+    return lambda *arguments: function(*copy.deepcopy(arguments))
+
+
+def _describe(case: Case, reference: Reference) -> CaseDescription:
     source = f"{portable_name(case.file)}:{case.line}"
-    method = case.method or f"case_{case.name}"
-    return CaseDescription(case.name, method, case.targets, source, case.expected_failure)
+    method = MODEL_METHOD if case.method == "forward" else case.method or f"case_{case.name}"
+    return CaseDescription(
+        case.name, method, case.targets, source, case.expected_failure, bool(reference.changed_inputs)
+    )
 
 
 def _seed(name: str) -> None:
@@ -93,7 +93,6 @@ def _make_inputs(case: Case) -> tuple[Any, ...]:
 
 
 def _instantiate(case: Case, weights: str | None) -> Callable[..., Any]:
-    """The function or module that the inputs are passed to."""
     subject = case.subject
     if takes_weights(case):
         subject = subject(weights=weights)
@@ -103,60 +102,3 @@ def _instantiate(case: Case, weights: str | None) -> Callable[..., Any]:
         made = subject()
         subject = made if isinstance(made, nn.Module) else subject
     return subject.eval().requires_grad_(False) if isinstance(subject, nn.Module) else subject
-
-
-def _script(case: Case, subject: Callable[..., Any], inputs: tuple[Any, ...]) -> Script:
-    if isinstance(subject, nn.Module) or case.form == "trace":
-        return _script_module(
-            case, subject, {f"arg{i}": type_of(value) for i, value in enumerate(inputs)}, inputs
-        )
-    if getattr(subject, "__name__", "") == "<lambda>":
-        annotations = [annotation(type_of(value)) for value in inputs]
-        subject = function_from_lambda(subject, f"case_{case.name}", annotations)
-    function = torch.jit.script(subject)
-    if not isinstance(function, torch.jit.ScriptFunction):
-        raise Refusal("The case is neither a Python function nor a module; wrap it in a lambda.")
-    parameters = _parameters(function.schema.arguments, inputs)
-    if case.form == "script":
-        return Script(function, parameters, _result_type(function.schema))
-    return _script_module(case, function, parameters, inputs)
-
-
-def _parameters(arguments: Sequence[Any], inputs: tuple[Any, ...]) -> dict[str, ScriptType]:
-    required = sum(not argument.has_default_value() for argument in arguments)
-    if not required <= len(inputs) <= len(arguments):
-        raise Refusal(f"The function takes {len(arguments)} arguments, but has {len(inputs)} inputs.")
-    return {argument.name: argument.type for argument in arguments[: len(inputs)]}
-
-
-def _script_module(
-    case: Case, subject: Callable[..., Any], parameters: dict[str, ScriptType], inputs: tuple[Any, ...]
-) -> Script:
-    # Behind a wrapper, a module's hooks run and its overloaded or defaulted `forward` gets one signature.
-    name = f"Case_{case.name}"
-    source = _WRAPPER.format(
-        name=name,
-        parameters=", ".join(f"{parameter}: {annotation(kind)}" for parameter, kind in parameters.items()),
-        callee="self.subject" if isinstance(subject, nn.Module) else "subject",
-        arguments=", ".join(parameters),
-    )
-    wrapper = define_class(name, source, {"torch": torch, "subject": subject})().eval()
-    if isinstance(subject, nn.Module):
-        wrapper.subject = subject
-
-    if case.form == "trace":
-        with torch.no_grad():
-            module = torch.jit.trace(wrapper, copy.deepcopy(inputs), check_trace=False)
-    else:
-        module = torch.jit.script(wrapper)
-    if case.form == "freeze":
-        module = torch.jit.freeze(module)
-    elif case.form == "xnnpack":
-        module = optimize_for_mobile(module)
-    return Script(module, parameters, _result_type(module.forward.schema))
-
-
-def _result_type(schema: Any) -> ScriptType:
-    result_type = schema.returns[0].type
-    annotation(result_type)  # refuses what cannot be compared
-    return result_type

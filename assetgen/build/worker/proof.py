@@ -1,4 +1,7 @@
-"""Proves, on the lite interpreter, that a case passes and that it really executes its targets."""
+"""Proves, on the lite interpreter, that a case passes and that it really executes its targets.
+
+A Vulkan asset is only rehearsed, on the CPU, which finds faults of the build and none of the GPU.
+"""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -12,6 +15,7 @@ from assetgen.asset.description import CaseDescription
 from assetgen.asset.expected import Outputs
 from assetgen.asset.file import AssetFile
 from assetgen.build.worker.steps import Refusal
+from assetgen.build.worker.vulkan import on_cpu
 from assetgen.ptl.bytecode import Instruction, Method
 from assetgen.ptl.writer import Writer
 
@@ -27,10 +31,12 @@ def _load(data: bytes) -> Any:
 class Prover:
     def __init__(self, asset: AssetFile) -> None:
         self.asset = asset
-        self._module = _load(asset.model.data)
+        methods = [*asset.model.methods, *self._trapped_methods(asset.description.cases)]
+        is_rehearsal = "vulkan" in asset.description.needs
         writer = Writer(asset.model)
-        writer.set_methods([*asset.model.methods, *self._trapped_methods(asset.description.cases)])
+        writer.set_methods(map(on_cpu, methods) if is_rehearsal else methods)
         self._trapped_module = _load(writer.to_bytes())
+        self._module = self._trapped_module if is_rehearsal else _load(asset.model.data)
 
     def prove(self, case: CaseDescription) -> None:
         present = self.asset.method_of(case).operators
@@ -39,13 +45,14 @@ class Prover:
                 f"The bytecode has no {', '.join(absent)}. It has: {', '.join(sorted(present)) or 'none'}.\n"
                 "Literal operands and unused results are compiled away; argument types choose the overload."
             )
-        if case.expected_failure and case.expected_failure.applies_to(_RUNTIME):
+        if case.is_expected_to_fail(_RUNTIME):
             self._require_failure(case)
             return
-        # The second run would show a case that keeps state, or a random one that declares no distribution.
-        for run in ("", " on a second run"):
-            if mismatch := self._mismatch(case):
-                raise Refusal(f"The lite interpreter disagrees with eager torch{run}: {mismatch}.")
+        # The second run shows a case that keeps state. Runners use inference mode, and plain torch does not.
+        for run, mode in (("", torch.no_grad), (" on a second run, in inference mode", torch.inference_mode)):
+            with mode():
+                if mismatch := self._mismatch(case):
+                    raise Refusal(f"The lite interpreter disagrees with eager torch{run}: {mismatch}.")
         for index, target in enumerate(case.targets):
             if not self._reaches(case, index):
                 raise Refusal(f"{target} is in a branch that the case's inputs never take.")

@@ -1,6 +1,6 @@
 """TorchScript types: naming them, and writing the code that copies a value or takes it apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -40,9 +40,9 @@ def annotation(script_type: ScriptType) -> str:
     kind = script_type.kind()
     if kind in _PLAIN_ANNOTATIONS:
         return _PLAIN_ANNOTATIONS[kind]
-    if kind not in _GENERIC_ANNOTATIONS:
+    if kind not in _GENERIC_ANNOTATIONS or not parts_of(script_type):  # phones cannot parse `Tuple[()]`
         raise Refusal(f"A case cannot take or return a {script_type}; use tensors, scalars and containers.")
-    return f"{_GENERIC_ANNOTATIONS[kind]}[{', '.join(map(annotation, parts_of(script_type))) or '()'}]"
+    return f"{_GENERIC_ANNOTATIONS[kind]}[{', '.join(map(annotation, parts_of(script_type)))}]"
 
 
 def parts_of(script_type: ScriptType) -> list[ScriptType]:
@@ -89,9 +89,9 @@ def collect_statements(script_type: ScriptType, value: str) -> Iterator[str]:
         case "TensorType":
             yield f"self.collect({value}, facts, tensors)"
         case "FloatType" | "NumberType":
-            yield f"self.collect(torch.tensor(float({value}), dtype=torch.float64), facts, tensors)"
+            yield f"self.collect(torch.full([], float({value}), dtype=torch.float64), facts, tensors)"
         case "ComplexType":
-            yield f"self.collect(torch.tensor({value}, dtype=torch.complex128), facts, tensors)"
+            yield f"self.collect(torch.full([], {value}, dtype=torch.complex128), facts, tensors)"
         case "NoneType":
             yield "facts.append('None')"
         case "StringType":
@@ -119,5 +119,5 @@ def collect_statements(script_type: ScriptType, value: str) -> Iterator[str]:
             yield f"facts.append(str({value}))"
 
 
-def indented(lines: Iterator[str]) -> Iterator[str]:
+def indented(lines: Iterable[str]) -> Iterator[str]:
     return (f"    {line}" for line in lines)

@@ -1,0 +1,1 @@
+"""Models that move their own tensors to the GPU. Android only."""
