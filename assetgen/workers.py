@@ -2,10 +2,12 @@
 
 import contextlib
 import importlib
+import math
 import os
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from collections.abc import Iterator
 from multiprocessing import Pipe
@@ -13,6 +15,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from assetgen.cancellation import pause
 from assetgen.errors import AssetgenError, UnavailableError
 from assetgen.processes import describe_exit, kill_group, last_line, log_tail
 
@@ -24,6 +27,7 @@ if not sys.path[0]:
 from assetgen.workers import _serve
 _serve(sys.argv[1], int(sys.argv[2]))
 """
+_POLL_SECONDS = 0.05
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # torch.jit iterates over sets, and their order reaches the file
     "OMP_NUM_THREADS": "1",  # the order of a sum must not depend on the number of cores
@@ -48,11 +52,14 @@ class Worker:
         with contextlib.suppress(ConnectionError):  # `receive` says why
             self._connection.send(message)
 
-    def receive(self, timeout: float | None = None) -> Any:
+    def receive(self, timeout: float = math.inf) -> Any:
         """The worker's next message. An `AssetgenError` that it raised is raised here."""
+        deadline = time.monotonic() + timeout
         try:
-            if not self._connection.poll(timeout):
-                raise WorkerError(f"The worker did not answer within {timeout:g} s.")
+            while not self._connection.poll(_POLL_SECONDS):
+                pause()
+                if time.monotonic() >= deadline:
+                    raise WorkerError(f"The worker did not answer within {timeout:g} s.")
             message = self._connection.recv()
         except (EOFError, ConnectionError) as error:
             how = describe_exit(self._process.wait())

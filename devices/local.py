@@ -5,14 +5,26 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from assetgen.cancellation import pause
 from assetgen.devices.protocol import Died, Load, Reply, Runner, TimedOut, decode_record, encode_job
 from assetgen.errors import UnavailableError
 from assetgen.processes import describe_exit, kill_group, log_tail
 
 _POLL_SECONDS = 0.002
+
+
+@dataclass(frozen=True)
+class LocalDevice:
+    id: str
+    command: tuple[str | Path, ...]
+
+    def launch(self, job: Sequence[Load]) -> AbstractContextManager[Runner]:
+        return launch_locally(self.command, job)
 
 
 @contextlib.contextmanager
@@ -52,7 +64,10 @@ class _LocalRunner:
             if line.endswith(b"\n"):
                 return decode_record(bytes(line))
             if status is not None:
-                return Died(describe_exit(status), log_tail(self._log))
+                return Died(describe_exit(status), self.log())
             if time.monotonic() >= deadline:
-                return TimedOut(log_tail(self._log))
-            time.sleep(_POLL_SECONDS)
+                return TimedOut(self.log())
+            pause(_POLL_SECONDS)
+
+    def log(self) -> str:
+        return log_tail(self._log)

@@ -30,10 +30,18 @@ class TensorFile:
 
 
 @dataclass(frozen=True)
+class Timing:
+    warmup: int
+    iterations: int
+
+
+@dataclass(frozen=True)
 class Call:
     method: str
     bundled: bool = False  # pass the model's first bundled input
     tensors: tuple[TensorFile, ...] = ()
+    arguments_method: str | None = None  # pass the items of the tuple that this method returns
+    timing: Timing | None = None  # repeat the call, and answer with times instead of a value
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class Load:
     engine: str
     needs: tuple[str, ...]
     calls: tuple[Call, ...]
+    threads: int | None = None  # a runner starts with one
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,12 @@ class Returned:
 
 
 @dataclass(frozen=True)
+class Timed:
+    seconds: tuple[float, ...]
+    peak_bytes: int | None
+
+
+@dataclass(frozen=True)
 class Raised:
     message: str
 
@@ -89,16 +104,19 @@ class TimedOut:
 
 @dataclass(frozen=True)
 class Disconnected:
-    """The link to the device broke, which says nothing about the case. It is the only reply that is retried."""
+    """The link to the device broke, which says nothing about the case. Only this reply is retried."""
 
     reason: str
 
 
-Reply = Hello | Loaded | Unsupported | Returned | Raised | Died | TimedOut | Disconnected
+Reply = Hello | Loaded | Unsupported | Returned | Timed | Raised | Died | TimedOut | Disconnected
 
 
 class Runner(Protocol):
     def next_reply(self, timeout: float) -> Reply: ...
+
+    def log(self) -> str:
+        """The end of what the process has printed so far."""
 
 
 class Device(Protocol):
@@ -129,18 +147,25 @@ def encode_job(job: Sequence[Load], locate: Callable[[Path], str]) -> str:
 def _rows(job: Sequence[Load], locate: Callable[[Path], str]) -> Iterator[tuple[str, ...]]:
     yield "assetgen-job", str(VERSION)
     for load in job:
+        if load.threads:
+            yield "threads", str(load.threads)
         yield "load", locate(load.path), load.engine, *load.needs
         for call in load.calls:
             if call.bundled:
                 yield ("bundled",)
             for tensor in call.tensors:
                 yield "tensor", locate(tensor.path), tensor.dtype, *map(str, tensor.shape)
-            yield "call", call.method
+            if call.arguments_method:
+                yield "returned", call.arguments_method
+            if call.timing:
+                yield "time", call.method, str(call.timing.warmup), str(call.timing.iterations)
+            else:
+                yield "call", call.method
 
 
 def decode_record(line: bytes) -> Reply:
     try:
-        match json.loads(line):
+        match json.loads(line.decode(errors="replace")):
             case {"record": "hello", "protocol": int(version), "runtime": str(runtime)}:
                 if version != VERSION:
                     raise ProtocolError(f"The runner speaks protocol {version}, and this release {VERSION}.")
@@ -151,6 +176,8 @@ def decode_record(line: bytes) -> Reply:
                 return Unsupported(reason)
             case {"record": "returned", "value": value, "seconds": seconds}:
                 return Returned(_decode_value(value), float(seconds))
+            case {"record": "timed", "seconds": list(seconds), "peak_bytes": int() | None as peak_bytes}:
+                return Timed(tuple(map(float, seconds)), peak_bytes)
             case {"record": "raised", "message": str(message)}:
                 return Raised(message)
             case _:
@@ -164,7 +191,7 @@ def _decode_value(value: Any) -> Any:
         case {"tensor": str(dtype), "shape": list(shape), "data": str(data)}:
             return np.frombuffer(base64.b64decode(data), np.dtype(dtype).newbyteorder("<")).reshape(shape)
         case {"dict": list(pairs)}:
-            return {"dict": _decode_value(pairs)}
+            return {"dict": _decode_value(pairs)}  # as pairs, since a key may be a tensor
         case list(items):
             return [_decode_value(item) for item in items]
     return value

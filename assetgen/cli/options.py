@@ -1,13 +1,14 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
 from assetgen.workspace import Workspace
 
 PATH = click.Path(path_type=Path, readable=False)  # the operations explain a bad path, in one line
-SECONDS = click.FloatRange(min=0, min_open=True, max=1_000_000)
 
 
 def _choose_workspace(context: click.Context, parameter: click.Parameter, root: Path | None) -> Workspace:
@@ -41,3 +42,29 @@ production_option = click.option(
     metavar="FILE",
     help="A YAML list of `root_operators` to measure against.  [default: assetgen's own]",
 )
+device_option = click.option(
+    "--device",
+    "device_ids",
+    multiple=True,
+    default=["host"],
+    metavar="ID",
+    help="host, host:PYTHON, native, adb:SERIAL, avd:NAME, ios:UDID-or-name, or all that are running. "
+    "Repeatable.  [default: host]",
+)
+pattern_option = click.option(
+    "-k", "pattern", default="", metavar="PATTERN", help="Only cases whose ASSET::CASE contains this glob."
+)
+input_option = click.option(
+    "--input",
+    "input_files",
+    type=PATH,
+    multiple=True,
+    metavar="FILE.npy",
+    help="The next argument of a model that bundles no inputs. Repeatable.",
+)
+
+
+def timeout_option(default: float, subject: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    seconds = click.FloatRange(min=0, min_open=True, max=1_000_000)
+    text = f"The limit for {subject}.  [default: {default:g}]"
+    return click.option("--timeout", type=seconds, default=default, metavar="SECONDS", help=text)

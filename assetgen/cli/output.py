@@ -1,14 +1,15 @@
 """Printing. Results go to stdout, progress and warnings to stderr, and no text is read as markup."""
 
+import contextlib
 import json
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import click
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -42,7 +43,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -
     """A heading that starts with `>` aligns its column to the right."""
     columns = (
         Column(
-            Text(heading.lstrip(">")), justify="right" if heading.startswith(">") else "left", overflow="fold"
+            Text(printable(heading.lstrip(">"))),
+            justify="right" if heading.startswith(">") else "left",
+            overflow="fold",
         )
         for heading in headings
     )
@@ -54,9 +57,17 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -
 
 def progress_bar() -> Progress:
     console = Console(stderr=True)
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
 def _console() -> Console:
     return Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
+
+
+@contextlib.contextmanager
+def working(description: str) -> Iterator[None]:
+    """A pulsing bar, for work whose length is unknown."""
+    with progress_bar() as progress:
+        progress.add_task(description, total=None)
+        yield

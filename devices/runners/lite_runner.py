@@ -9,9 +9,12 @@ import base64
 import ctypes
 import faulthandler
 import json
+import re
+import resource
 import sys
 import time
 import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import unquote
@@ -56,14 +59,29 @@ def read_tensor(path: str, dtype: str, *shape: str) -> torch.Tensor:
     return values.reshape([int(size) for size in shape])
 
 
+def measure(invoke: Callable[[], Any], warmup: int, iterations: int) -> list[float]:
+    seconds = []
+    for _ in range(warmup + iterations):
+        start = time.perf_counter()
+        invoke()
+        seconds.append(time.perf_counter() - start)
+    return seconds[warmup:]
+
+
+def peak_bytes() -> int:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # Linux's getrusage would report the peak of the process that started this one, if that is higher.
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
+
+
 class Session:
     """Follows the job's lines. Each directive is the method of its name."""
 
     def __init__(self, results: TextIO) -> None:
         self.results = results
         self.module: Any = None
-        self.wants_bundled = False
-        self.tensors: list[tuple[str, ...]] = []
+        self.argument_sources: list[Callable[[], Iterable[Any]]] = []
 
     def write(self, record: str, **fields: Any) -> None:
         self.results.write(json.dumps({"record": record, **fields}) + "\n")
@@ -85,30 +103,44 @@ class Session:
         else:
             self.write("loaded", seconds=time.perf_counter() - start)
 
+    def threads(self, count: str) -> None:
+        torch.set_num_threads(int(count))
+
     def bundled(self) -> None:
-        self.wants_bundled = True
+        self.argument_sources.append(lambda: self.module.run_method("get_all_bundled_inputs")[0])
+
+    def returned(self, method: str) -> None:
+        self.argument_sources.append(lambda: self.module.run_method(method))
 
     def tensor(self, *fields: str) -> None:
-        self.tensors.append(fields)
+        self.argument_sources.append(lambda: [read_tensor(*fields)])
 
     def call(self, method: str) -> None:
-        wants_bundled, tensors = self.wants_bundled, self.tensors
-        self.wants_bundled, self.tensors = False, []
+        def answer(invoke: Callable[[], Any]) -> None:
+            start = time.perf_counter()
+            result = invoke()
+            seconds = time.perf_counter() - start
+            self.write("returned", value=encode(result), seconds=seconds)
+
+        self.prepare(method, answer)
+
+    def time(self, method: str, warmup: str, iterations: str) -> None:
+        def answer(invoke: Callable[[], Any]) -> None:
+            seconds = measure(invoke, int(warmup), int(iterations))
+            self.write("timed", seconds=seconds, peak_bytes=peak_bytes())
+
+        self.prepare(method, answer)
+
+    def prepare(self, method: str, answer: Callable[[Callable[[], Any]], None]) -> None:
+        sources, self.argument_sources = self.argument_sources, []
         if self.module is None:
             return
         try:
             with torch.inference_mode():  # as upstream's iOS tests do
-                arguments = [read_tensor(*fields) for fields in tensors]
-                if wants_bundled:
-                    arguments = self.module.run_method("get_all_bundled_inputs")[0]
-                start = time.perf_counter()
-                result = self.module.run_method(method, *arguments)
-                seconds = time.perf_counter() - start
-                value = encode(result)
+                arguments = [argument for source in sources for argument in source()]
+                answer(lambda: self.module.run_method(method, *arguments))
         except Exception as error:
             self.write("raised", message=str(error) or type(error).__name__)
-        else:
-            self.write("returned", value=value, seconds=seconds)
 
 
 def main(job_file: str, result_file: str) -> None:

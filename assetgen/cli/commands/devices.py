@@ -1,0 +1,28 @@
+"""`assetgen devices`"""
+
+from dataclasses import asdict
+
+import click
+
+from assetgen.cli.options import json_option
+from assetgen.cli.output import print_json, print_table, say
+from assetgen.devices.inventory import Listing
+from assetgen.devices.registry import list_devices
+
+
+@click.command("devices")
+@json_option
+def command(as_json: bool) -> None:
+    """List the devices that this machine can see."""
+    listings = list_devices()
+    if as_json:
+        print_json({"devices": [asdict(listing) for listing in listings]})
+        return
+    print_table(["device", "state", "facts"], map(_row, listings))
+    if blocked := [listing for listing in listings if listing.remedy]:
+        say("\n" + "\n".join(f"{listing.id}: {listing.remedy}" for listing in blocked))
+
+
+def _row(listing: Listing) -> list[str]:
+    state = "ready, boots on demand" if listing.is_ready and not listing.is_running else listing.state
+    return [listing.id, state, ", ".join(f"{name} {value}" for name, value in listing.facts.items())]

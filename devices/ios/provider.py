@@ -1,0 +1,96 @@
+"""The `ios:` device: choosing a simulator, booting it, and spawning the runner in it."""
+
+import contextlib
+from collections.abc import Iterator
+
+from assetgen.devices.inventory import Listing, Requirement
+from assetgen.devices.ios import simctl
+from assetgen.devices.ios.runner import SimulatorRunner, find_runner
+from assetgen.devices.ios.simctl import Simulator
+from assetgen.devices.local import LocalDevice
+from assetgen.devices.protocol import Device
+from assetgen.errors import InputError, UnavailableError, did_you_mean
+
+_SET_UP = "run `assetgen setup ios --libtorch DIR`"
+
+
+@contextlib.contextmanager
+def open_simulator(wanted: str) -> Iterator[Device]:
+    """`wanted` is a UDID or a name; without one, the booted simulator is meant."""
+    simulator, runner = _choose(wanted, simctl.list_simulators()), find_runner()
+    if blocker := _blocker(simulator, runner):
+        raise UnavailableError(f"Cannot use {_describe(simulator)}: {blocker[1]}.")
+    assert runner is not None
+    with contextlib.ExitStack() as stack:
+        if not simulator.is_booted and simctl.boot(simulator.udid):
+            stack.callback(simctl.shut_down, simulator.udid)
+        simctl.wait_until_ready(simulator.udid)
+        # A simulator shares this machine's files, so nothing is pushed.
+        yield LocalDevice(
+            f"ios:{simulator.udid}", ("xcrun", "simctl", "spawn", simulator.udid, runner.executable)
+        )
+
+
+def list_devices() -> list[Listing]:
+    try:
+        simulators = simctl.list_simulators()
+    except UnavailableError:
+        return []  # `requirements` says why
+    runner, listings = find_runner(), []
+    for simulator in simulators:
+        state, remedy = _blocker(simulator, runner) or ("ready", None)
+        facts = {"name": simulator.name, "system": simulator.system}
+        listings.append(Listing(f"ios:{simulator.udid}", state, facts, remedy, simulator.is_booted))
+    return listings
+
+
+def requirements() -> list[Requirement]:
+    try:
+        count = len(simctl.list_simulators())
+    except UnavailableError as error:
+        return [Requirement("ios", "Xcode", False, "not available", str(error))]
+    runner = find_runner()
+    built = f"LibTorch-Lite {runner.torch_version}, {runner.architecture}" if runner else "not built"
+    return [
+        Requirement(
+            "ios", "simulators", count > 0, f"{count} found", "run `xcodebuild -downloadPlatform iOS`"
+        ),
+        Requirement("ios", "runner", runner is not None, built, _SET_UP),
+    ]
+
+
+def _choose(wanted: str, simulators: list[Simulator]) -> Simulator:
+    if wanted:
+        matches = [each for each in simulators if wanted.lower() in (each.udid.lower(), each.name.lower())]
+    else:
+        matches = [each for each in simulators if each.is_booted]
+    matches = [each for each in matches if not each.problem] or matches
+    if not matches:
+        advice = did_you_mean(wanted, {each.name for each in simulators}) or " `assetgen devices` lists them."
+        raise UnavailableError(
+            f"There is no {f'iOS simulator {wanted!r}' if wanted else 'booted simulator'}.{advice}"
+        )
+    if len(matches) > 1:
+        raise InputError(
+            f"Several simulators match; give the UDID of one: {'; '.join(map(_describe, matches))}."
+        )
+    return matches[0]
+
+
+def _describe(simulator: Simulator) -> str:
+    return f"{simulator.name} ({simulator.system}, {simulator.udid})"
+
+
+def _blocker(simulator: Simulator, runner: SimulatorRunner | None) -> tuple[str, str] | None:
+    """A state, and its explanation."""
+    if simulator.problem:
+        return "unavailable", f"Xcode says: {simulator.problem}"
+    if runner is None:
+        return "not set up", f"the runner is not built; {_SET_UP}"
+    if simulator.architectures and runner.architecture not in simulator.architectures:
+        return "wrong architecture", (
+            f"its runtime is {' and '.join(simulator.architectures)} only, and your LibTorch-Lite is for "
+            f"{runner.architecture} simulators; install Rosetta and run `xcodebuild -downloadPlatform iOS "
+            "-architectureVariant universal`, or set up with a source build for that architecture"
+        )
+    return None

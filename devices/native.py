@@ -1,0 +1,86 @@
+"""The `native` device: the C++ runner, linked to the installed torch."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import sys
+from contextlib import AbstractContextManager
+from importlib.util import find_spec
+from pathlib import Path
+
+from assetgen.cache import build_once, find_cached
+from assetgen.devices.cpp_runner import BUILD_TIMEOUT, EXECUTABLE, compiler_arguments, fingerprint
+from assetgen.devices.host import installed_torch
+from assetgen.devices.inventory import Listing, Requirement
+from assetgen.devices.local import LocalDevice
+from assetgen.devices.protocol import Device
+from assetgen.errors import InputError, UnavailableError
+from assetgen.processes import run_tool
+
+_SET_UP = "run `assetgen setup native`"
+_GET_A_COMPILER = "install g++ or clang++, or name one in CXX"
+_PRINT_ABI = "import sys; del sys.path[0]; import torch; print(int(torch.compiled_with_cxx11_abi()))"
+
+
+def build_runner() -> Path:
+    version, torch_folder = _torch()
+
+    def compile_into(folder: Path) -> None:
+        if not shutil.which(_compiler()[0]):
+            raise UnavailableError(f"There is no C++ compiler {_compiler()[0]}; {_GET_A_COMPILER}.")
+        abi = run_tool([sys.executable, "-c", _PRINT_ABI], timeout=BUILD_TIMEOUT).strip()
+        libraries = torch_folder / "lib"
+        run_tool(
+            [
+                *_compiler(),
+                f"-D_GLIBCXX_USE_CXX11_ABI={abi}",
+                *compiler_arguments(torch_folder / "include", version, folder / EXECUTABLE),
+                *("-L", libraries, "-ltorch_cpu", "-lc10", "-Xlinker", "-rpath", "-Xlinker", libraries),
+            ],
+            timeout=BUILD_TIMEOUT,
+        )
+
+    return build_once(_cache_name(), compile_into) / EXECUTABLE
+
+
+def open_native(detail: str) -> AbstractContextManager[Device]:
+    if detail:
+        raise InputError("`native` takes nothing after it; it always uses the installed torch.")
+    folder = find_cached(_cache_name())
+    if folder is None:
+        raise UnavailableError(f"The native runner is not built for this torch; {_SET_UP}.")
+    return contextlib.nullcontext(LocalDevice("native", (folder / EXECUTABLE,)))
+
+
+def list_devices() -> list[Listing]:
+    if _is_built():
+        return [Listing("native", "ready", {"runtime": f"torch-{installed_torch()}"})]
+    return [Listing("native", "not set up", remedy=_SET_UP)]
+
+
+def requirements() -> list[Requirement]:
+    compiler, is_built = shutil.which(_compiler()[0]), _is_built()
+    return [
+        Requirement("native", "C++ compiler", bool(compiler), compiler or "not found", _GET_A_COMPILER),
+        Requirement("native", "runner", is_built, "built" if is_built else "not built", _SET_UP),
+    ]
+
+
+def _is_built() -> bool:
+    return bool(installed_torch() and find_cached(_cache_name()))
+
+
+def _compiler() -> list[str]:
+    return shlex.split(os.environ.get("CXX", "")) or ["c++"]
+
+
+def _torch() -> tuple[str, Path]:
+    version, spec = installed_torch(), find_spec("torch")
+    if not (version and spec and spec.origin):
+        raise UnavailableError("The native runner links to the installed torch, and there is none.")
+    return version, Path(spec.origin).parent
+
+
+def _cache_name() -> str:
+    return f"native/{fingerprint(*map(str, _torch()))}"
