@@ -5,17 +5,25 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime, timezone
-from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 from assetgen.devices.protocol import Device
 from assetgen.errors import InputError
 from assetgen.runs.execution import execute
-from assetgen.runs.inputs import convert_input
-from assetgen.runs.plan import plan_file
+from assetgen.runs.parallel import interleave
+from assetgen.runs.plan import plan_files
 from assetgen.runs.results import Result, Run
+from assetgen.text import counted
 
 DEFAULT_TIMEOUT = 60.0
+
+
+class Shard(NamedTuple):
+    """Every `total`th file, starting with the `number`th."""
+
+    number: int = 1
+    total: int = 1
 
 
 def run_files(
@@ -24,33 +32,33 @@ def run_files(
     *,
     pattern: str = "",
     input_files: Sequence[Path] = (),
+    shard: Shard | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     strict: bool = False,
     on_result: Callable[[Result, int], None] = lambda result, total: None,
 ) -> Run:
     """Run each case whose `FILE::CASE` name contains the glob `pattern`, with `timeout` seconds for each.
 
-    Every file is read before anything runs.
+    Every file is read before anything runs. The devices work at the same time.
     """
     started, clock = datetime.now(timezone.utc), time.monotonic()
     with tempfile.TemporaryDirectory(prefix="assetgen-run-") as folder:
-        scratch = Path(folder)
-        inputs = [convert_input(file, scratch / f"input{index}") for index, file in enumerate(input_files)]
-        plans = [plan_file(file, inputs, lambda name: fnmatchcase(name, f"*{pattern}*")) for file in files]
-        plans = [plan for plan in plans if plan.trials]
-        if not plans:
-            raise InputError(f"No case matches {pattern!r}; cases are named like pointwise_ops::abs.")
-        if inputs and not any(trial.call.tensors for plan in plans for trial in plan.trials):
-            raise InputError("No model here takes --input: each has stored or bundled inputs, or needs none.")
+        plans = plan_files(files, pattern, input_files, Path(folder))
+        if shard:
+            if shard.number > len(plans):
+                raise InputError(
+                    f"Shard {shard.number} is empty, with only {counted(len(plans), 'file')} to run."
+                )
+            plans = plans[shard.number - 1 :: shard.total]
 
-        order = [(str(plan.file), trial.name) for plan in plans for trial in plan.trials]
-        results: list[Result] = []
-        for device in devices:
-            # Cases finish out of order once a file has to be cut.
-            finished = {}
-            with contextlib.closing(execute(plans, device, timeout, scratch)) as outcomes:
-                for result in outcomes:
-                    finished[result.file, result.case] = result
-                    on_result(result, len(order) * len(devices))
-            results.extend(finished[key] for key in order)
-    return Run(started, time.monotonic() - clock, strict, tuple(results))
+        # Cases finish out of order across devices, and once a file has to be cut.
+        order = [
+            (device.id, str(p.file), trial.name) for device in devices for p in plans for trial in p.trials
+        ]
+        finished = {}
+        results = interleave([execute(plans, device, timeout, Path(folder)) for device in devices])
+        with contextlib.closing(results):
+            for result in results:
+                finished[result.device, result.file, result.case] = result
+                on_result(result, len(order))
+    return Run(started, time.monotonic() - clock, strict, tuple(finished[key] for key in order))

@@ -7,81 +7,111 @@ from dataclasses import replace
 from pathlib import Path
 
 from assetgen.asset.file import AssetFile
-from assetgen.devices.protocol import Device, Died, Hello, Loaded, Raised, Reply, Runner, TimedOut
-from assetgen.errors import InputError, UnavailableError
-from assetgen.ptl.model import open_model
+from assetgen.devices.protocol import (
+    Device,
+    Died,
+    Disconnected,
+    Hello,
+    Loaded,
+    Raised,
+    Reply,
+    Runner,
+    TimedOut,
+    TransportError,
+)
+from assetgen.errors import UnavailableError
+from assetgen.processes import last_line
 from assetgen.runs.judge import Judge
-from assetgen.runs.plan import Plan
-from assetgen.runs.results import Result
+from assetgen.runs.plan import Plan, reopen_model
+from assetgen.runs.results import Evidence, Result
 
 _START_TIMEOUT = 120.0
 _LEAST_LOAD_TIMEOUT = 10.0  # a tight limit for cases must not fail a whole file
+_RETRIES = 3  # in a row, after the link broke
 
 
 def execute(
     plans: Sequence[Plan], device: Device, timeout: float, scratch: Path
 ) -> Generator[Result, None, None]:
-    """One process runs as many plans as it survives; the next resumes behind the case that ended it."""
-    waiting = deque(plans)
+    """One process runs as many plans as it survives; the next resumes behind the case that ended it.
+
+    Raises `UnavailableError` only if the device never started.
+    """
+    waiting, judge, retries = list(plans), None, 0
     while waiting:
-        job, waiting = waiting, deque()
-        with device.launch([plan.load for plan in job]) as runner:
-            session = _Session(runner, Judge(device.id, _greet(runner, device), timeout), scratch)
-            while job and session.alive:
-                yield from session.run(job.popleft())
-            waiting.extend([*session.unfinished, *job])
+        session = _Session(waiting, scratch)
+        try:
+            with device.launch([plan.load for plan in waiting]) as runner:
+                judge = Judge(device.id, greet(runner, device), timeout)
+                for result in session.run(runner, judge):
+                    retries = 0
+                    yield result
+        except UnavailableError as error:
+            retries += 1
+            if not isinstance(error, TransportError) or retries > _RETRIES:
+                if judge is None:
+                    raise
+                lost = Raised(f"Not run, because the device was lost. {error}")
+                yield from (judge.result(plan, trial, lost) for plan in session.left for trial in plan.trials)
+                return
+        waiting = session.left
 
 
-def _greet(runner: Runner, device: Device) -> str:
+def greet(runner: Runner, device: Device) -> str:
     """The name of the device's runtime."""
-    match runner.next_reply(_START_TIMEOUT):
+    match next_reply(runner, _START_TIMEOUT):
         case Hello(runtime):
             return runtime
         case Died(how, log):
-            last_words = log.rpartition("\n")[2] or "no message"
-            raise UnavailableError(f"The runner on {device.id} {how} before it was ready ({last_words}).")
+            raise UnavailableError(f"The runner on {device.id} {how} before it was ready ({last_line(log)}).")
     raise UnavailableError(f"The runner on {device.id} did not start within {_START_TIMEOUT:g} s.")
 
 
+def next_reply(runner: Runner, timeout: float) -> Reply:
+    reply = runner.next_reply(timeout)
+    if isinstance(reply, Disconnected):
+        raise TransportError(reply.reason)
+    return reply
+
+
 class _Session:
-    """The life of one runner process."""
+    """The life of one runner process. Whenever it ends, `left` holds what has no outcome yet."""
 
-    def __init__(self, runner: Runner, judge: Judge, scratch: Path) -> None:
-        self._runner = runner
-        self._judge = judge
+    def __init__(self, plans: Sequence[Plan], scratch: Path) -> None:
+        self._job = deque(plans)
+        self._cut: list[Plan] = []
         self._scratch = scratch
-        self.alive = True
-        self.unfinished: list[Plan] = []
 
-    def run(self, plan: Plan) -> Iterator[Result]:
-        reply = self._next_reply(max(self._judge.timeout, _LEAST_LOAD_TIMEOUT))
-        if isinstance(reply, Loaded):
-            yield from self._run_trials(plan)
-        elif plan.can_be_cut and isinstance(reply, Raised | Died):
-            self.unfinished.extend(self._one_file_for_each_case(plan))
-        else:
-            yield from (self._judge.result(plan, trial, reply, at_load=True) for trial in plan.trials)
+    @property
+    def left(self) -> list[Plan]:
+        return [plan for plan in (*self._job, *self._cut) if plan.trials]
 
-    def _run_trials(self, plan: Plan) -> Iterator[Result]:
-        trials = deque(plan.trials)
-        while trials and self.alive:
-            trial = trials.popleft()
-            reply = None if trial.obstacle else self._next_reply(self._judge.timeout)
-            yield self._judge.result(plan, trial, reply)
-        if trials:
-            self.unfinished.append(replace(plan, trials=tuple(trials)))
-
-    def _next_reply(self, timeout: float) -> Reply:
-        reply = self._runner.next_reply(timeout)
-        self.alive = not isinstance(reply, Died | TimedOut)
-        return reply
+    def run(self, runner: Runner, judge: Judge) -> Iterator[Result]:
+        while self._job:
+            plan = self._job[0]
+            loading = reply = next_reply(runner, max(judge.timeout, _LEAST_LOAD_TIMEOUT))
+            if plan.can_be_cut and isinstance(loading, Raised | Died):
+                self._cut.extend(self._one_file_for_each_case(plan))
+            else:
+                for done, trial in enumerate(plan.trials, start=1):
+                    if isinstance(loading, Loaded) and not trial.obstacle:
+                        reply = next_reply(runner, judge.timeout)
+                    result = judge.result(plan, trial, reply, at_load=reply is loading)
+                    if result.outcome.fails():
+                        result = replace(result, evidence=Evidence(reply, runner.log()))
+                    self._job[0] = replace(plan, trials=plan.trials[done:])
+                    yield result
+                    if reply is not loading and isinstance(reply, Died | TimedOut):
+                        return
+            self._job.popleft()
+            if isinstance(loading, Died | TimedOut):
+                return
 
     def _one_file_for_each_case(self, plan: Plan) -> Iterator[Plan]:
         """One unknown operator fails a whole file, and torch names only the first method's."""
-        with open_model(plan.file) as model:
+        with reopen_model(plan.file, plan.sha256) as model:
             asset = AssetFile.of(model)
-            if asset is None or model.sha256 != plan.sha256:
-                raise InputError(f"{plan.file} changed during the run; run it again.")
+            assert asset is not None
             for trial in plan.trials:
                 cut_file = self._scratch / f"{uuid.uuid4().hex}.ptl"
                 cut_file.write_bytes(asset.cut([trial.name]))

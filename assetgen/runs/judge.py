@@ -24,8 +24,7 @@ class Judge:
     runtime: str
     timeout: float
 
-    def result(self, plan: Plan, trial: Trial, reply: Reply | None, *, at_load: bool = False) -> Result:
-        """`reply` is None only for a trial with an obstacle."""
+    def result(self, plan: Plan, trial: Trial, reply: Reply, *, at_load: bool = False) -> Result:
         verdict = _Verdict(*trial.obstacle) if trial.obstacle else self._verdict(trial, reply)
         if at_load and verdict.outcome.fails() and not trial.obstacle:
             verdict = replace(verdict, message=f"While loading: {verdict.message}")
@@ -45,7 +44,7 @@ class Judge:
             worst_error=verdict.worst_error,
         )
 
-    def _verdict(self, trial: Trial, reply: Reply | None) -> _Verdict:
+    def _verdict(self, trial: Trial, reply: Reply) -> _Verdict:
         match reply:
             case Returned(value):
                 return _compare(trial.expected, value) if trial.expected else _Verdict(Outcome.RAN)

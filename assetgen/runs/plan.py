@@ -1,16 +1,21 @@
 """Decides, without a runtime, what to call in a file and what the answer must be."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-from assetgen.asset.description import MOBILE_ENGINE, ExpectedFailure
+from assetgen.asset.description import MOBILE_ENGINE, CaseDescription, ExpectedFailure
 from assetgen.asset.expected import Expected
 from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Call, Load, TensorFile
+from assetgen.errors import InputError
 from assetgen.ptl.model import Model, open_model
+from assetgen.runs.inputs import convert_input
 from assetgen.runs.results import Outcome
 
+_BUNDLED_INPUTS = "get_all_bundled_inputs"
 _NEEDS_BY_NAMESPACE = {"prepacked": "xnnpack", "vulkan_prepack": "vulkan", "metal_prepack": "metal"}
 
 
@@ -20,6 +25,7 @@ class Trial:
 
     name: str
     call: Call
+    bare_call: Call | None = None  # without the checking code, if it can be repeated
     expected: Expected | None = None
     expected_failure: ExpectedFailure | None = None
     source: str | None = None
@@ -33,6 +39,7 @@ class Plan:
     engine: str
     needs: tuple[str, ...]
     trials: tuple[Trial, ...]
+    asset: str | None = None  # the name under which it was built, if it is one of ours
     can_be_cut: bool = False
     cut_file: Path | None = None  # loaded in place of `file`
 
@@ -46,8 +53,27 @@ class Plan:
         return Load(self.cut_file or self.file, self.engine, self.needs, calls)
 
 
-def plan_file(file: Path, inputs: Sequence[TensorFile], wanted: Callable[[str], bool]) -> Plan:
-    """Plan the cases for whose `FILE::CASE` name `wanted` holds."""
+@contextlib.contextmanager
+def reopen_model(file: Path, sha256: str) -> Iterator[Model]:
+    with open_model(file) as model:
+        if model.sha256 != sha256:
+            raise InputError(f"{file} changed during the run; run it again.")
+        yield model
+
+
+def plan_files(files: Sequence[Path], pattern: str, input_files: Sequence[Path], scratch: Path) -> list[Plan]:
+    """Plan the cases whose `FILE::CASE` name contains the glob `pattern`."""
+    inputs = [convert_input(file, scratch / f"input{index}") for index, file in enumerate(input_files)]
+    plans = [_plan_file(file, inputs, lambda name: fnmatchcase(name, f"*{pattern}*")) for file in files]
+    plans = [plan for plan in plans if plan.trials]
+    if not plans:
+        raise InputError(f"No case matches {pattern!r}; cases are named like pointwise_ops::abs.")
+    if inputs and not any(trial.call.tensors for plan in plans for trial in plan.trials):
+        raise InputError("No model here takes --input: each has stored or bundled inputs, or needs none.")
+    return plans
+
+
+def _plan_file(file: Path, inputs: Sequence[TensorFile], wanted: Callable[[str], bool]) -> Plan:
     with open_model(file) as model:
         asset = AssetFile.of(model)
         if asset is None:
@@ -55,14 +81,23 @@ def plan_file(file: Path, inputs: Sequence[TensorFile], wanted: Callable[[str], 
             return Plan(file, model.sha256, MOBILE_ENGINE, _infer_needs(model), trials)
         about = asset.description
         needs = tuple(dict.fromkeys([*about.needs, *_infer_needs(model)]))
-        trials = tuple(
-            Trial(
-                case.name, Call(case.outputs_method), asset.expected(case), case.expected_failure, case.source
-            )
-            for case in about.cases
-            if wanted(f"{file.stem}::{case.name}")
+        trials = tuple(_plan_case(asset, case) for case in about.cases if wanted(f"{file.stem}::{case.name}"))
+        return Plan(
+            file, model.sha256, about.engine, needs, trials, about.name, can_be_cut=len(about.cases) > 1
         )
-        return Plan(file, model.sha256, about.engine, needs, trials, can_be_cut=len(about.cases) > 1)
+
+
+def _plan_case(asset: AssetFile, case: CaseDescription) -> Trial:
+    arguments_method = case.arguments_method if asset.model.method(case.arguments_method) else None
+    bare_call = None if case.changes_inputs else Call(case.method, arguments_method=arguments_method)
+    return Trial(
+        case.name,
+        Call(case.outputs_method),
+        bare_call,
+        asset.expected(case),
+        case.expected_failure,
+        case.source,
+    )
 
 
 def _infer_needs(model: Model) -> tuple[str, ...]:
@@ -75,14 +110,22 @@ def _plan_forward(model: Model, inputs: Sequence[TensorFile]) -> Trial:
     if forward is None:
         names = ", ".join(method.name for method in model.methods) or "none"
         return _blocked(Outcome.ERROR, f"The model has no forward method. Its methods: {names}.")
-    if model.method("get_all_bundled_inputs"):
-        return Trial("forward", Call("forward", bundled=True))
-    signature = forward.signature
-    if signature and not signature.required:
-        return Trial("forward", Call("forward"))
-    if signature and not inputs:
-        return _blocked(Outcome.UNSUPPORTED, f"forward{signature} needs inputs; bundle some or pass --input.")
-    return Trial("forward", Call("forward", tensors=tuple(inputs)))
+    if not takes_given_inputs(model):
+        call = Call("forward", bundled=model.method(_BUNDLED_INPUTS) is not None)
+    elif inputs or forward.signature is None:
+        call = Call("forward", tensors=tuple(inputs))
+    else:
+        advice = "needs inputs; bundle some or pass --input."
+        return _blocked(Outcome.UNSUPPORTED, f"forward{forward.signature} {advice}")
+    return Trial("forward", call, bare_call=call)
+
+
+def takes_given_inputs(model: Model) -> bool:
+    """Whether `forward` needs arguments, or may, and the model bundles none."""
+    forward = model.method("forward")
+    if forward is None or model.method(_BUNDLED_INPUTS):
+        return False
+    return forward.signature is None or bool(forward.signature.required)
 
 
 def _blocked(outcome: Outcome, message: str) -> Trial:

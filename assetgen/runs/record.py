@@ -2,7 +2,6 @@
 
 import json
 import uuid
-from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -25,8 +24,13 @@ def to_document(run: Run) -> dict[str, Any]:
         "strict": run.strict,
         "exit_status": run.exit_status,
         "outcomes": {outcome.value: count for outcome, count in tally(run.results).items()},
-        "results": [asdict(result) | {"outcome": result.outcome.value} for result in run.results],
+        "results": [result_document(result) for result in run.results],
     }
+
+
+def result_document(result: Result) -> dict[str, Any]:
+    fields = {name: value for name, value in vars(result).items() if name != "evidence"}
+    return fields | {"outcome": result.outcome.value}
 
 
 def save_run(run: Run, workspace: Workspace) -> Path:

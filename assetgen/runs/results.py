@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
+
+from assetgen.devices.protocol import Reply
 
 
 class Outcome(Enum):
@@ -25,6 +27,14 @@ class Outcome(Enum):
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """What a failure leaves for its repro folder. It is too large for the run's record."""
+
+    reply: Reply
+    log: str
+
+
+@dataclass(frozen=True)
 class Result:
     asset: str
     case: str
@@ -38,6 +48,7 @@ class Result:
     source: str | None = None
     seconds: float | None = None
     worst_error: float | None = None
+    evidence: Evidence | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from assetgen.catalogue import find_assets
 from assetgen.cli.coverage_table import print_levels
 from assetgen.cli.options import (
     PATH,
-    SECONDS,
     json_option,
     modules_option,
     production_option,
+    timeout_option,
     workspace_option,
 )
 from assetgen.cli.output import detail, print_json, print_table, progress_bar, say, warn
@@ -39,13 +39,7 @@ from assetgen.workspace import Workspace
     help="Give a model torchvision's pretrained weights, or a saved state dict. Repeatable.",
 )
 @click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Workers.  [default: one a core]")
-@click.option(
-    "--timeout",
-    type=SECONDS,
-    default=DEFAULT_STEP_TIMEOUT,
-    metavar="SECONDS",
-    help=f"The limit for each step of each case.  [default: {DEFAULT_STEP_TIMEOUT:g}]",
-)
+@timeout_option(DEFAULT_STEP_TIMEOUT, "each step of each case")
 @modules_option
 @workspace_option
 @json_option

@@ -1,0 +1,79 @@
+"""A run's results, as a person reads them."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from rich.text import Text
+
+from assetgen.cli.output import detail, print_table, say
+from assetgen.runs.results import Outcome, Result, Run, tally
+from assetgen.text import counted
+
+Label = Callable[[Result], str]
+
+
+def print_run(run: Run) -> None:
+    files_by_asset = Counter(asset for asset, _ in {(result.asset, result.file) for result in run.results})
+    runtimes = {result.device: result.runtime for result in run.results}
+
+    def label(result: Result) -> str:
+        return result.asset if files_by_asset[result.asset] == 1 else result.file
+
+    (_print_table if len(runtimes) == 1 else _print_matrix)(run, label)
+    for results in run.by_file():
+        place = f" on {results[0].device}" if len(runtimes) > 1 else ""
+        _print_details(label(results[0]), place, results, run.strict)
+    say()
+    for device, runtime in runtimes.items():
+        results = [result for result in run.results if result.device == device]
+        totals = f"{counted(len(results), 'case')} in {counted(files_by_asset.total(), 'file')}"
+        say(f"{device} ({runtime}), {totals}: {_summary(results, run.strict).plain}", "bold")
+    if any(result.outcome is Outcome.RAN for result in run.results):
+        say('"ran" means that the model returned; it has no expected output to compare.')
+
+
+def _print_table(run: Run, label: Label) -> None:
+    print_table(
+        ["asset", "back end", ">worst error", "outcome"],
+        ([label(rs[0]), rs[0].backend, _worst_error(rs), _summary(rs, run.strict)] for rs in run.by_file()),
+    )
+
+
+def _print_matrix(run: Run, label: Label) -> None:
+    rows: dict[str, list[str | Text]] = {}
+    for results in run.by_file():
+        first = results[0]
+        rows.setdefault(first.file, [label(first), first.backend]).append(_summary(results, run.strict))
+    columns = dict.fromkeys(f"{result.device}\n{result.runtime}" for result in run.results)
+    print_table(["asset", "back end", *columns], rows.values())
+
+
+def _print_details(label: str, place: str, results: Sequence[Result], strict: bool) -> None:
+    alike: dict[tuple[Outcome, str], list[Result]] = {}
+    for result in results:
+        if result.message:
+            alike.setdefault((result.outcome, result.message), []).append(result)
+    for (outcome, message), (first, *others) in alike.items():
+        names = ", ".join(result.case for result in (first, *others))
+        cases = f"{label}, all cases" if others and len(others) + 1 == len(results) else f"{label}::{names}"
+        source = f" ({first.source})" if first.source and not others else ""
+        say(f"\n{outcome.value}: {cases}{place}{source}", f"bold {_colour(outcome, strict)}")
+        say(detail(message))
+
+
+def _worst_error(results: Sequence[Result]) -> str:
+    errors = [result.worst_error for result in results if result.worst_error is not None]
+    return f"{max(errors):.2g}" if errors else "-"
+
+
+def _summary(results: Sequence[Result], strict: bool) -> Text:
+    counts = tally(results).items()
+    return Text(", ").join(
+        Text(f"{count:,} {outcome.value}", _colour(outcome, strict)) for outcome, count in counts
+    )
+
+
+def _colour(outcome: Outcome, strict: bool) -> str:
+    if outcome is Outcome.PASSED:
+        return "green"
+    return "red" if outcome.fails(strict) else "yellow"

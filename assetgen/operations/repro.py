@@ -1,0 +1,128 @@
+"""Writes a folder with which someone else can repeat a failure."""
+
+import io
+import itertools
+import json
+import platform
+import re
+import shlex
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from assetgen import __version__
+from assetgen.asset.description import CaseDescription
+from assetgen.asset.expected import Array
+from assetgen.asset.file import AssetFile
+from assetgen.devices.protocol import Returned
+from assetgen.errors import FormatError
+from assetgen.files import read_bytes, write_atomically
+from assetgen.ptl.bytecode import Method
+from assetgen.ptl.inert import Call, untagged
+from assetgen.ptl.tensors import to_array
+from assetgen.runs.plan import reopen_model, takes_given_inputs
+from assetgen.runs.record import result_document
+from assetgen.runs.results import Result
+
+_SCRIPT = """\
+#!/bin/sh
+# Repeats the failure in result.json. Name another device as the first argument, if need be.
+cd "$(dirname "$0")" || exit
+[ $# -gt 0 ] || set -- {device}
+exec assetgen run {arguments} --device "$1"
+"""
+
+Files = Iterator[tuple[str, bytes | str]]
+
+
+def write_repro(result: Result, parent: Path, *, input_files: Sequence[Path] = (), timeout: float) -> Path:
+    """Make a new folder under `parent` for a failed result of a run that has just ended."""
+    parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=parent) as scratch:
+        draft = Path(scratch, "repro")
+        for name, content in _files(result, input_files, timeout):
+            write_atomically(draft / name, content)
+        (draft / "repeat.sh").chmod(0o755)
+        stem = re.sub(r"[^A-Za-z0-9_.]+", "-", f"{result.asset} {result.case} {result.runtime}").strip(".-")
+        candidates = (parent / (stem if number == 1 else f"{stem}-{number}") for number in itertools.count(1))
+        return draft.rename(next(folder for folder in candidates if not folder.exists()))
+
+
+def _files(result: Result, input_files: Sequence[Path], timeout: float) -> Files:
+    assert result.evidence is not None
+    model_name = f"{result.asset}.ptl"
+    arguments = [f"./{model_name}", "--timeout", f"{timeout:g}"]
+    with reopen_model(Path(result.file), result.sha256) as model:
+        if asset := AssetFile.of(model):
+            case = next(case for case in asset.description.cases if case.name == result.case)
+            yield model_name, asset.cut([case.name])
+            yield from _stored_values(asset, case)
+            method: Method | None = asset.method_of(case)
+        else:
+            yield model_name, model.data
+            method = model.method("forward")
+            for index, file in enumerate(input_files if takes_given_inputs(model) else ()):
+                yield f"inputs/{index}.npy", read_bytes(file)
+                arguments += ["--input", f"inputs/{index}.npy"]
+        if method:
+            yield "ir.txt", _listing(method)
+
+    match result.evidence.reply:
+        case Returned([list(facts), list(tensors)]):
+            yield from _outputs("actual", facts, [t for t in tensors if isinstance(t, np.ndarray)])
+    host = {"assetgen": __version__, "host": platform.platform()}
+    yield "result.json", _json(result_document(result) | {"file": model_name} | host)
+    yield "device.log", result.evidence.log
+    yield "repeat.sh", _SCRIPT.format(device=shlex.quote(result.device), arguments=shlex.join(arguments))
+
+
+def _stored_values(asset: AssetFile, case: CaseDescription) -> Files:
+    arrays: list[Array] = []
+
+    def plain(value: Any) -> Any:
+        match untagged(value):
+            case tuple(items) | list(items):
+                return [plain(item) for item in items]
+            case dict(items):
+                return {str(key): plain(item) for key, item in items.items()}
+            case Call() as call:
+                try:
+                    arrays.append(to_array(call, asset.model.records))
+                except FormatError:
+                    return f"{call.function} (NumPy cannot hold it; it is in the .ptl)"
+                return f"{len(arrays) - 1}.npy"
+            case scalar:
+                return scalar
+
+    yield "inputs/arguments.json", _json(plain(asset.model.attributes[case.inputs_attribute]))
+    yield from _arrays("inputs", arrays)
+    expected = asset.expected(case)
+    yield from _outputs("expected", expected.facts, expected.tensors)
+    yield "expected/rules.json", _json(expected.rules)
+
+
+def _outputs(folder: str, facts: Sequence[str], tensors: Sequence[Array]) -> Files:
+    yield f"{folder}/facts.json", _json(facts)
+    yield from _arrays(folder, tensors)
+
+
+def _arrays(folder: str, arrays: Sequence[Array]) -> Files:
+    for index, array in enumerate(arrays):
+        buffer = io.BytesIO()
+        np.save(buffer, array)
+        yield f"{folder}/{index}.npy", buffer.getvalue()
+
+
+def _json(document: Any) -> str:
+    return json.dumps(document, indent=1) + "\n"
+
+
+def _listing(method: Method) -> str:
+    lines = (
+        f"{position:4} {step.opcode} {step.x} {step.n} {method.operator_at(position) or ''}".rstrip()
+        for position, step in enumerate(method.instructions)
+    )
+    return "\n".join([f"{method.name}{method.signature or ''}", *lines, ""])
