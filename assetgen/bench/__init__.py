@@ -1,0 +1,1 @@
+"""Timing models, and comparing the times with earlier ones."""

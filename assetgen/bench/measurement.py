@@ -1,0 +1,44 @@
+"""The times of one case at one level."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from assetgen.devices.protocol import Died, Raised, Reply, Timed, TimedOut
+
+EAGER = "eager"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    asset: str
+    case: str
+    level: str  # EAGER, or a device's id
+    runtime: str
+    backend: str
+    output_checked: bool = False
+    not_timed: str | None = None  # why
+    failed: bool = False
+    load_seconds: float | None = None
+    p50_seconds: float | None = None
+    p90_seconds: float | None = None
+    iterations_per_second: float | None = None
+    peak_bytes: int | None = None  # of the whole process, so far
+
+    def completed_by(self, reply: Reply) -> "Measurement":
+        match reply:
+            case Timed(seconds, peak_bytes):
+                p50, p90 = map(float, np.percentile(seconds, [50, 90]))
+                rate = len(seconds) / sum(seconds) if any(seconds) else None
+                return replace(
+                    self, p50_seconds=p50, p90_seconds=p90, iterations_per_second=rate, peak_bytes=peak_bytes
+                )
+            case Raised(message):
+                reason = message
+            case Died(how):
+                reason = f"The runner {how}."
+            case TimedOut():
+                reason = "The runner did not answer in time."
+            case _:
+                reason = f"The runner answered out of turn: {reply}"
+        return replace(self, not_timed=reason, failed=True)

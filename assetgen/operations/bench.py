@@ -1,0 +1,32 @@
+"""Times model files at every level that can be had."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from assetgen.bench.measurement import Measurement
+from assetgen.bench.timing import Settings, time_eagerly, time_on_device
+from assetgen.catalogue import Entry
+from assetgen.devices.protocol import Device
+from assetgen.runs.plan import plan_files
+
+
+def bench_files(
+    files: Sequence[Path],
+    devices: Sequence[Device],
+    settings: Settings,
+    *,
+    sources: Mapping[str, Entry],
+    pattern: str = "",
+    input_files: Sequence[Path] = (),
+) -> list[Measurement]:
+    """An asset in `sources` is timed in eager PyTorch too. Only one thing runs at a time."""
+    measurements: list[Measurement] = []
+    with tempfile.TemporaryDirectory(prefix="assetgen-bench-") as folder:
+        for plan in plan_files(files, pattern, input_files, Path(folder)):
+            found = list(time_eagerly(plan, sources[plan.asset], settings)) if plan.asset in sources else []
+            for device in devices:
+                found += time_on_device(plan, device, settings, Path(folder))
+            position = {trial.name: index for index, trial in enumerate(plan.trials)}
+            measurements += sorted(found, key=lambda measurement: position[measurement.case])
+    return measurements
