@@ -14,8 +14,6 @@ from assetgen.runs.results import Outcome
 from assetgen.text import first_line
 from assetgen.workers import WorkerError, start_worker
 
-_IN_PLACE = "It changes its inputs, so it cannot be repeated on them."
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -39,7 +37,7 @@ def time_on_device(plan: Plan, device: Device, settings: Settings, scratch: Path
             reason = f"{result.outcome.value}: {first_line(result.message)}"
             yield replace(blank, not_timed=reason, failed=result.outcome.fails())
         elif trials[result.case].bare_call is None:
-            yield replace(blank, not_timed=_IN_PLACE)
+            yield replace(blank, not_timed=_why_no_bare_call(trials[result.case]))
         else:
             fit.append((trials[result.case], replace(blank, output_checked=result.outcome is Outcome.PASSED)))
     yield from _time(plan, fit, device, settings)
@@ -74,7 +72,7 @@ def time_eagerly(plan: Plan, entry: Entry, settings: Settings) -> Iterator[Measu
         for trial in plan.trials:
             blank = Measurement(plan.file.stem, trial.name, EAGER, runtime, "cpu")
             if trial.name not in stored:
-                yield replace(blank, not_timed=_IN_PLACE)
+                yield replace(blank, not_timed=_why_no_bare_call(trial))
                 continue
             try:
                 reply = lost or worker.receive(settings.timeout * len(stored))
@@ -83,3 +81,11 @@ def time_eagerly(plan: Plan, entry: Entry, settings: Settings) -> Iterator[Measu
             # Eager time is a point of comparison. Lacking it is no fault of the file's.
             measurement = blank.completed_by(reply)
             yield replace(measurement, failed=False, output_checked=not measurement.failed)
+
+
+def _why_no_bare_call(trial: Trial) -> str:
+    if trial.obstacle:
+        return trial.obstacle[1]
+    if trial.expected_error is not None:
+        return "It is meant to raise an error."
+    return "It changes its inputs, so it cannot be repeated on them."

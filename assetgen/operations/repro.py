@@ -99,6 +99,9 @@ def _stored_values(asset: AssetFile, case: CaseDescription) -> Files:
 
     yield "inputs/arguments.json", _json(plain(asset.model.attributes[case.inputs_attribute]))
     yield from _arrays("inputs", arrays)
+    if case.raises is not None:
+        yield "expected/error.txt", f"{case.raises}\n"
+        return
     expected = asset.expected(case)
     yield from _outputs("expected", expected.facts, expected.tensors)
     yield "expected/rules.json", _json(expected.rules)

@@ -25,9 +25,10 @@ class Judge:
     timeout: float
 
     def result(self, plan: Plan, trial: Trial, reply: Reply, *, at_load: bool = False) -> Result:
-        verdict = _Verdict(*trial.obstacle) if trial.obstacle else self._verdict(trial, reply)
-        if at_load and verdict.outcome.fails() and not trial.obstacle:
-            verdict = replace(verdict, message=f"While loading: {verdict.message}")
+        if trial.obstacle:
+            verdict = _Verdict(*trial.obstacle)
+        else:
+            verdict = self._judge_loading(reply) if at_load else self._judge_call(trial, reply)
         verdict = self._apply_expected_failure(trial, verdict)
         return Result(
             asset=plan.file.stem,
@@ -44,10 +45,27 @@ class Judge:
             worst_error=verdict.worst_error,
         )
 
-    def _verdict(self, trial: Trial, reply: Reply) -> _Verdict:
-        match reply:
-            case Returned(value):
+    def _judge_loading(self, reply: Reply) -> _Verdict:
+        if isinstance(reply, Unsupported):
+            advice = "; run it with --device native" if "autograd" in reply.reason else ""
+            return _Verdict(Outcome.UNSUPPORTED, reply.reason + advice)
+        verdict = self._judge_fault(reply)
+        return replace(verdict, message=f"While loading: {verdict.message}")
+
+    def _judge_call(self, trial: Trial, reply: Reply) -> _Verdict:
+        match reply, trial.expected_error:
+            case Returned(value), None:
                 return _compare(trial.expected, value) if trial.expected else _Verdict(Outcome.RAN)
+            case Returned(), text:
+                return _Verdict(Outcome.WRONG_VALUE, f"expected an error with {text!r}, but it returned")
+            case Raised(message), str(text) if text in message:
+                return _Verdict(Outcome.PASSED)
+            case Raised(message), str(text):
+                return _Verdict(Outcome.ERROR, f"expected an error with {text!r}, got: {message}")
+        return self._judge_fault(reply)
+
+    def _judge_fault(self, reply: Reply) -> _Verdict:
+        match reply:
             case Raised(message):
                 return _Verdict(Outcome.ERROR, message)
             case Unsupported(reason):

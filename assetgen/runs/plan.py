@@ -27,6 +27,7 @@ class Trial:
     call: Call
     bare_call: Call | None = None  # without the checking code, if it can be repeated
     expected: Expected | None = None
+    expected_error: str | None = None  # text that the call's error must contain
     expected_failure: ExpectedFailure | None = None
     source: str | None = None
     obstacle: tuple[Outcome, str] | None = None  # why no device can make the call
@@ -89,14 +90,16 @@ def _plan_file(file: Path, inputs: Sequence[TensorFile], wanted: Callable[[str],
 
 def _plan_case(asset: AssetFile, case: CaseDescription) -> Trial:
     arguments_method = case.arguments_method if asset.model.method(case.arguments_method) else None
-    bare_call = None if case.changes_inputs else Call(case.method, arguments_method=arguments_method)
+    returns = case.raises is None
+    can_repeat = returns and not case.changes_inputs
     return Trial(
         case.name,
         Call(case.outputs_method),
-        bare_call,
-        asset.expected(case),
-        case.expected_failure,
-        case.source,
+        bare_call=Call(case.method, arguments_method=arguments_method) if can_repeat else None,
+        expected=asset.expected(case) if returns else None,
+        expected_error=case.raises,
+        expected_failure=case.expected_failure,
+        source=case.source,
     )
 
 

@@ -89,6 +89,11 @@ class Session:
 
     def load(self, path: str, engine: str, *needs: str) -> None:
         self.module = None
+        if "autograd" in needs:
+            self.write(
+                "unsupported", reason="Python's lite interpreter holds the GIL, which autograd forbids"
+            )
+            return
         lacking = [need for need in (engine, *needs) if not has(need)]
         if lacking:
             self.write("unsupported", reason=f"{RUNTIME} is built without {' and '.join(lacking)}")

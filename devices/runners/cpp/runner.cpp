@@ -10,6 +10,7 @@
 #include <torch/csrc/jit/mobile/module.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <iostream>
@@ -32,8 +33,10 @@ using Row = std::vector<std::string>;
 const std::string kProtocol = "1";
 #if defined(__APPLE__) && TARGET_OS_IPHONE
 const std::string kRuntime = "ios-" ASSETGEN_TORCH_VERSION;
+constexpr bool kHasAutograd = false;
 #else
 const std::string kRuntime = "torch-" ASSETGEN_TORCH_VERSION;
+constexpr bool kHasAutograd = true;
 #endif
 
 Row parseRow(const std::string& line) {
@@ -59,6 +62,7 @@ std::optional<at::QEngine> findEngine(const std::string& name) {
 }
 
 bool has(const std::string& need) {
+  if (need == "autograd") return kHasAutograd;
   if (need == "xnnpack") return at::globalContext().isXNNPACKAvailable();
   if (need == "lapack") return at::hasLAPACK();
   if (need == "vulkan") return at::is_vulkan_available();
@@ -136,6 +140,7 @@ class Session {
       results_.write("unsupported", {{"reason", records::text(kRuntime + " is built without " + lacking)}});
       return;
     }
+    needsAutograd_ = std::find(row.begin() + 2, row.end(), "autograd") != row.end();
     at::globalContext().setQEngine(*findEngine(row.at(2)));
     const auto start = Clock::now();
     module_ = torch::jit::_load_for_mobile(row[1]);
@@ -144,7 +149,7 @@ class Session {
 
   void invoke(const Row& row, const std::vector<Row>& argumentRows) {
     if (!module_) return;
-    c10::InferenceMode asUpstreamsTestsDo;
+    const c10::InferenceMode asUpstreamsTestsDo(!needsAutograd_);
     const torch::jit::mobile::Method method = module_->get_method(row.at(1));
     const std::vector<c10::IValue> arguments = makeArguments(argumentRows);
     if (row[0] == "call") {
@@ -181,6 +186,7 @@ class Session {
 
   records::File& results_;
   std::optional<torch::jit::mobile::Module> module_;
+  bool needsAutograd_ = false;
   std::vector<Row> argumentRows_;
 };
 
