@@ -1,0 +1,1 @@
+"""Graphs of methods, classes of graphs, and dependencies between operators."""

@@ -1,0 +1,1 @@
+"""Rebuilds graphs from lite-interpreter bytecode, without torch."""

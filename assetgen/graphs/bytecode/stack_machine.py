@@ -1,0 +1,238 @@
+"""Runs bytecode on names in place of values, which gives back the graph that it was compiled from.
+
+An instruction does not say how many results an operator has, but torch's compiler gives it away. Several
+results are always stored by the very next instruction. An operator with none is a statement, so nothing
+lies below it on the stack. Every other operator is therefore given one tentative result: valid code pops
+that if it is real, and never reaches it if it is not.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from assetgen.graphs.bytecode.constants import spell_constant, type_name
+from assetgen.graphs.graph import IF, LOOP, MAX_NESTING, Block, Constant, Node, Operand, Value
+from assetgen.graphs.lines import quoted
+from assetgen.ptl.bytecode import Instruction, Method
+
+_PROMOTED_INPUTS = {
+    "DEVICE": 1, "DICT_INDEX": 2, "DIM": 1, "DTYPE": 1, "IS_CUDA": 1, "NUM_TO_TENSOR": 1, "TO_LIST": 3,
+    "TUPLE_INDEX": 2, "UN_INITIALIZED": 0, "__ISNOT__": 2, "__IS__": 2, "__NOT__": 1,
+}  # fmt: skip
+_CONTAINERS = {
+    "DICT_CONSTRUCT": "prim::DictConstruct",
+    "LIST_CONSTRUCT": "prim::ListConstruct",
+    "NAMED_TUPLE_CONSTRUCT": "prim::TupleConstruct",
+}
+_STATEMENT_ENDS = {"DROP", "DROPR", "RAISE_EXCEPTION", "SET_ATTR", "STORE", "STOREN", "WARN"}
+
+
+class Arity(NamedTuple):
+    arguments: int
+    results: int | None = None  # None leaves it to the code around
+
+
+# Answers for an operator whose argument count is not recorded, given how many values the stack holds.
+ArityOracle = Callable[[str, int], Arity]
+
+
+class UnbalancedError(Exception):
+    """The instructions are not what torch's compiler writes, or not with the arities that were assumed."""
+
+
+class _Effect(NamedTuple):
+    operator: str
+    inputs: int
+    results: int | None = 1
+    attributes: str = ""
+
+
+def run_symbolically(method: Method, oracle: ArityOracle) -> Block:
+    """The method's graph, with its values yet to be named."""
+    steps = method.instructions
+    if not steps or steps[-1].opcode != "RET":
+        raise UnbalancedError("it does not end by returning")
+    count = _stored_by(steps[0]) or len(method.signature.arguments if method.signature else [None])
+    machine = _Machine(method, oracle)
+    return machine.run(0, len(steps) - 1, machine.new_values(count), depth=0).close(1)
+
+
+def _stored_by(step: Instruction) -> int | None:
+    return {"STORE": 1, "STOREN": step.n}.get(step.opcode)
+
+
+class _Frame:
+    """A block that is being filled, and its part of the stack."""
+
+    def __init__(self, parameters: list[Value], tentative: dict[Operand, Node]) -> None:
+        self.block = Block(parameters)
+        self.stack: list[Operand] = [*parameters]
+        self._tentative = tentative
+
+    def pop(self, count: int) -> list[Operand]:
+        if not 0 <= count <= len(self.stack):
+            raise UnbalancedError("an instruction takes more values than the stack holds")
+        return [self.stack.pop() for _ in range(count)][::-1]
+
+    def end_statement(self) -> None:
+        while self.stack:
+            self._withdraw(self.stack.pop())
+
+    def close(self, result_count: int) -> Block:
+        self.block.results = self.pop(result_count)
+        self.end_statement()
+        return self.block
+
+    def _withdraw(self, value: Operand) -> None:
+        """Nothing took this result, so its node has none."""
+        node = self._tentative.pop(value, None)
+        if node is None:
+            raise UnbalancedError("it leaves a value on the stack")
+        node.outputs.clear()
+        for branch in node.blocks:
+            self._withdraw(branch.results.pop())
+
+
+class _Machine:
+    def __init__(self, method: Method, oracle: ArityOracle) -> None:
+        self._method = method
+        self._steps = method.instructions
+        self._oracle = oracle
+        self._registers: dict[int, Operand] = {}
+        self._tentative: dict[Operand, Node] = {}
+        self._has_assumed = False
+
+    def new_values(self, count: int) -> list[Value]:
+        if not 0 <= count <= max(self._method.register_count, 1) or count >> 16:
+            raise UnbalancedError("it has more values than registers")
+        return [Value() for _ in range(count)]
+
+    def run(self, position: int, end: int, parameters: list[Value], depth: int) -> _Frame:
+        if depth > MAX_NESTING:
+            raise UnbalancedError(f"its blocks are nested more than {MAX_NESTING} deep")
+        frame = _Frame(parameters, self._tentative)
+        while position < end:
+            step = self._steps[position]
+            if step.opcode == "JF":
+                position = self._branch(frame, position, end, depth)
+            elif step.opcode == "LOOP":
+                position = self._loop(frame, position, end, depth)
+            else:
+                self._execute(frame, position, end)
+                position += 1
+            if self._has_assumed and step.opcode in _STATEMENT_ENDS:
+                frame.end_statement()  # refutes a wrong arity where it was used
+        return frame
+
+    def _execute(self, frame: _Frame, position: int, end: int) -> None:
+        opcode, x, n = self._steps[position]
+        if opcode == "LOADC":
+            frame.stack.append(Constant(spell_constant(self._method.constants[x])))
+        elif opcode in ("LOAD", "MOVE"):
+            if x not in self._registers:
+                raise UnbalancedError(f"instruction {position} reads an empty register")
+            frame.stack.append(self._registers[x])
+        elif opcode in ("STORE", "STOREN"):
+            for register, operand in enumerate(frame.pop(n if opcode == "STOREN" else 1), x):
+                if register in self._registers:
+                    raise UnbalancedError(f"instruction {position} fills a register a second time")
+                self._registers[register] = operand
+                self._tentative.pop(operand, None)
+        elif opcode == "DROP":
+            frame.pop(1)
+        elif opcode != "DROPR":
+            effect = self._effect(position, frame.stack)
+            node = Node(effect.operator, frame.pop(effect.inputs), [], effect.attributes, [], position)
+            results = self._stored_at(position + 1, end) if effect.results is None else effect.results
+            self._emit(frame, node, results)
+
+    def _stored_at(self, position: int, end: int) -> int | None:
+        """A store just past a block's end takes the results of the block's owner, not of its last node."""
+        return _stored_by(self._steps[position]) if position < end else None
+
+    def _emit(self, frame: _Frame, node: Node, result_count: int | None) -> None:
+        node.outputs = self.new_values(1 if result_count is None else result_count)
+        if result_count is None:
+            self._tentative[node.outputs[0]] = node
+        frame.block.nodes.append(node)
+        frame.stack.extend(node.outputs)
+
+    def _closing_jump(self, position: int, end: int) -> tuple[int, int]:
+        """Where the block that starts after `position` ends, and where its last instruction jumps to."""
+        jump = position + self._steps[position].x - 1
+        if not position < jump < end or self._steps[jump].opcode != "JMP":
+            raise UnbalancedError(f"instruction {position} jumps out of its block")
+        return jump, jump + self._steps[jump].x
+
+    def _branch(self, frame: _Frame, position: int, end: int, depth: int) -> int:
+        jump, after = self._closing_jump(position, end)
+        if not jump < after <= end:
+            raise UnbalancedError(f"instruction {jump} jumps out of its block")
+        node = Node(IF, frame.pop(1), position=position)
+        branches = self.run(position + 1, jump, [], depth + 1), self.run(jump + 1, after, [], depth + 1)
+        results = self._stored_at(after, end) if all(branch.stack for branch in branches) else 0
+        node.blocks = [branch.close(1 if results is None else results) for branch in branches]
+        self._emit(frame, node, results)
+        return after
+
+    def _loop(self, frame: _Frame, position: int, end: int, depth: int) -> int:
+        jump, target = self._closing_jump(position, end)
+        carried = self._steps[position].n - 2
+        if target != position or carried < 0:
+            raise UnbalancedError(f"the loop at instruction {position} is malformed")
+        _counter, *inputs = frame.pop(
+            carried + 3
+        )  # then the trip limit, the condition and the carried values
+        body = self.run(position + 1, jump, self.new_values(carried + 1), depth + 1).close(carried + 1)
+        self._emit(frame, Node(LOOP, inputs, blocks=[body], position=position), carried)
+        return jump + 1
+
+    def _effect(self, position: int, stack: list[Operand]) -> _Effect:
+        opcode, x, n = self._steps[position]
+        operator = self._method.operator_at(position) or ""
+        match opcode:
+            case "OP" if operator == "prim::RaiseException" and stack[-1:] == [Constant("None")]:
+                return _Effect(
+                    operator, 2, 0
+                )  # bytecode 7 passes the default class, yet records one argument
+            case "OP":
+                recorded = self._method.operator_table[x].argument_count
+                if recorded is not None and recorded >= 0:
+                    return _Effect(operator, recorded, None)
+                self._has_assumed = True
+                return _Effect(operator, *self._oracle(operator, len(stack)))
+            case "OPN":
+                return _Effect(operator, n, None)
+            case "FORMAT":
+                return _Effect(operator, x)
+            case "RAISE_EXCEPTION":
+                return _Effect(operator, 2, 0)
+            case _ if opcode in _PROMOTED_INPUTS:
+                return _Effect(operator, _PROMOTED_INPUTS[opcode])
+            case _ if opcode in _CONTAINERS:
+                return _Effect(_CONTAINERS[opcode], n, 1, f"type={self._types(x, 1)}")
+            case "CREATE_OBJECT":
+                return _Effect("prim::CreateObject", 0, 1, f"type={self._types(x, 1)}")
+            case "ISINSTANCE":
+                return _Effect("prim::isinstance", 1, 1, f"types={self._types(x, n)}")
+            case "INTERFACE_CALL":
+                return _Effect("prim::CallMethod", n, 1, f"name={spell_constant(self._method.constants[x])}")
+            case "GET_ATTR":
+                return _Effect("prim::GetAttr", 1, 1, f"slot={x}")
+            case "SET_ATTR":
+                return _Effect("prim::SetAttr", 2, 0, f"slot={x}")
+            case "LIST_UNPACK":
+                return _Effect("prim::ListUnpack", 1, x)
+            case "TUPLE_CONSTRUCT":
+                return _Effect("prim::TupleConstruct", x)
+            case "TUPLE_SLICE":
+                return _Effect("prim::TupleSlice", 1, 1, f"beg={x}, end={x + n}")
+            case "UNCHECKED_CAST":
+                return _Effect("prim::unchecked_cast", 1)
+            case "WARN":
+                return _Effect("aten::warn", 2, 0)
+        raise UnbalancedError(
+            f"instruction {position} is a {opcode}, which has no place in an exported method"
+        )
+
+    def _types(self, start: int, count: int) -> str:
+        return quoted(", ".join(map(type_name, self._method.types[start : start + count])))
