@@ -13,7 +13,7 @@ from assetgen.ptl import bytecode, pickler
 from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
 from assetgen.ptl.dtypes import DTYPES
 from assetgen.ptl.flat_tables import Buffer, Table
-from assetgen.ptl.inert import Call, Global, Instance, Storage, enforce_limits, walk
+from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage, enforce_limits, walk
 
 
 class _Module(IntEnum):
@@ -151,7 +151,7 @@ class _Values:
             case _Kind.DEVICE:
                 return _call("torch", "device", table.text(0))
             case _Kind.ENUM:
-                return Call(_class_named(table.text(0)), (self.at(table.number(1, _INDEX)),))
+                return EnumMember(_class_named(table.text(0)), self.at(table.number(1, _INDEX)))
             case _Kind.FUNCTION:
                 self.methods[len(self._values)] = self._method(table)
                 return None

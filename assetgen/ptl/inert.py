@@ -34,6 +34,12 @@ class Instance:
 
 
 @dataclass(eq=False)
+class EnumMember:
+    cls: Global
+    value: Any
+
+
+@dataclass(eq=False)
 class Storage:
     """A tensor's bytes, which live in the archive's record `key`."""
 
@@ -43,7 +49,7 @@ class Storage:
     elements: int
 
 
-_CONTAINERS = (tuple, list, dict, Call, Instance)
+_CONTAINERS = (tuple, list, dict, Call, Instance, EnumMember)
 
 
 def untagged(value: Any) -> Any:
@@ -51,6 +57,14 @@ def untagged(value: Any) -> Any:
     while isinstance(value, Call) and value.function.module == "torch.jit._pickle" and value.arguments:
         value = value.arguments[0]
     return value
+
+
+def device_named(value: Any) -> str | None:
+    """What a pickled `torch.device` names, such as `cuda:0`."""
+    match value:
+        case Call(Global("torch", "device"), (str(name),)):
+            return name
+    return None
 
 
 def walk(root: Any) -> Iterator[Any]:
@@ -96,4 +110,6 @@ def _children(value: Any) -> Sequence[Any]:
         return [*value, *value.values()]
     if isinstance(value, Call):
         return (value.arguments,)
+    if isinstance(value, EnumMember):
+        return (value.value,)
     return (value.state,) if isinstance(value, Instance) else ()

@@ -2,18 +2,20 @@
 
 import contextlib
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from assetgen.errors import FormatError
+from assetgen.errors import FormatError, InputError
 from assetgen.files import read_bytes
 from assetgen.ptl import bytecode, formats, unpickler
 from assetgen.ptl.archive import Archive
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.flatbuffer import Flatbuffer
 from assetgen.ptl.inert import Instance
+
+_Result = TypeVar("_Result")
 
 
 class Model:
@@ -84,6 +86,20 @@ def open_model(path: Path) -> Iterator[Model]:
         yield Model(read_bytes(path))
     except FormatError as error:
         raise FormatError(f"Cannot use {path}: {error}.") from error
+
+
+def examine_each(
+    paths: Iterable[Path], examine: Callable[[Model], _Result]
+) -> Iterator[tuple[Path, _Result | InputError]]:
+    """What `examine` says of each model, or why it cannot be read: one bad file does not hide the others."""
+    for path in paths:
+        outcome: _Result | InputError
+        try:
+            with open_model(path) as model:
+                outcome = examine(model)
+        except InputError as error:
+            outcome = error
+        yield path, outcome
 
 
 def _read_operator_version(records: Archive) -> int:

@@ -5,7 +5,7 @@ import struct
 from typing import Any
 
 from assetgen.errors import FormatError
-from assetgen.ptl.inert import Call, Global, Instance, Storage
+from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage
 
 _SHORT_TUPLES = [pickle.EMPTY_TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3]
 
@@ -85,6 +85,8 @@ class _Pickler:
                 self.out += pickle.GLOBAL + f"{value.module}\n{value.name}\n".encode()
             case Call():
                 self._save_each(b"", [value.function, value.arguments], pickle.REDUCE)
+            case EnumMember():
+                self._save_each(b"", [value.cls, value.value], pickle.REDUCE)
             case Instance():
                 self._save_each(b"", [value.cls, ()], pickle.NEWOBJ)
                 self._save_each(b"", [value.state], pickle.BUILD)

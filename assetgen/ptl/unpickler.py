@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from assetgen.errors import FormatError
-from assetgen.ptl.inert import Call, Global, Instance, Storage, enforce_limits
+from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage, enforce_limits
 
 _UINT32 = struct.Struct("<I")
 _NUMBERS = {
@@ -109,8 +109,9 @@ class _Unpickler:
         self.stack.append(int.from_bytes(self.take(self.take_size(1)), "little", signed=True))
 
     def push_call(self) -> None:
-        arguments = self.pop(tuple)
-        self.stack.append(Call(self.pop(Global), arguments))
+        arguments, function = self.stack.pop(), self.pop(Global)
+        # torch writes an enum's member as a call with a bare value in place of the arguments.
+        self.stack.append((Call if isinstance(arguments, tuple) else EnumMember)(function, arguments))
 
     def push_instance(self) -> None:
         self.pop(tuple)

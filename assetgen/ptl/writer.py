@@ -12,7 +12,7 @@ from assetgen.ptl.model import Model
 from assetgen.ptl.source_paths import DEBUG_SUFFIX, Rename, rename_sources
 
 _RANDOM_ID = ".data/serialization_id"
-_DEBUG_RECORDS = ("mobile_debug_handles.pkl", "callstack_debug_map.pkl", "delegated_backends.debug_pkl")
+_DEBUG_RECORDS = ("mobile_debug_handles.pkl", "callstack_debug_map.pkl", DEBUG_SUFFIX)
 
 
 def file_name_only(path: str) -> str:
@@ -60,13 +60,15 @@ class Writer:
         classes = {str(value.cls) for value in values if isinstance(value, Instance)}
         self.set_methods(m for m in self._methods if m.name != "__setstate__" or m.owner in classes)
 
+    def drop_debug_records(self) -> None:
+        self.records = {
+            name: record for name, record in self.records.items() if not name.endswith(_DEBUG_RECORDS)
+        }
+
     def to_bytes(self) -> bytes:
         return pack(self.records)
 
     def _drop_source(self) -> None:
         """The TorchScript source and debug records describe the old bytecode, so they cannot stay."""
-        self.records = {
-            name: record
-            for name, record in self.records.items()
-            if not name.startswith("code/") and name not in _DEBUG_RECORDS
-        }
+        self.drop_debug_records()
+        self.records = {name: record for name, record in self.records.items() if not name.startswith("code/")}

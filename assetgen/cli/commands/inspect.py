@@ -1,0 +1,106 @@
+"""`assetgen inspect`
+
+It prints with Click alone: importing Rich would take longer than reading the model.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from assetgen.cli.options import json_option, workspace_option
+from assetgen.errors import InputError
+from assetgen.operations.inspect import Inspection, inspect_files
+from assetgen.operations.selection import select_files
+from assetgen.text import counted, printable
+from assetgen.workspace import Workspace
+
+_TENSORS_SHOWN = 10
+
+
+@click.command("inspect")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--all", "show_all", is_flag=True, help=f"List every tensor, not the {_TENSORS_SHOWN} largest.")
+@workspace_option
+@json_option
+@click.pass_context
+def command(
+    context: click.Context, paths: tuple[str, ...], show_all: bool, workspace: Workspace, as_json: bool
+) -> None:
+    """Show the versions, methods, operators and tensors of any .ptl file."""
+    status = 0
+    entries: list[dict[str, Any]] = []
+    for file, found in inspect_files(select_files(paths, workspace)):
+        if isinstance(found, InputError):
+            status = found.exit_status
+            entries.append({"path": str(file), "unreadable": str(found)})
+            click.echo(f"assetgen: {printable(str(found))}", err=True)
+        elif as_json:
+            tensors = [tensor._asdict() for tensor in found.tensors]
+            entries.append({"path": str(file), **asdict(found), "tensors": tensors})
+        else:
+            click.echo(printable("\n".join(_lines(file, found, show_all))))
+    if as_json:
+        click.echo(json.dumps({"files": entries}, indent=2))
+    context.exit(status)
+
+
+def _lines(file: Path, found: Inspection, show_all: bool) -> Iterator[str]:
+    bundled = [
+        name if count is None else f"{count} for {name}" for name, count in found.bundled_inputs.items()
+    ]
+    yield str(file)
+    yield from _columns(
+        [
+            ("format", f"{found.container}, {_size(found.size)}"),
+            ("versions", f"bytecode {found.bytecode_version}, operators {found.operator_version}"),
+            ("back end", ", ".join(found.back_ends)),
+            ("mode", {True: "training", False: "eval", None: "not recorded"}[found.training]),
+            ("bundled inputs", ", ".join(bundled) or "none"),
+            (
+                "extra files",
+                ", ".join(f"{n} ({_size(size)})" for n, size in found.extra_files.items()) or "none",
+            ),
+        ]
+    )
+    yield f"\n{counted(len(found.methods), 'method')}"
+    yield from (
+        f"  {method.name}{method.signature or ' (no signature recorded)'}" for method in found.methods
+    )
+
+    yield f"\n{counted(len(found.operators), 'operator')}"
+    yield from _columns(
+        [
+            (each.name, counted(each.calls, "call"), _arguments(each.argument_counts))
+            for each in found.operators
+        ]
+    )
+
+    yield f"\n{counted(len(found.tensors), 'tensor')}, {_size(found.tensor_bytes)}"
+    largest = sorted(found.tensors, key=lambda tensor: -tensor.size)[:_TENSORS_SHOWN]
+    shown = found.tensors if show_all else largest
+    yield from _columns(
+        [(t.place, f"{t.dtype} {list(t.shape)}", _size(t.size), t.packed_in or t.device) for t in shown]
+    )
+    if len(shown) < len(found.tensors):
+        yield f"  and {len(found.tensors) - len(shown):,} more; --all lists them"
+    yield ""
+
+
+def _arguments(counts: Sequence[int]) -> str:
+    return " or ".join([*map(str, counts[:-1]), *(counted(count, "argument") for count in counts[-1:])])
+
+
+def _size(size: int) -> str:
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if size >= scale:
+            return f"{size // scale:,}.{size * 10 // scale % 10} {unit}"
+    return f"{size} B"
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,102 @@
+"""`assetgen runtime`"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from assetgen.cli.commands.check import selective_build_option
+from assetgen.cli.options import PATH, json_option
+from assetgen.cli.output import print_json, print_table, say, warn
+from assetgen.compatibility.derive import derive
+from assetgen.compatibility.profile import FEATURES, Profile
+from assetgen.compatibility.runtimes import find_built_in, find_profile, runtime_names
+from assetgen.files import refuse_to_overwrite, write_atomically
+from assetgen.operations.check import choose_profile
+
+
+@click.group("runtime", invoke_without_command=True)
+@json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """List, show and derive the runtime profiles that `check` uses."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_profiles, as_json=as_json)
+
+
+@command.command("list")
+@json_option
+def list_profiles(as_json: bool) -> None:
+    """List the profiles that come with assetgen."""
+    profiles = [find_profile(name) for name in runtime_names()]
+    if as_json:
+        print_json({"runtimes": [_summary(profile) for profile in profiles]})
+        return
+    print_table(
+        ["runtime", "bytecode", ">operator version", ">operators", "origin"],
+        (
+            [
+                each.name,
+                f"{each.versions.oldest_bytecode} to {each.versions.newest_bytecode}",
+                f"up to {each.versions.newest_operators}",
+                f"{len(each.operators):,}" if each.is_complete else "unknown",
+                each.origins[0] + (" Adjusted from the sources." if each.platform != "desktop" else ""),
+            ]
+            for each in profiles
+        ),
+    )
+    say("\n`assetgen runtime show NAME` gives the whole origin of one, and what its build lacks.")
+
+
+@command.command()
+@click.argument("runtime", metavar="NAME|FILE")
+@selective_build_option
+@json_option
+def show(runtime: str, selective_build: Path | None, as_json: bool) -> None:
+    """Show one profile, and where it came from. --json adds its operators."""
+    profile = choose_profile(runtime, selective_build)
+    schemas = {
+        name: schema
+        for name in profile.operators
+        if profile.selects(name) and (schema := profile.schema(name))
+    }
+    if as_json:
+        operators = {
+            name: {"arguments": schema.arguments, "fewest_arguments": schema.fewest_arguments}
+            for name, schema in sorted(schemas.items())
+        }
+        print_json({**_summary(profile), "operators": operators if profile.is_complete else None})
+        return
+    versions = profile.versions
+    say(profile.name, "bold")
+    say(f"  Reads bytecode {versions.oldest_bytecode} to {versions.newest_bytecode}.")
+    say(f"  Reads operator versions up to {versions.newest_operators}.")
+    say(f"  Has {len(schemas):,} operators." if profile.is_complete else "  Its operators are unknown.")
+    say(f"  Lacks {', '.join(FEATURES[feature] for feature in profile.lacks) or 'nothing'}.")
+    say("Origin", "bold")
+    for origin in profile.origins:
+        say(f"  {origin}")
+
+
+@command.command("derive")
+@click.argument("python", type=PATH)
+@click.option("--output", type=PATH, required=True, metavar="FILE", help="Write the profile here.")
+@click.option("--extends", metavar="NAME", help="Store only what differs from this built-in profile.")
+def derive_profile(python: Path, output: Path, extends: str | None) -> None:
+    """Make a profile from the torch that a Python has, for use as --runtime FILE."""
+    refuse_to_overwrite(output, [python])
+    layer = derive(python, find_built_in(extends) if extends else None)
+    write_atomically(output, layer.to_json())
+    warn(f"{layer.origin} Wrote {output}.")
+
+
+def _summary(profile: Profile) -> dict[str, Any]:
+    return {
+        "name": profile.name,
+        "platform": profile.platform,
+        **asdict(profile.versions),
+        "operator_count": sum(map(profile.selects, profile.operators)) if profile.is_complete else None,
+        "lacks": profile.lacks,
+        "origin": " ".join(profile.origins),
+    }

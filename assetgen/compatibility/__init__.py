@@ -1,0 +1,1 @@
+"""Whether a model will run on a runtime, why not, and the repairs that can make it."""

@@ -1,0 +1,56 @@
+"""What a check reports."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Code(str, Enum):
+    """Scripts depend on these values, so none is ever renamed or reused."""
+
+    BYTECODE_VERSION = "bytecode-version"
+    OPERATOR_VERSION = "operator-version"
+    FLATBUFFER = "flatbuffer"
+    DEBUG_FORMAT = "debug-format"
+    MISSING_RECORD = "missing-record"
+    UNKNOWN_OPERATOR = "unknown-operator"
+    EXTERNAL_OPERATOR = "external-operator"
+    UNSELECTED_OPERATOR = "unselected-operator"
+    ARGUMENT_COUNT = "argument-count"
+    MISSING_FEATURE = "missing-feature"
+    UNKNOWN_CLASS = "unknown-class"
+    UNKNOWN_DTYPE = "unknown-dtype"
+    UNPARSABLE_TYPE = "unparsable-type"
+    ENUM_VALUE = "enum-value"
+    FOREIGN_DEVICE = "foreign-device"
+    NO_GPU_KERNEL = "no-gpu-kernel"
+    TRAINING_MODE = "training-mode"
+    HOME_PATH = "home-path"
+    JAVA_OUTPUT = "java-output"
+
+
+class Severity(str, Enum):
+    ERROR = "error"  # the file will not load, or a method will fail whatever its inputs
+    WARNING = "warning"
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: Code
+    severity: Severity
+    message: str
+    remedy: str
+    method: str | None = None
+    case: str | None = None  # in an asset, the case that the method belongs to
+    source: str | None = None  # `file:line`
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity is Severity.ERROR
+
+    @property
+    def place(self) -> str:
+        owner = f"case {self.case}" if self.case else self.method
+        return " at ".join(filter(None, [owner, self.source]))
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.remedy} [{self.code.value}]"

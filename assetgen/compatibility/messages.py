@@ -1,0 +1,49 @@
+"""What `fix` asks of its worker, and the answers."""
+
+from dataclasses import dataclass
+
+from assetgen.asset.expected import Array
+
+
+@dataclass(frozen=True)
+class Export:
+    """Compile the TorchScript in a model, full or lite, to bytecode. Answered with the bytes."""
+
+    model: bytes
+    extra_files: dict[str, bytes]
+    freeze: bool
+    with_debug_info: bool
+
+
+@dataclass(frozen=True)
+class Backport:
+    """Answered with the bytes."""
+
+    model: bytes
+    bytecode_version: int
+
+
+@dataclass(frozen=True)
+class Compare:
+    """Run `forward` of both on `inputs`, or else on the original's bundled inputs."""
+
+    original: bytes
+    fixed: bytes
+    inputs: tuple[Array, ...]
+
+
+@dataclass(frozen=True)
+class Compared:
+    inputs: str  # where they came from
+    runs: int
+    worst_error: float
+
+
+@dataclass(frozen=True)
+class NotCompared:
+    reason: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    reason: str

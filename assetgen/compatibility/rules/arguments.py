@@ -1,0 +1,102 @@
+"""Calls that pass more or fewer arguments than the runtime's operator takes. They load, then assert."""
+
+from collections.abc import Iterator
+
+from assetgen.compatibility.dataflow import Imbalance, Value, upgrader_arguments
+from assetgen.compatibility.findings import Code, Finding
+from assetgen.compatibility.runtimes import newest_profile, platform_profiles
+from assetgen.compatibility.trial import Trial
+from assetgen.ptl.bytecode import Method
+from assetgen.text import counted
+
+_FIRST_BYTECODE_WITH_COUNTS = 6
+
+
+def check_recorded_counts(trial: Trial) -> Iterator[Finding]:
+    for method, flow in trial.flows:
+        calls_by_entry: dict[int, list[Value]] = {}
+        for call in flow.calls:
+            if call.kind == "OP":
+                calls_by_entry.setdefault(method.instructions[call.position].x, []).append(call)
+        for entry, calls in calls_by_entry.items():
+            count = method.operator_table[entry].argument_count
+            if count is not None and count >= 0 and (fault := _fault(trial, calls[0], count)):
+                yield trial.failure_when_run(Code.ARGUMENT_COUNT, *fault, method, calls)
+
+
+def check_unrecorded_counts(trial: Trial) -> Iterator[Finding]:
+    """Bytecode 4 and 5 pass every argument that the exporting torch knew, and do not say how many."""
+    for method, flow in trial.flows:
+        for imbalance in flow.imbalances:
+            if imbalance.suspects:
+                yield from _explain_imbalance(trial, method, imbalance)
+
+
+def _fault(trial: Trial, call: Value, count: int) -> tuple[str, str] | None:
+    schema, name, version = call.schema, trial.profile.name, trial.model.operator_version
+    if schema is None or schema.is_variadic:
+        return None
+    given = f"{call.operator} is called with {counted(count, 'argument')}"
+    if (upgraded := upgrader_arguments(call.operator, version)) is not None:
+        if count == upgraded:
+            return None
+        return (
+            f"{given}, and {name} replaces it, in files of operator version {version}, "
+            f"with code that takes exactly {upgraded}.",
+            "Export the model again, or let `assetgen fix` do that.",
+        )
+    if count > len(schema.arguments):
+        extra = _extra_names(call, count - len(schema.arguments))
+        return (
+            f"{given}, and {name} takes {len(schema.arguments)}{extra and f': it has no {extra}'}.",
+            f"Leave {extra or 'the newer arguments'} at the default. If the code does, freezing "
+            "(`assetgen fix`, `torch.jit.freeze`) or tracing drops it from the call.",
+        )
+    if count < schema.fewest_arguments:
+        return (
+            f"{given}, and {name} needs at least {schema.fewest_arguments} of {', '.join(schema.arguments)}.",
+            "Export with the runtime's own release of torch, or use a newer runtime.",
+        )
+    return None
+
+
+def _extra_names(call: Value, how_many: int) -> str:
+    newest = newest_profile("desktop").schema(call.operator)
+    known = call.schema.arguments if call.schema else ()
+    names = [f"`{name}`" for name in (newest.arguments if newest else ()) if name not in known]
+    return " or ".join(names[:how_many])
+
+
+def _explain_imbalance(trial: Trial, method: Method, imbalance: Imbalance) -> Iterator[Finding]:
+    surplus = imbalance.surplus
+    calls = _likeliest(imbalance)
+    if not calls:
+        return
+    operators = " or ".join(dict.fromkeys(call.operator for call in calls))
+    extra = _extra_names(calls[0], surplus) if surplus > 0 else ""
+    difference = f"{counted(abs(surplus), 'argument')} {'more' if surplus > 0 else 'fewer'}"
+    message = (
+        f"{operators} is passed {difference} than "
+        f"{trial.profile.name} takes{extra and f' ({extra})'}, because bytecode before "
+        f"{_FIRST_BYTECODE_WITH_COUNTS} passes all that the exporting torch had."
+    )
+    remedy = (
+        f"Do not backport below bytecode {_FIRST_BYTECODE_WITH_COUNTS}, though torch reports success; "
+        "`assetgen fix` exports the model again."
+    )
+    yield trial.failure_when_run(Code.ARGUMENT_COUNT, message, remedy, method, calls)
+
+
+def _likeliest(imbalance: Imbalance) -> list[Value]:
+    """The calls whose operators have grown or shrunk, in the right direction, between known releases."""
+    other = newest_profile("desktop") if imbalance.surplus > 0 else next(platform_profiles("desktop"))
+
+    def has_changed(call: Value) -> bool:
+        theirs, ours = other.schema(call.operator), call.schema
+        return bool(theirs and ours and (len(theirs.arguments) - len(ours.arguments)) * imbalance.surplus > 0)
+
+    def has_defaults(call: Value) -> bool:
+        return bool(call.schema and call.schema.fewest_arguments < len(call.schema.arguments))
+
+    # Failing that, an operator can only have gained arguments that have defaults.
+    return list(filter(has_changed, imbalance.suspects)) or list(filter(has_defaults, imbalance.suspects))

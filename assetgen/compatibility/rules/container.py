@@ -1,0 +1,77 @@
+"""Faults of the file as a whole: its format, its version numbers and its debug records."""
+
+import re
+from collections.abc import Iterator
+
+from assetgen.compatibility.findings import Code, Finding, Severity
+from assetgen.compatibility.trial import Trial
+from assetgen.ptl.source_paths import DEBUG_SUFFIX, STRING_TABLE
+
+# The operators whose changes of meaning raised the operator version: caffe2/serialize/versions.h.
+_CHANGED_IN_VERSION = {8: "aten::linspace", 9: "aten::logspace", 10: "aten::gelu"}
+_HOME_FOLDER = re.compile(
+    rb"(/home/[^/\0\n]+|/root|(?:[A-Za-z]:)?[/\\]Users[/\\][^/\\\0\n]+)[/\\][^\0\n]{0,400}?\.py"
+)
+_HOME_HINTS = (b"/home/", b"/root/", b"Users")
+
+
+def check_versions(trial: Trial) -> Iterator[Finding]:
+    model, name, versions = trial.model, trial.profile.name, trial.profile.versions
+    if model.operator_version > versions.newest_operators:
+        used = {operator.partition(".")[0] for operator in model.operators}
+        newer = (op for version, op in _CHANGED_IN_VERSION.items() if version > versions.newest_operators)
+        causes = " and ".join(operator for operator in newer if operator in used)
+        yield trial.finding(
+            Code.OPERATOR_VERSION,
+            f"The file has operator version {model.operator_version}{causes and f' because of {causes}'}, "
+            f"and {name} reads up to {versions.newest_operators}.",
+            "A backport does not help, though torch reports success. Use a newer runtime, "
+            f"{causes and f'do without {causes}, '}or export with the runtime's own release of torch.",
+        )
+    if model.is_flatbuffer and not trial.profile.has("flatbuffer"):
+        yield trial.finding(
+            Code.FLATBUFFER,
+            f"The file is a flatbuffer, and {name} is built with that format switched off.",
+            "Save it without `_use_flatbuffer`, or convert it with `assetgen fix`.",
+        )
+    elif not versions.oldest_bytecode <= model.bytecode_version <= versions.newest_bytecode:
+        if model.bytecode_version < versions.oldest_bytecode:
+            remedy = "Export it again, or let `assetgen fix` do that."
+        else:
+            remedy = f"Backport it to bytecode {versions.newest_bytecode}, as `assetgen fix` does."
+        yield trial.finding(
+            Code.BYTECODE_VERSION,
+            f"The file has bytecode {model.bytecode_version}, "
+            f"and {name} reads {versions.oldest_bytecode} to {versions.newest_bytecode}.",
+            remedy,
+        )
+
+
+def check_debug_format(trial: Trial) -> Iterator[Finding]:
+    if not trial.profile.has("compact-debug") and any(
+        STRING_TABLE.encode() in record[:64] for record in _debug_records(trial)
+    ):
+        yield trial.finding(
+            Code.DEBUG_FORMAT,
+            f"Its debug records have the layout of torch 1.12 and later, on which {trial.profile.name} "
+            'asserts ("Expected Tuple but got String"), even after a backport.',
+            "Remove them with `assetgen fix`, or export with the runtime's own release of torch.",
+        )
+
+
+def check_home_paths(trial: Trial) -> Iterator[Finding]:
+    for record in _debug_records(trial):
+        if any(hint in record for hint in _HOME_HINTS) and (path := _HOME_FOLDER.search(record)):
+            yield trial.finding(
+                Code.HOME_PATH,
+                f"Its debug records name files under {path[1].decode(errors='replace')}, "
+                "which anyone who has the app can read.",
+                "Strip the folders with `assetgen fix`.",
+                severity=Severity.WARNING,
+            )
+            return
+
+
+def _debug_records(trial: Trial) -> Iterator[bytes]:
+    records = trial.model.records
+    return (records[name] for name in records if name.endswith(DEBUG_SUFFIX))

@@ -1,0 +1,74 @@
+"""Operators that have no kernel for the Vulkan or Metal tensor they get. None falls back to the CPU."""
+
+from collections.abc import Iterator
+
+from assetgen.compatibility.dataflow import Flow, Value
+from assetgen.compatibility.findings import Code, Finding, Severity
+from assetgen.compatibility.profile import FEATURES
+from assetgen.compatibility.rules.features import target_device
+from assetgen.compatibility.trial import Trial
+from assetgen.ptl.bytecode import Method
+
+_GPUS = ("vulkan", "metal")
+_GATHERING = ("MERGE", "LIST_CONSTRUCT", "TUPLE_CONSTRUCT", "NAMED_TUPLE_CONSTRUCT")
+_PASSING_ON = ("LIST_UNPACK", "TUPLE_INDEX", "TUPLE_SLICE", "UNCHECKED_CAST")
+
+
+def check_kernels(trial: Trial) -> Iterator[Finding]:
+    for gpu in _GPUS:
+        if kernels := trial.profile.sections[f"{gpu}_kernels"]:
+            for method, flow in trial.flows:
+                by_operator: dict[str, list[Value]] = {}
+                for call in _calls_on(gpu, flow, inputs_are_there=_takes_gpu_inputs(trial, method, gpu)):
+                    if kernels.keys().isdisjoint({call.operator, call.operator.partition(".")[0] + ".*"}):
+                        by_operator.setdefault(call.operator, []).append(call)
+                yield from (_explain(trial, gpu, method, calls) for calls in by_operator.values())
+
+
+def _takes_gpu_inputs(trial: Trial, method: Method, gpu: str) -> bool:
+    """A model from `optimize_for_mobile` expects its caller to move the inputs, unless it says otherwise."""
+    attributes = trial.model.root.state
+    return (
+        method.name == "forward"
+        and isinstance(attributes, dict)
+        and attributes.get(f"optimized_for_{gpu}") is True
+        and attributes.get("requires_backend_transfers") is not False
+    )
+
+
+def _calls_on(gpu: str, flow: Flow, *, inputs_are_there: bool) -> Iterator[Value]:
+    """The calls that compute on the GPU. A value whose device is in doubt is taken to be on the CPU."""
+    there: set[Value] = set()
+    for value in flow.values:
+        if value.kind == "ARGUMENT":
+            is_there = inputs_are_there and value.detail == "Tensor"
+        elif value.kind in _GATHERING:
+            parts = [part for part in value.inputs if part.kind != "UN_INITIALIZED"]
+            is_there = bool(parts) and there.issuperset(parts)
+        elif value.schema is None:
+            is_there = value.kind in _PASSING_ON and not there.isdisjoint(value.inputs[:1])
+        elif device := target_device(value):
+            is_there = device.partition(":")[0] == gpu
+        elif value.operator.startswith(f"{gpu}_"):
+            is_there = "Tensor" in (value.schema.results or ())
+        elif there.isdisjoint(value.inputs) or value.operator.startswith(("aten::to.", "metal::")):
+            is_there = False
+        else:
+            results = value.schema.results
+            is_there = results is None or any("Tensor" in result or result == "t" for result in results)
+            if is_there and not value.schema.is_builtin:
+                yield value
+        if is_there:
+            there.add(value)
+
+
+def _explain(trial: Trial, gpu: str, method: Method, calls: list[Value]) -> Finding:
+    call, name = calls[0], FEATURES[gpu]
+    remedy = f"Call `.cpu()` on its inputs first, or write the step with operators that {name} has."
+    if call.schema and call.schema.is_composite:
+        message = (
+            f"{call.operator} is given a {name} tensor, and calls operators that may have no {name} kernel."
+        )
+        return trial.finding(Code.NO_GPU_KERNEL, message, remedy, method, call.position, Severity.WARNING)
+    message = f"{call.operator} has no {name} kernel in {trial.profile.name}, and is given a {name} tensor."
+    return trial.failure_when_run(Code.NO_GPU_KERNEL, message, remedy, method, calls)

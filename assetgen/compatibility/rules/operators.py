@@ -1,0 +1,72 @@
+"""Operators that the runtime does not have. One, even in a branch never taken, fails the whole file."""
+
+from collections.abc import Iterator
+
+from assetgen.compatibility.branches import can_avoid
+from assetgen.compatibility.findings import Code, Finding
+from assetgen.compatibility.profile import FEATURES, Profile
+from assetgen.compatibility.runtimes import newest_profile, platform_profiles
+from assetgen.compatibility.trial import Trial
+from assetgen.ptl.bytecode import Method
+
+# The namespaces of operators and classes that exist only in a build with some feature.
+FEATURE_OF_NAMESPACE = {
+    "prepacked": "xnnpack",
+    "xnnpack": "xnnpack",
+    "vulkan": "vulkan",
+    "vulkan_prepack": "vulkan",
+    "vulkan_quantized": "vulkan",
+    "vulkan_quantized_prepack": "vulkan",
+    "metal": "metal",
+    "metal_prepack": "metal",
+}
+OPTIMIZE_AGAIN = "Export the model again for a back end that the runtime has."
+
+
+def check_operators(trial: Trial) -> Iterator[Finding]:
+    profile = trial.profile
+    if not profile.is_complete:
+        return
+    for method in trial.model.methods:
+        for operator in dict.fromkeys(map(str, method.operator_table)):
+            if operator not in profile.operators or not profile.selects(operator):
+                yield _explain(trial, method, operator)
+
+
+def _explain(trial: Trial, method: Method, operator: str) -> Finding:
+    profile, namespace = trial.profile, operator.partition("::")[0]
+    positions = [p for p in range(len(method.instructions)) if method.operator_at(p) == operator]
+    feature = FEATURE_OF_NAMESPACE.get(namespace)
+    if operator in profile.operators:
+        code, remedy = Code.UNSELECTED_OPERATOR, "Add it to the list, and build the runtime again."
+        message = f"The selective build leaves out {operator}."
+    elif feature and not profile.has(feature):
+        code, remedy = Code.MISSING_FEATURE, OPTIMIZE_AGAIN
+        message = f"{operator} needs {FEATURES[feature]}, which {profile.name} is built without."
+    elif not feature and not _is_torchs_own(namespace):
+        code = Code.EXTERNAL_OPERATOR
+        message = f"{operator} is not part of torch: it needs {namespace}'s separate native library."
+        remedy = (
+            "Build that library for the phone and load it before the model, or move the step into the app."
+        )
+    else:
+        code = Code.UNKNOWN_OPERATOR
+        message = f"{profile.name} has no operator {operator}, so the file will not load."
+        remedy = _remedy(profile, operator, is_in_branch=can_avoid(method, set(positions)))
+    return trial.finding(code, message, remedy, method, next(iter(positions), None))
+
+
+def _is_torchs_own(namespace: str) -> bool:
+    return any(operator.startswith(f"{namespace}::") for operator in newest_profile("desktop").operators)
+
+
+def _remedy(profile: Profile, operator: str, *, is_in_branch: bool) -> str:
+    if is_in_branch:
+        return (
+            "It is inside a branch. If that is never taken, freezing (`assetgen fix`, `torch.jit.freeze`) "
+            "or tracing removes it."
+        )
+    for other in platform_profiles(profile.platform):
+        if operator in other.operators:
+            return f"Use {other.name}, which has it, or write the step with other operators."
+    return "Write the step with other operators, or export with the runtime's own release of torch."

@@ -1,0 +1,81 @@
+"""Faults in what a model stores: its tensors, its packed weights and its other attributes."""
+
+from collections.abc import Iterator, Sequence
+
+from assetgen.compatibility.findings import Code, Finding, Severity
+from assetgen.compatibility.profile import FEATURES
+from assetgen.compatibility.rules.features import EXPORT_FROM_CPU
+from assetgen.compatibility.rules.operators import FEATURE_OF_NAMESPACE, OPTIMIZE_AGAIN
+from assetgen.compatibility.trial import Trial
+from assetgen.ptl.contents import CUSTOM_CLASS_PREFIX, StoredTensor, as_tensor, custom_class
+from assetgen.ptl.inert import EnumMember
+
+
+def check_classes(trial: Trial) -> Iterator[Finding]:
+    profile = trial.profile
+    if not profile.is_complete:
+        return
+    names = [custom_class(stored.value) for stored in trial.subject.values]
+    annotations = (text for method in trial.model.methods for text in method.types if isinstance(text, str))
+    names += [
+        text.removeprefix(CUSTOM_CLASS_PREFIX) for text in annotations if text.startswith(CUSTOM_CLASS_PREFIX)
+    ]
+    for name in dict.fromkeys(filter(None, names)):
+        if name in profile.sections["classes"]:
+            continue
+        feature = FEATURE_OF_NAMESPACE.get(name.partition(".")[0])
+        if feature and not profile.has(feature):
+            message = (
+                f"Its weights are packed for {FEATURES[feature]}, which {profile.name} is built without."
+            )
+            yield trial.finding(Code.MISSING_FEATURE, message, OPTIMIZE_AGAIN)
+        else:
+            message = f"{profile.name} has no C++ class {name}, so the file will not load."
+            remedy = "Link the library that registers it into the app, or export the model without it."
+            yield trial.finding(Code.UNKNOWN_CLASS, message, remedy)
+
+
+def check_tensors(trial: Trial) -> Iterator[Finding]:
+    profile = trial.profile
+    tensors = [tensor for tensor in map(as_tensor, trial.subject.values) if tensor]
+    for device in dict.fromkeys(tensor.device for tensor in tensors):
+        if not profile.has_device(device):
+            which = _naming([tensor for tensor in tensors if tensor.device == device])
+            message = f"{which} saved on {device}, which {profile.name} does not have."
+            yield trial.finding(Code.FOREIGN_DEVICE, message, EXPORT_FROM_CPU)
+    for dtype in dict.fromkeys(tensor.dtype for tensor in tensors):
+        if profile.is_complete and dtype not in profile.sections["dtypes"]:
+            which = _naming([tensor for tensor in tensors if tensor.dtype == dtype])
+            message = f"{which} stored as {dtype}, which {profile.name} cannot read."
+            yield trial.finding(Code.UNKNOWN_DTYPE, message, "Convert to another dtype before export.")
+    if lost := [t for t in tensors if t.device != "meta" and t.record not in trial.model.records]:
+        message = f"{_naming(lost)} missing: the runtime looks for a record {lost[0].record}."
+        yield trial.finding(
+            Code.MISSING_RECORD, message, "Export the model again; `assetgen fix` may be able to."
+        )
+
+
+def check_enums(trial: Trial) -> Iterator[Finding]:
+    for stored in trial.subject.values:
+        if isinstance(stored.value, EnumMember):
+            yield trial.finding(
+                Code.ENUM_VALUE,
+                f"{stored.place} holds the enum {stored.value.cls.name}, which the loader cannot read.",
+                "Store its value instead, or freeze the model (`assetgen fix`).",
+            )
+
+
+def check_training_mode(trial: Trial) -> Iterator[Finding]:
+    attributes = trial.model.root.state
+    if isinstance(attributes, dict) and attributes.get("training") is True:
+        yield trial.finding(
+            Code.TRAINING_MODE,
+            "It was saved in training mode, in which dropout is random and batch norm follows each batch.",
+            "Call `model.eval()` before scripting or tracing.",
+            severity=Severity.WARNING,
+        )
+
+
+def _naming(tensors: Sequence[StoredTensor]) -> str:
+    others = len(tensors) - 1
+    return f"The tensor {tensors[0].place} " + (f"and {others:,} more are" if others else "is")

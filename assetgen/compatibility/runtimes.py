@@ -1,0 +1,86 @@
+"""Finds profiles: those that come with assetgen by name, and any other by its path."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from assetgen.compatibility.profile import Layer, Profile, combine
+from assetgen.errors import InputError, did_you_mean
+from assetgen.files import read_text
+
+DEFAULT_RUNTIME = "android-2.1.0"
+
+_FOLDER = Path(__file__).parent.parent / "data" / "runtimes"
+_PREFIXES = {"android": "android-", "ios": "ios-", "desktop": "torch-"}
+
+
+@cache
+def runtime_names(platform: str | None = None) -> tuple[str, ...]:
+    """The built-in profiles, each platform's from oldest to newest."""
+    prefix = _PREFIXES.get(platform or "", "")
+    return tuple(sorted((file.stem for file in _FOLDER.glob(f"{prefix}*.json")), key=_release_order))
+
+
+def newest_profile(platform: str) -> Profile:
+    """`platform` is android, ios or desktop."""
+    return _built_in(runtime_names(platform)[-1])
+
+
+def find_profile(runtime: str) -> Profile:
+    """A built-in profile, or the one in a file."""
+    is_file = runtime.endswith(".json") or (not _matches(runtime) and Path(runtime).is_file())
+    return _from_file(Path(runtime)) if is_file else find_built_in(runtime)
+
+
+def find_built_in(runtime: str) -> Profile:
+    if matches := _matches(runtime):
+        return _built_in(matches[-1])
+    advice = did_you_mean(runtime, runtime_names()) or " `assetgen runtime` lists them."
+    raise InputError(f"There is no runtime {runtime!r}.{advice}")
+
+
+def platform_profiles(platform: str) -> Iterator[Profile]:
+    """From oldest to newest, each read only when it is reached."""
+    return map(_built_in, runtime_names(platform))
+
+
+def _matches(runtime: str) -> list[str]:
+    """A name may be cut short, as in `ios` or `android-1.13`. A bare number is an Android release."""
+    wanted = f"android-{runtime}" if runtime[:1].isdigit() else runtime.lower()
+    names = runtime_names()
+    return [wanted] if wanted in names else [n for n in names if n.startswith((f"{wanted}.", f"{wanted}-"))]
+
+
+def _release_order(name: str) -> tuple[str, list[int]]:
+    platform, _, version = name.partition("-")
+    return platform, [int(number) for number in re.findall(r"\d+", version)]
+
+
+@cache
+def _built_in(name: str) -> Profile:
+    return combine(name, _with_bases(_built_in_layer(name)))
+
+
+@cache
+def _built_in_layer(name: str) -> Layer:
+    return Layer.from_json(read_text(_FOLDER / f"{name}.json"))
+
+
+def _from_file(path: Path) -> Profile:
+    known = [file.relative_to(_FOLDER).with_suffix("").as_posix() for file in _FOLDER.rglob("*.json")]
+    try:
+        layer = Layer.from_json(read_text(path))
+        if unknown := [name for name in layer.extends if name not in known]:
+            raise ValueError(f"it extends {unknown[0]}, which this release of assetgen does not have")
+        return combine(path.stem, _with_bases(layer))
+    except ValueError as error:
+        raise InputError(
+            f"Cannot use {path}: {error}; `assetgen runtime derive` writes a profile."
+        ) from error
+
+
+def _with_bases(layer: Layer) -> Iterator[Layer]:
+    for name in layer.extends:
+        yield from _with_bases(_built_in_layer(name))
+    yield layer

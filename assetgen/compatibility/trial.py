@@ -1,0 +1,104 @@
+"""One model set against one runtime: what every rule needs to know, worked out once."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from assetgen.asset.description import EXTRA_FILE, AssetDescription, CaseDescription
+from assetgen.compatibility.branches import can_avoid
+from assetgen.compatibility.dataflow import Flow, Value, follow
+from assetgen.compatibility.findings import Code, Finding, Severity
+from assetgen.compatibility.profile import Profile
+from assetgen.ptl.bytecode import Method
+from assetgen.ptl.contents import Stored, stored_values
+from assetgen.ptl.model import Model
+from assetgen.ptl.source_lines import SourceLines
+
+_Fault = TypeVar("_Fault", bound=Hashable)
+
+
+class Subject:
+    """The facts about a model that no runtime changes."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.lines = SourceLines(model)
+
+    @cached_property
+    def values(self) -> list[Stored]:
+        return list(stored_values(self.model))
+
+    @cached_property
+    def cases(self) -> dict[str, CaseDescription]:
+        """For an asset, the case that each method belongs to."""
+        description = self.model.extra_file(EXTRA_FILE)
+        cases = AssetDescription.from_json(description).cases if description else ()
+        return {name: case for case in reversed(cases) for name in (case.method, case.outputs_method)}
+
+    def is_entry_point(self, method: Method) -> bool:
+        """Whether an app or the loader calls the method, rather than another method."""
+        if method.name in ("__getstate__", "__setstate__"):
+            return method.name == "__setstate__"
+        return method.owner == str(self.model.root.cls)
+
+
+class Trial:
+    def __init__(self, subject: Subject, profile: Profile, *, cites_lines: bool = True) -> None:
+        self.subject = subject
+        self.model = subject.model
+        self.profile = profile
+        self._cites_lines = cites_lines
+
+    @cached_property
+    def flows(self) -> list[tuple[Method, Flow]]:
+        version = self.model.operator_version
+        return [(method, follow(method, self.profile, version)) for method in self.model.methods]
+
+    def calls_by(
+        self, fault: Callable[[Value], _Fault | None]
+    ) -> Iterator[tuple[Method, _Fault, list[Value]]]:
+        """Each method's faulty calls, grouped by what `fault` says of them."""
+        for method, flow in self.flows:
+            groups: dict[_Fault, list[Value]] = {}
+            for call in flow.calls:
+                if (key := fault(call)) is not None:
+                    groups.setdefault(key, []).append(call)
+            yield from ((method, key, calls) for key, calls in groups.items())
+
+    def finding(
+        self,
+        code: Code,
+        message: str,
+        remedy: str,
+        method: Method | None = None,
+        position: int | None = None,
+        severity: Severity = Severity.ERROR,
+    ) -> Finding:
+        if method is None:
+            return Finding(code, severity, message, remedy)
+        case = self.subject.cases.get(method.name)
+        source = None if position is None else self._source(method, position)
+        return Finding(code, severity, message, remedy, method.name, case.name if case else None, source)
+
+    def failure_when_run(
+        self, code: Code, message: str, remedy: str, method: Method, calls: Sequence[Value]
+    ) -> Finding:
+        """A fault that lets the file load. It is an error only where the calls are sure to be made."""
+        case = self.subject.cases.get(method.name)
+        if case and case.expected_failure:
+            doubt = " The case declares an expected failure."
+        elif not self.subject.is_entry_point(method):
+            doubt = " This matters only if the method is called."
+        elif can_avoid(method, {call.position for call in calls}):
+            doubt = " The call is inside a branch, so it matters only if that is taken."
+        else:
+            doubt = ""
+        severity = Severity.WARNING if doubt else Severity.ERROR
+        return self.finding(code, message + doubt, remedy, method, calls[0].position, severity)
+
+    def _source(self, method: Method, position: int) -> str | None:
+        if not self._cites_lines:
+            return None
+        lines, operator = self.subject.lines, method.operator_at(position)
+        line = lines.of(method, position) or (lines.of_operator(operator) if operator else None)
+        return str(line) if line else None

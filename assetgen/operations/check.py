@@ -1,0 +1,34 @@
+"""Checks model files against a runtime."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from assetgen.compatibility.check import Verdict, judge
+from assetgen.compatibility.profile import Profile
+from assetgen.compatibility.runtimes import find_profile
+from assetgen.errors import InputError
+from assetgen.ptl.model import examine_each
+
+
+def choose_profile(runtime: str, selective_build: Path | None = None) -> Profile:
+    profile = find_profile(runtime)
+    if selective_build is None:
+        return profile
+    from assetgen.compatibility.selective_build import narrow  # importing YAML costs as much as a check
+
+    return narrow(profile, selective_build)
+
+
+def check_files(files: Iterable[Path], profile: Profile) -> Iterator[tuple[Path, Verdict | InputError]]:
+    return examine_each(files, lambda model: judge(model, profile))
+
+
+def to_document(verdict: Verdict) -> dict[str, Any]:
+    oldest = verdict.oldest_fit
+    return {
+        "fits": not verdict.errors,
+        "oldest_runtime": oldest and {"name": oldest.name, "operators_checked": oldest.is_complete},
+        "findings": [asdict(finding) for finding in verdict.findings],
+    }

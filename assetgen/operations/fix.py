@@ -1,0 +1,70 @@
+"""Repairs a model into a new file, written only once it passes the check and gives the same outputs."""
+
+import contextlib
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from assetgen.asset.expected import Array
+from assetgen.compatibility.findings import Finding
+from assetgen.compatibility.messages import Compare, Compared, Failed, NotCompared
+from assetgen.compatibility.profile import Profile
+from assetgen.compatibility.repair import Repair
+from assetgen.errors import FormatError, InputError
+from assetgen.files import read_bytes, refuse_to_overwrite, write_atomically
+from assetgen.runs.inputs import convert_input
+from assetgen.workers import Worker, start_worker
+
+_WORKER = "assetgen.compatibility.worker.service:serve"
+_TIMEOUT = 1800
+
+
+@dataclass(frozen=True)
+class Fix:
+    steps: Sequence[str]
+    setbacks: Sequence[str]
+    findings: Sequence[Finding]  # of the repaired model
+    comparison: Compared | NotCompared | Failed
+    is_written: bool
+
+
+def fix_model(file: Path, output: Path, profile: Profile, input_files: Sequence[Path] = ()) -> Fix:
+    refuse_to_overwrite(output, [file, *input_files])
+    if output.is_dir():
+        raise InputError(f"{output} is a folder; give the name of the file to write.")
+    original, inputs = read_bytes(file), tuple(map(_read_input, input_files))
+    with contextlib.ExitStack() as stack:
+
+        @cache
+        def worker() -> Worker:
+            return stack.enter_context(start_worker(_WORKER))
+
+        def ask(request: object) -> Any:
+            worker().send(request)
+            return worker().receive(_TIMEOUT)
+
+        try:
+            repair = Repair(original, profile, ask)
+            repair.run()
+        except FormatError as error:
+            raise FormatError(f"Cannot use {file}: {error}.") from error
+        has_errors = any(finding.is_error for finding in repair.findings)
+        if has_errors or not repair.steps:
+            comparison = NotCompared("errors remain" if has_errors else "nothing was changed")
+        else:
+            comparison = ask(Compare(original, repair.model.data, inputs))
+    is_sound = not has_errors and not isinstance(comparison, Failed)
+    if is_sound:
+        write_atomically(output, repair.model.data)
+    return Fix(repair.steps, repair.setbacks, repair.findings, comparison, is_sound)
+
+
+def _read_input(file: Path) -> Array:
+    with tempfile.TemporaryDirectory(prefix="assetgen-input-") as folder:
+        tensor = convert_input(file, Path(folder) / "values")
+        return np.fromfile(tensor.path, tensor.dtype).reshape(tensor.shape)
