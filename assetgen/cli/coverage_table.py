@@ -1,24 +1,34 @@
-"""The summary of coverage that several commands print."""
+"""Coverage on a terminal."""
+
+from collections.abc import Iterable
 
 from assetgen.cli.output import print_table, say
 from assetgen.coverage.measure import Coverage
-from assetgen.text import counted
+from assetgen.coverage.production import ProductionList
+from assetgen.coverage.tables import Page, coverage_page
+from assetgen.coverage.usage import Usage
 
 
 def print_levels(coverage: Coverage) -> None:
-    production = coverage.production
-    say(f"Coverage of {counted(len(coverage.files), 'file')} against {production.name}", "bold")
-    print_table(
-        ["level", ">operators", ">", ">weighted", ">", ">distinct in the files"],
-        (
-            [
-                name,
-                f"{len(level.covered):,} of {len(production.counts):,}",
-                f"{level.percent:.2f}%",
-                f"{level.weight:,} of {production.weight:,}",
-                f"{level.weighted_percent:.2f}%",
-                f"{len(level.users):,}",
-            ]
-            for name, level in (("present", coverage.present), ("checked", coverage.checked))
-        ),
-    )
+    print_page(coverage_page(coverage))
+
+
+def print_page(page: Page) -> None:
+    say(page.heading(), "bold")
+    for index, table in enumerate(page.tables):
+        if index:
+            say()
+        print_table(table.headings, table.rows)
+    for note in page.footnotes:
+        say(note)
+
+
+def print_usage(usages: Iterable[Usage], production: ProductionList) -> None:
+    for usage in usages:
+        weight = "not" if usage.weight is None else f"weight {usage.weight:,}"
+        say(f"{usage.operator} ({weight} in {production.name})", "bold")
+        for user in usage.users:
+            place = " (desktop only)" if user.is_desktop_only else ""
+            say(f"    {user.case}{place}: {', '.join(user.levels)}")
+        if not usage.users:
+            say("    not covered")

@@ -1,20 +1,22 @@
 """Production lists: the operators that real models use, and how many models use each."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import yaml
 
-from assetgen.errors import InputError
-from assetgen.files import read_text
-from assetgen.ptl.bytecode import OPERATOR_NAME
+from assetgen import yaml_files
 from assetgen.text import counted
+from assetgen.yaml_files import ContentError
 
 DEFAULT_NAME = "assetgen's default list"
+ROOT_KEY = "root_operators"
+TRACED_KEY = "traced_operators"
+
 _DEFAULT_FILE = Path(__file__).parent.parent / "data" / "production_ops.yaml"
-_KEY = "root_operators"
 _COUNT = re.compile(r"[0-9]{1,18}")
 
 
@@ -27,74 +29,72 @@ class ProductionList:
     def weight(self) -> int:
         return sum(self.counts.values())
 
+    def heaviest_first(self, operators: Iterable[str]) -> dict[str, int]:
+        """The operators with their weights. One that is not in the list weighs nothing."""
+        weights = {operator: self.counts.get(operator, 0) for operator in operators}
+        return dict(sorted(weights.items(), key=lambda item: (-item[1], item[0])))
+
+
+@dataclass(frozen=True)
+class Census:
+    """A production list in the making: what was counted, and in which models or lists."""
+
+    source_kind: str  # a noun, such as "model"
+    sources: tuple[str, ...]
+    root: Mapping[str, int]
+    traced: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def summary(self) -> str:
+        return f"{counted(len(self.root), 'operator')} of {counted(len(self.sources), self.source_kind)}"
+
+    def to_document(self) -> dict[str, Any]:
+        sections = {ROOT_KEY: self.root, TRACED_KEY: self.traced}
+        counts = {key: dict(sorted(section.items())) for key, section in sections.items() if section}
+        return {f"{self.source_kind}s": list(self.sources), **counts}
+
+    def to_yaml(self) -> str:
+        return "# Each operator, and how many models use it.\n" + yaml.safe_dump(self.to_document())
+
 
 def load_production_list(file: Path | None = None) -> ProductionList:
     """Read `root_operators`, as counts or as a list in which each operator counts once."""
-    path = file or _DEFAULT_FILE
-    counts: dict[str, int] = {}
-    try:
-        for operator, count, line in _entries(_root_operators(read_text(path))):
-            if counts.setdefault(operator, count) != count:
-                raise ValueError(f"line {line} gives {operator} a second, different count; keep one")
+    with yaml_files.open_text(file or _DEFAULT_FILE) as text:
+        counts = read_counts(_root_operators(text))
         if not any(counts.values()):
-            raise ValueError(f"its {_KEY} counts no operator")
-    except ValueError as error:
-        raise InputError(f"Cannot use {path}: {error}.") from error
+            raise ContentError(f"its `{ROOT_KEY}:` counts no operator; add a line for each")
     return ProductionList(str(file) if file else DEFAULT_NAME, counts)
 
 
-def format_production_list(counts: Mapping[str, int], model_names: Sequence[str]) -> str:
-    header = f"# Each operator, and how many of these {counted(len(model_names), 'model')} use it.\n"
-    return header + yaml.safe_dump({"models": list(model_names), _KEY: dict(counts)})
+def read_counts(node: yaml.Node) -> dict[str, int]:
+    """`operator: count` lines, or a list of operators. A repeated line adds nothing."""
+    if yaml_files.is_blank(node):
+        return {}
+    if isinstance(node, yaml.SequenceNode):
+        return dict.fromkeys(map(yaml_files.operator, node.value), 1)
+    if not isinstance(node, yaml.MappingNode):
+        raise ContentError(
+            f"line {yaml_files.line(node)} needs a list of operators, or `operator: count` lines"
+        )
+    counts: dict[str, int] = {}
+    for key, value in node.value:
+        operator = yaml_files.operator(key)
+        count = int(yaml_files.scalar(value, _COUNT, "a count (a whole number, 0 or more)"))
+        if counts.setdefault(operator, count) != count:
+            raise ContentError(
+                f"line {yaml_files.line(key)} gives {operator} a second, different count; keep one"
+            )
+    return counts
 
 
 def _root_operators(text: str) -> yaml.Node:
-    # Nodes keep line numbers and repeated keys, and never expand an alias.
-    try:
-        documents = list(yaml.compose_all(text, yaml.SafeLoader))
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise ValueError(f"line {line} is not valid YAML ({error.problem})") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise ValueError("it is not YAML text") from error
+    documents = yaml_files.documents(text)
     if not documents:
-        raise ValueError(f"it is empty; it needs `{_KEY}:` with a line for each operator")
-    mappings = (document for document in documents if isinstance(document, yaml.MappingNode))
-    found: list[yaml.Node] = [
-        value for mapping in mappings for key, value in mapping.value if key.value == _KEY
-    ]
+        raise ContentError(f"it is empty; it needs `{ROOT_KEY}:` with a line for each operator")
+    found = [node for document in documents if (node := yaml_files.field(document, ROOT_KEY))]
     if len(found) != 1:
-        raise ValueError(f"it has {'more than one' if found else 'no'} `{_KEY}:` at its top level")
-    return found[0]
-
-
-def _entries(node: yaml.Node) -> Iterator[tuple[str, int, int]]:
-    """Each operator, with its count and its line."""
-    if isinstance(node, yaml.MappingNode):
-        yield from ((_operator(key), _count(value), _line(key)) for key, value in node.value)
-    elif isinstance(node, yaml.SequenceNode):
-        yield from ((_operator(item), 1, _line(item)) for item in node.value)
-    elif node.value:
-        raise ValueError(
-            f"line {_line(node)}: {_KEY} must be a list of operators, or `operator: count` lines"
+        raise ContentError(
+            f"it has {'more than one' if found else 'no'} `{ROOT_KEY}:` at its top level; "
+            "`assetgen production import` makes a list from other forms"
         )
-
-
-def _line(node: yaml.Node) -> int:
-    return int(node.start_mark.line) + 1
-
-
-def _scalar(node: yaml.Node, pattern: re.Pattern[str], expectation: str) -> str:
-    text = node.value.strip() if isinstance(node, yaml.ScalarNode) else None
-    if text is None or not pattern.fullmatch(text):
-        found = "a nested value" if text is None else repr(text)
-        raise ValueError(f"line {_line(node)} has {found} in place of {expectation}")
-    return str(text)
-
-
-def _operator(node: yaml.Node) -> str:
-    return _scalar(node, OPERATOR_NAME, "an operator such as aten::add.Tensor")
-
-
-def _count(node: yaml.Node) -> int:
-    return int(_scalar(node, _COUNT, "a count (a whole number, 0 or more)"))
+    return found[0]

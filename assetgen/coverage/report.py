@@ -1,31 +1,53 @@
-"""Coverage as a document: upstream's `coverage.yaml`, and the same keys with ours beside them."""
+"""Coverage for programs: upstream's `coverage.yaml`, and JSON with the same keys and ours beside them."""
 
+from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 import yaml
 
-from assetgen.coverage.measure import Coverage, Level
+from assetgen.coverage.comparison import Change, Comparison
+from assetgen.coverage.level import Level
+from assetgen.coverage.measure import Coverage, Scope
+from assetgen.coverage.production import ProductionList
+from assetgen.coverage.usage import Usage
 
 
 def to_upstream_yaml(coverage: Coverage) -> str:
     # A comment names the list, since upstream's keys have no place for it.
-    header = f"# Operators present in the bytecode, against {coverage.production.name!a}.\n"
-    return header + yaml.safe_dump(_upstream_keys(coverage.present))
+    scope = coverage.headline
+    header = (
+        f"# Operators present in the bytecode of {scope.name} files, against {coverage.production.name!a}.\n"
+    )
+    return header + yaml.safe_dump(_upstream_keys(scope.present))
 
 
 def to_document(coverage: Coverage) -> dict[str, Any]:
     return {
-        **_upstream_keys(coverage.present),
-        "production": {
-            "name": coverage.production.name,
-            "operators": len(coverage.production.counts),
-            "weight": coverage.production.weight,
-        },
+        **_upstream_keys(coverage.headline.present),
+        "production": _production(coverage.production),
         "files": [str(file) for file in coverage.files],
         "altered_files": [str(file) for file in coverage.altered],
-        "present": _our_keys(coverage.present),
-        "checked": _our_keys(coverage.checked),
+        "scope": coverage.headline.name,
+        **_levels(coverage.headline),
+        "platforms": {
+            scope.name: {"files": [str(file) for file in scope.files], **_levels(scope)}
+            for scope in coverage.breakdown
+        },
     }
+
+
+def comparison_document(comparison: Comparison) -> dict[str, Any]:
+    against = {
+        "name": comparison.baseline_name,
+        "files": [str(file) for file in comparison.before.files],
+        "changes": [_change(change) for change in comparison.changes],
+    }
+    return {**to_document(comparison.after), "against": against}
+
+
+def usage_document(usages: Iterable[Usage], production: ProductionList) -> dict[str, Any]:
+    return {"production": _production(production), "operators": [asdict(usage) for usage in usages]}
 
 
 def _upstream_keys(level: Level) -> dict[str, Any]:
@@ -41,13 +63,38 @@ def _upstream_keys(level: Level) -> dict[str, Any]:
     }
 
 
-def _our_keys(level: Level) -> dict[str, Any]:
+def _production(production: ProductionList) -> dict[str, Any]:
+    return {"name": production.name, "operators": len(production.counts), "weight": production.weight}
+
+
+def _levels(scope: Scope) -> dict[str, Any]:
+    return {
+        "present": _level(scope.present),
+        "checked": _level(scope.checked),
+        "passed": {device: _level(level) for device, level in scope.passed.items()},
+    }
+
+
+def _level(level: Level) -> dict[str, Any]:
+    return {**_figures(level), "uncovered": level.uncovered, "cases": dict(level.users)}
+
+
+def _figures(level: Level) -> dict[str, Any]:
     return {
         "covered": len(level.covered),
         "percent": round(level.percent, 2),
         "weight": level.weight,
         "weighted_percent": round(level.weighted_percent, 2),
         "distinct_operators": len(level.users),
-        "uncovered": level.uncovered,
-        "cases": dict(sorted(level.users.items())),
+    }
+
+
+def _change(change: Change) -> dict[str, Any]:
+    return {
+        "scope": change.scope,
+        "level": change.after.name,
+        "before": _figures(change.before),
+        "after": _figures(change.after),
+        "gained": change.gained,
+        "lost": change.lost,
     }

@@ -1,30 +1,43 @@
 """`assetgen coverage`"""
 
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import click
 
-from assetgen.cli.coverage_table import print_levels
+from assetgen.cli.coverage_table import print_page, print_usage
 from assetgen.cli.options import PATH, json_option, production_option, workspace_option
-from assetgen.cli.output import print_json, print_table, say, warn
-from assetgen.coverage.measure import Coverage, Level, measure
-from assetgen.coverage.production import load_production_list
-from assetgen.coverage.report import to_document, to_upstream_yaml
-from assetgen.errors import InputError, did_you_mean
+from assetgen.cli.output import print_json, warn
+from assetgen.coverage.level import CHECKED, PASSED, PRESENT
+from assetgen.coverage.markdown import to_markdown
+from assetgen.coverage.measure import Scope
+from assetgen.coverage.report import comparison_document, to_document, to_upstream_yaml, usage_document
+from assetgen.coverage.tables import Page, comparison_page, coverage_page
+from assetgen.coverage.usage import find_usage
+from assetgen.errors import InputError
 from assetgen.files import refuse_to_overwrite, write_atomically
-from assetgen.operations.selection import select_files
+from assetgen.operations.coverage import Survey, survey_coverage
 from assetgen.workspace import Workspace
 
-_GAPS_SHOWN = 15
+_ROWS_SHOWN = 15
 
 
 @click.command("coverage")
 @click.argument("targets", nargs=-1, metavar="[SET|NAME|PATH]...")
 @production_option
-@click.option("--operator", "patterns", multiple=True, metavar="GLOB", help="Show the cases that cover it.")
-@click.option("--all", "show_all", is_flag=True, help=f"List every gap, not the {_GAPS_SHOWN} heaviest.")
+@click.option(
+    "--device",
+    "device_ids",
+    multiple=True,
+    metavar="ID",
+    help="Add what has passed on this device, or on all that have run records. Repeatable.",
+)
+@click.option(
+    "--against", multiple=True, metavar="TARGET", help="Show what is gained and lost since these. Repeatable."
+)
+@click.option(
+    "--operator", "patterns", multiple=True, metavar="GLOB", help="Show the cases that cover it. Repeatable."
+)
+@click.option("--all", "show_all", is_flag=True, help=f"List every operator, not the {_ROWS_SHOWN} heaviest.")
 @click.option("--output", type=PATH, metavar="FILE", help="Also write upstream's coverage.yaml.")
 @click.option(
     "--fail-under",
@@ -34,12 +47,13 @@ _GAPS_SHOWN = 15
 )
 @click.option(
     "--level",
-    "level_name",
-    type=click.Choice(["present", "checked"]),
-    default="present",
+    "level_kind",
+    type=click.Choice([PRESENT, CHECKED, PASSED]),
+    default=PRESENT,
     show_default=True,
     help="What counts as covered, for the gaps and for --fail-under.",
 )
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown, for a pull request.")
 @workspace_option
 @json_option
 @click.pass_context
@@ -47,70 +61,71 @@ def command(
     context: click.Context,
     targets: tuple[str, ...],
     production_file: Path | None,
+    device_ids: tuple[str, ...],
+    against: tuple[str, ...],
     patterns: tuple[str, ...],
     show_all: bool,
     output: Path | None,
     fail_under: float | None,
-    level_name: str,
+    level_kind: str,
+    as_markdown: bool,
     workspace: Workspace,
     as_json: bool,
 ) -> None:
     """Measure assets or any .ptl files against production operators.
 
-    An operator is *present* if it is in the bytecode, and *checked* if a passing case targets it,
-    executes it and has its result compared.
-    """
-    production = load_production_list(production_file)
-    files = select_files(targets, workspace)
-    refuse_to_overwrite(output, [production_file, *files])
-    coverage = measure(files, production)
-    level = coverage.checked if level_name == "checked" else coverage.present
-    operators = [operator for pattern in patterns for operator in _matching(pattern, coverage)]
-    for file in coverage.altered:
-        warn(f"{file} was changed after it was generated, so none of its cases counts as checked.")
-    if output:
-        write_atomically(output, to_upstream_yaml(coverage))
+    \b
+    present   the operator is in the bytecode
+    checked   a passing case targets it, executes it and has its result compared
+    passed    the latest result of such a case on --device is a pass
 
-    if as_json:
-        print_json(to_document(coverage))
-    elif operators:
-        _print_operators(operators, coverage)
+    Desktop-only assets are reported apart, and never count for a phone.
+    """
+    if as_json and as_markdown:
+        raise InputError("Give either --json or --markdown, not both.")
+    if patterns and (against or as_markdown):
+        raise InputError("--operator lists cases in place of a report; leave out --against and --markdown.")
+    if level_kind == PASSED and not device_ids:
+        raise InputError("--level passed needs a device; add --device ID.")
+
+    survey = survey_coverage(
+        targets, workspace, production_file=production_file, device_ids=device_ids, against=against
+    )
+    coverage, usages = survey.coverage, find_usage(survey.coverage, patterns)
+    if output:
+        refuse_to_overwrite(output, [production_file, *survey.files])
+        write_atomically(output, to_upstream_yaml(coverage))
+    for warning in survey.warnings:
+        warn(warning)
+
+    if usages and as_json:
+        print_json(usage_document(usages, coverage.production))
+    elif usages:
+        print_usage(usages, coverage.production)
+    elif as_json:
+        print_json(comparison_document(survey.comparison) if survey.comparison else to_document(coverage))
+    elif as_markdown:
+        click.echo(to_markdown(_page(survey, level_kind, show_all)), nl=False)
     else:
-        print_levels(coverage)
-        _print_gaps(level, level_name, show_all)
-    if fail_under is not None and level.percent < fail_under:
-        warn(f"{level.percent:.2f}% of the operators are {level_name}, which is under {fail_under:g}%.")
+        print_page(_page(survey, level_kind, show_all))
+
+    if fail_under is not None and (shortfalls := _shortfalls(coverage.headline, level_kind, fail_under)):
+        warn("\n".join(shortfalls))
         context.exit(1)
 
 
-def _print_gaps(level: Level, level_name: str, show_all: bool) -> None:
-    gaps = list(level.uncovered.items())
-    shown = gaps if show_all else gaps[:_GAPS_SHOWN]
-    if shown:
-        say()
-        print_table(
-            [f"not {level_name}", ">weight"], ([operator, f"{weight:,}"] for operator, weight in shown)
-        )
-    if len(shown) < len(gaps):
-        say(f"and {len(gaps) - len(shown)} more; --all lists them")
+def _page(survey: Survey, level_kind: str, show_all: bool) -> Page:
+    limit = None if show_all else _ROWS_SHOWN
+    if survey.comparison:
+        return comparison_page(survey.comparison, limit)
+    return coverage_page(survey.coverage, survey.coverage.headline.levels_of(level_kind), limit)
 
 
-def _matching(pattern: str, coverage: Coverage) -> list[str]:
-    known = sorted({*coverage.production.counts, *coverage.present.users})
-    matches = [operator for operator in known if fnmatchcase(operator, pattern)]
-    if not matches:
-        raise InputError(f"Neither the list nor the files have {pattern}.{did_you_mean(pattern, known)}")
-    return matches
-
-
-def _print_operators(operators: Sequence[str], coverage: Coverage) -> None:
-    production = coverage.production
-    for operator in operators:
-        weight = f"weight {production.counts[operator]:,}" if operator in production.counts else "not"
-        say(f"{operator} ({weight} in {production.name})", "bold")
-        checkers = coverage.checked.users.get(operator, [])
-        others = [user for user in coverage.present.users.get(operator, []) if user not in checkers]
-        for line in [f"checked by {user}" for user in checkers] + [f"present in {user}" for user in others]:
-            say(f"    {line}")
-        if not checkers and not others:
-            say("    not covered")
+def _shortfalls(scope: Scope, level_kind: str, percent: float) -> list[str]:
+    return [
+        f"Under {percent:g}%: the {scope.name} assets have {len(level.covered):,} of the "
+        f"{len(level.production.counts):,} operators of {level.production.name} {level.name} "
+        f"({level.percent:.2f}%)."
+        for level in scope.levels_of(level_kind)
+        if not level.percent >= percent  # so that nan, which Click lets through, opens no gate
+    ]

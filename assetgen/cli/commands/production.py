@@ -6,12 +6,16 @@ import click
 
 from assetgen.cli.options import PATH, json_option, workspace_option
 from assetgen.cli.output import print_json, warn
-from assetgen.coverage.production import format_production_list
+from assetgen.coverage.production import Census
 from assetgen.files import refuse_to_overwrite, write_atomically
-from assetgen.operations.scan import count_operators
+from assetgen.operations.scan import DEFAULT_NAMESPACES, import_lists, namespaces_of, scan_models
 from assetgen.operations.selection import select_files
 from assetgen.text import counted
 from assetgen.workspace import Workspace
+
+_output_option = click.option(
+    "--output", type=PATH, metavar="FILE", help="Write the list here.  [default: print it]"
+)
 
 
 @click.group("production")
@@ -21,18 +25,44 @@ def command() -> None:
 
 @command.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@click.option("--output", type=PATH, metavar="FILE", help="Write the list here.  [default: print it]")
+@_output_option
 @workspace_option
 @json_option
 def scan(paths: tuple[str, ...], output: Path | None, workspace: Workspace, as_json: bool) -> None:
     """Count, for each operator, the .ptl files that use it."""
     files = select_files(paths, workspace)
     refuse_to_overwrite(output, files)
-    counts, names = count_operators(files), [file.stem for file in files]
+    _deliver(scan_models(files), output, as_json)
+
+
+@command.command("import")
+@click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
+@click.option(
+    "--namespace",
+    "namespaces",
+    multiple=True,
+    default=DEFAULT_NAMESPACES,
+    show_default=True,
+    metavar="NS",
+    help="Keep the operators of this namespace, in place of the default ones. Repeatable.",
+)
+@_output_option
+@json_option
+def import_(files: tuple[Path, ...], namespaces: tuple[str, ...], output: Path | None, as_json: bool) -> None:
+    """Count the operators in model configs, selective-build YAML or plain text."""
+    refuse_to_overwrite(output, files)
+    census, left_out = import_lists(files, namespaces)
+    _deliver(census, output, as_json)
+    if left_out:
+        others = ", ".join(namespaces_of(left_out))
+        warn(f"Left out {counted(len(left_out), 'operator')} in {others}; --namespace chooses what is kept.")
+
+
+def _deliver(census: Census, output: Path | None, as_json: bool) -> None:
     if output:
-        write_atomically(output, format_production_list(counts, names))
-        warn(f"Wrote {counted(len(counts), 'operator')} of {counted(len(files), 'model')} to {output}.")
+        write_atomically(output, census.to_yaml())
+        warn(f"Wrote {census.summary} to {output}.")
     if as_json:
-        print_json({"models": names, "root_operators": counts})
+        print_json(census.to_document())
     elif not output:
-        click.echo(format_production_list(counts, names), nl=False)
+        click.echo(census.to_yaml(), nl=False)

@@ -1,0 +1,117 @@
+"""Coverage for people: the tables that the terminal and Markdown both show."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from assetgen.coverage.comparison import Change, Comparison
+from assetgen.coverage.level import Level
+from assetgen.coverage.measure import Coverage
+from assetgen.text import counted
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: Row  # one that starts with `>` aligns its column to the right
+    rows: Sequence[Row]
+    omitted: int = 0
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str  # with `{}` for each of `names`, which a format may have to quote
+    names: tuple[str, ...]
+    tables: Sequence[Table]
+    notes: Sequence[str] = ()
+
+    def heading(self, quote: Callable[[str], str] = str) -> str:
+        return self.title.format(*map(quote, self.names))
+
+    @property
+    def footnotes(self) -> list[str]:
+        omitted = sum(table.omitted for table in self.tables)
+        return [*([f"{omitted:,} more not shown; --all lists them."] if omitted else []), *self.notes]
+
+
+def coverage_page(coverage: Coverage, gaps_of: Iterable[Level] = (), limit: int | None = None) -> Page:
+    """The figures of each level, then up to `limit` gaps of each of `gaps_of`."""
+    scopes = coverage.breakdown or [coverage.headline]
+    figures = Table(
+        ["assets", "level", ">operators", ">", ">weighted", ">", ">distinct in the files"],
+        [[scope.name, level.name, *_figures(level)] for scope in scopes for level in scope.levels],
+    )
+    gaps = [_gaps(level, coverage.headline.name, limit) for level in gaps_of if level.uncovered]
+    title = f"Coverage of {counted(len(coverage.files), 'file')} against {{}}"
+    return Page(title, (coverage.production.name,), [figures, *gaps], _notes_on_altered(coverage))
+
+
+def comparison_page(comparison: Comparison, limit: int | None = None) -> Page:
+    """How each level moved, then up to `limit` operators lost, and as many gained."""
+    changes, after = comparison.changes, comparison.after
+    figures = Table(
+        ["assets", "level", ">operators", ">", ">weighted", ">", ">distinct in the files", ">"],
+        [[change.scope, change.after.name, *_moved_figures(change)] for change in changes],
+    )
+    moves = [
+        _moves("lost", [(change, change.lost) for change in changes], limit),
+        _moves("gained", [(change, change.gained) for change in changes], limit),
+    ]
+    moves = [table for table in moves if table.rows]
+    notes = [*([] if moves else ["No operator was gained or lost."]), *_notes_on_altered(after)]
+    title = f"Coverage of {counted(len(after.files), 'file')} against {{}}, compared with {{}}"
+    return Page(title, (after.production.name, comparison.baseline_name), [figures, *moves], notes)
+
+
+def _figures(level: Level) -> Row:
+    return [
+        f"{len(level.covered):,} of {len(level.production.counts):,}",
+        f"{level.percent:.2f}%",
+        f"{level.weight:,} of {level.production.weight:,}",
+        f"{level.weighted_percent:.2f}%",
+        f"{len(level.users):,}",
+    ]
+
+
+def _moved_figures(change: Change) -> Row:
+    before, after = change.before, change.after
+    operators, _, weight, _, distinct = _figures(after)
+    return [
+        operators,
+        f"{len(after.covered) - len(before.covered):+,}",
+        weight,
+        f"{after.weight - before.weight:+,}",
+        distinct,
+        f"{len(after.users) - len(before.users):+,}",
+    ]
+
+
+def _gaps(level: Level, scope: str, limit: int | None) -> Table:
+    rows = [[operator, f"{weight:,}"] for operator, weight in level.uncovered.items()]
+    return _cut([f"not {level.name} ({scope})", ">weight"], rows, limit)
+
+
+def _moves(direction: str, moved: Iterable[tuple[Change, dict[str, int]]], limit: int | None) -> Table:
+    """One row for an operator, unless its levels differ from scope to scope."""
+    levels: dict[tuple[str, int, str], list[str]] = {}
+    for change, operators in moved:
+        for operator, weight in operators.items():
+            levels.setdefault((operator, weight, change.scope), []).append(change.after.name)
+    scopes: dict[tuple[str, int, str], list[str]] = {}
+    for (operator, weight, scope), names in levels.items():
+        scopes.setdefault((operator, weight, ", ".join(names)), []).append(scope)
+    rows = [
+        [operator, f"{weight:,}", names, ", ".join(scopes[operator, weight, names])]
+        for operator, weight, names in sorted(scopes, key=lambda key: (-key[1], key[0]))
+    ]
+    return _cut([direction, ">weight", "level", "assets"], rows, limit)
+
+
+def _cut(headings: Row, rows: Sequence[Row], limit: int | None) -> Table:
+    shown = rows[:limit]
+    return Table(headings, shown, omitted=len(rows) - len(shown))
+
+
+def _notes_on_altered(coverage: Coverage) -> list[str]:
+    altered = counted(len(coverage.altered), "altered asset")
+    return [f"Only the present level counts the operators of {altered}."] if coverage.altered else []

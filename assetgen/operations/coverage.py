@@ -1,0 +1,98 @@
+"""Measures what a user named, with the evidence of the workspace's run records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timezone
+from pathlib import Path
+
+from assetgen.coverage.comparison import Comparison
+from assetgen.coverage.contribution import Passes
+from assetgen.coverage.measure import DESKTOP, Coverage, measure
+from assetgen.coverage.production import load_production_list
+from assetgen.devices.registry import ALL as ALL_DEVICES
+from assetgen.errors import InputError
+from assetgen.operations.selection import select_files
+from assetgen.runs.record import load_run
+from assetgen.runs.results import Outcome, Run
+from assetgen.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Survey:
+    coverage: Coverage
+    comparison: Comparison | None
+    warnings: tuple[str, ...]
+
+    @property
+    def files(self) -> list[Path]:
+        """The models on both sides."""
+        return [*self.coverage.files, *(self.comparison.before.files if self.comparison else [])]
+
+
+def survey_coverage(
+    targets: Sequence[str],
+    workspace: Workspace,
+    *,
+    production_file: Path | None = None,
+    device_ids: Sequence[str] = (),
+    against: Sequence[str] = (),
+) -> Survey:
+    """Measure `targets`, and compare them with `against` if given. It writes nothing and starts no device."""
+    production = load_production_list(production_file)
+    runs, warnings = _load_runs(workspace)
+    passes = _latest_passes(runs)
+    devices = _expand(device_ids, passes)
+    warnings += [_explain_no_runs(device, passes) for device in devices if device not in passes]
+
+    coverage = measure(select_files(targets, workspace), production, passes, devices)
+    if not targets and coverage.headline.name == DESKTOP:
+        raise InputError(
+            "The workspace has no asset for a phone; run `assetgen generate`, or `assetgen coverage desktop`."
+        )
+    comparison, altered = None, coverage.altered
+    if against:
+        baseline = measure(select_files(against, workspace), production, passes, devices)
+        comparison, altered = Comparison(", ".join(against), baseline, coverage), altered + baseline.altered
+    warnings += [
+        f"{file} was changed after it was generated, so none of its cases counts as checked or passed."
+        for file in dict.fromkeys(altered)
+    ]
+    return Survey(coverage, comparison, tuple(warnings))
+
+
+def _load_runs(workspace: Workspace) -> tuple[list[Run], list[str]]:
+    """The runs, oldest first, and a warning for each record that cannot be used."""
+    runs, warnings = [], []
+    for file in sorted(workspace.runs.glob("[!.]*.json")):
+        try:
+            runs.append(load_run(file))
+        except InputError as error:
+            warnings.append(f"{error} Its results are left out.")
+    # A time that has lost its zone could not be compared with the others.
+    runs.sort(key=lambda run: run.started.replace(tzinfo=run.started.tzinfo or timezone.utc))
+    return runs, warnings
+
+
+def _latest_passes(runs: Sequence[Run]) -> Passes:
+    """Every device that has a result is a key, even if nothing passed on it."""
+    passes: dict[str, set[tuple[str, str]]] = {}
+    for run in runs:
+        for result in run.results:
+            cases = passes.setdefault(result.device, set())
+            if result.outcome is Outcome.PASSED:
+                cases.add((result.sha256, result.case))
+            else:
+                cases.discard((result.sha256, result.case))
+    return passes
+
+
+def _expand(device_ids: Sequence[str], passes: Passes) -> list[str]:
+    # With nothing recorded, `all` stays as a level at zero, which --fail-under can fail.
+    recorded = sorted(passes) or [ALL_DEVICES]
+    expanded = (recorded if device_id == ALL_DEVICES else [device_id] for device_id in device_ids)
+    return list(dict.fromkeys(device for devices in expanded for device in devices))
+
+
+def _explain_no_runs(device: str, passes: Passes) -> str:
+    others = f" It has runs on {', '.join(sorted(passes))}." if passes else ""
+    return f"The workspace has no run on {device}; try `assetgen run --device {device}`.{others}"
