@@ -12,7 +12,7 @@ EXTRA_FILE = "assetgen.json"
 
 PLATFORMS = ("android", "ios", "desktop")
 MOBILE_PLATFORMS = ("android", "ios")
-NEEDS = ("lapack", "vulkan", "xnnpack")
+NEEDS = ("autograd", "lapack", "vulkan", "xnnpack")
 ENGINES = ("qnnpack", "fbgemm", "onednn", "x86")
 MOBILE_ENGINE = "qnnpack"
 
@@ -42,6 +42,12 @@ class CaseDescription:
     source: str
     expected_failure: ExpectedFailure | None = None
     changes_inputs: bool = False
+    raises: str | None = None  # text that its error must contain; such a case has no expected output
+
+    @property
+    def is_self_checked(self) -> bool:
+        """TorchScript cannot catch an error, so `self_check` leaves out the cases that may raise one."""
+        return self.expected_failure is None and self.raises is None
 
     def is_expected_to_fail(self, runtime: str) -> bool:
         return self.expected_failure is not None and self.expected_failure.applies_to(runtime)
@@ -81,8 +87,8 @@ class AssetDescription:
 
     @property
     def proven_cases(self) -> tuple[CaseDescription, ...]:
-        """The cases that the build saw pass and execute their targets. It has no GPU."""
-        if "vulkan" in self.needs:
+        """The cases that the build saw pass and execute their targets. It can only rehearse some assets."""
+        if {"autograd", "vulkan"} & set(self.needs):
             return ()
         return tuple(case for case in self.cases if not case.is_expected_to_fail(f"torch-{self.torch}"))
 
@@ -116,4 +122,5 @@ def _parse_case(fields: Any) -> CaseDescription:
     failure = fields["expected_failure"]
     expected_failure = ExpectedFailure(*_texts([failure["reason"], failure["on"]])) if failure else None
     targets, changes_inputs = _texts(fields["targets"]), bool(fields["changes_inputs"])
-    return CaseDescription(name, method, targets, source, expected_failure, changes_inputs)
+    raises = None if fields["raises"] is None else _texts([fields["raises"]])[0]
+    return CaseDescription(name, method, targets, source, expected_failure, changes_inputs, raises)

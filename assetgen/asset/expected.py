@@ -17,7 +17,7 @@ Array = NDArray[Any]
 Rule = Mapping[str, float]
 TOLERANCE_KEYS = frozenset({"rtol", "atol"})
 DISTRIBUTION_KEYS = frozenset({"low", "high", "mean", "mean_slack", "std", "std_slack"})
-RULE_KINDS = (TOLERANCE_KEYS, DISTRIBUTION_KEYS, frozenset())
+RULE_KINDS: tuple[frozenset[str], ...] = (TOLERANCE_KEYS, DISTRIBUTION_KEYS, frozenset())
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class AssetFile:
     @property
     def is_sealed(self) -> bool:
         """Whether the bytecode and data are still those with which the build proved the cases."""
-        return self.description.seal == _digest(self.model.records)
+        return self.description.seal == digest(self.model.records)
 
     def method_of(self, case: CaseDescription) -> Method:
         method = self.model.method(case.method)
@@ -68,7 +68,7 @@ class AssetFile:
 
         # Bytecode addresses attributes by position, so they are emptied rather than removed.
         changes: dict[str, object] = dict.fromkeys(gone & self.model.attributes.keys())
-        checked = [case.name for case in kept if not case.expected_failure]
+        checked = [case.name for case in kept if case.is_self_checked]
         changes[CHECKED_CASES_ATTRIBUTE] = Call(_TYPE_TAG, (checked, "List[str]"))
         if any(case.method == MODEL_METHOD and case not in kept for case in cases.values()):
             gone |= {method.name for method in self.model.methods if "bundled_inputs" in method.name}
@@ -87,7 +87,7 @@ class AssetFile:
 
 def seal(writer: Writer, description: AssetDescription) -> bytes:
     """Finish an asset: describe it, and tie the description to its present content."""
-    writer.set_extra_file(EXTRA_FILE, replace(description, seal=_digest(writer.records)).to_json())
+    writer.set_extra_file(EXTRA_FILE, replace(description, seal=digest(writer.records)).to_json())
     return writer.to_bytes()
 
 
@@ -103,9 +103,7 @@ def _parts(case: CaseDescription) -> tuple[str, ...]:
     )
 
 
-def _digest(records: Mapping[str, bytes]) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(records):
-        if name in ("bytecode.pkl", "data.pkl") or name.startswith(("constants/", "data/")):
-            digest.update(hashlib.sha256(records[name]).digest())
-    return digest.hexdigest()
+def digest(records: Mapping[str, bytes]) -> str:
+    """Of the bytecode and the data, and not of the source or the debug records."""
+    content = sorted(name for name in records if name.startswith(("bytecode", "constants/", "data")))
+    return hashlib.sha256(b"".join(hashlib.sha256(records[name]).digest() for name in content)).hexdigest()

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from assetgen.catalogue import Entry
 
+DEFAULT_BYTECODE = 8  # what torch writes, and what the last mobile runtimes were built with
+
 
 class Stage(Enum):
     IMPORT = "import"  # running the module that declares the asset
@@ -20,6 +22,7 @@ class Stage(Enum):
 class Request:
     entry: Entry
     weights: str | None = None  # `cases.PRETRAINED` or a file, for a model that takes weights
+    bytecode: int = DEFAULT_BYTECODE
 
 
 @dataclass(frozen=True)

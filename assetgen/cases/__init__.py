@@ -2,13 +2,12 @@
 
 from assetgen.asset.description import ExpectedFailure
 from assetgen.cases.checks import Distribution, ShapeOnly, Tolerance
-from assetgen.cases.declaration import PRETRAINED, Asset, Case, CaseOptions
+from assetgen.cases.declaration import PRETRAINED, Asset, Case
 
 __all__ = [
     "PRETRAINED",
     "Asset",
     "Case",
-    "CaseOptions",
     "Distribution",
     "ExpectedFailure",
     "ShapeOnly",

@@ -45,7 +45,11 @@ class Case:
     form: Form = "script"
     reference: Subject | None = None
     """Computes the expected output, where eager torch cannot run `subject` or means something else by it."""
+    raises: str | None = None
+    """The case must raise an error with this text in it."""
     expected_failure: ExpectedFailure | None = None
+    rename: Mapping[str, str] | None = None
+    """Operators to rename in the bytecode, for overloads that the compiler no longer chooses."""
     method: str | None = None
     """The method's name in the file, where an app needs a fixed one. Cases of one subject may share it."""
 
@@ -54,6 +58,8 @@ class Case:
         _require_among("form", [self.form], get_args(Form))
         if self.method is not None and not (_NAME.fullmatch(self.method) and self.method.isidentifier()):
             raise ValueError(f"The method name {self.method!r} is not an identifier")
+        if self.raises == "":
+            raise ValueError("`raises` needs some of the error's text, or any error would pass")
         if not callable(self.inputs):
             raise TypeError("`inputs` must be a function, so that it can be seeded: inputs=lambda: [...]")
 
@@ -65,7 +71,9 @@ class CaseOptions(TypedDict, total=False):
     check: Check
     form: Form
     reference: Subject
+    raises: str
     expected_failure: ExpectedFailure
+    rename: Mapping[str, str]
     method: str
 
 

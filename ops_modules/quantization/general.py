@@ -147,3 +147,19 @@ asset.table(
     suffix="quint8",
     inputs=IMAGES,
 )
+
+
+# Older models name these overloads, which the compiler no longer chooses.
+@asset.case(
+    "aten::dequantize.tensor",
+    "aten::dequantize.list",
+    inputs=lambda: [torch.randn(3, 4), torch.randn(5)],
+    rename={
+        "aten::dequantize.self": "aten::dequantize.tensor",
+        "aten::dequantize.tensors": "aten::dequantize.list",
+    },
+)
+def dequantize_as_older_models_do(x: Tensor, y: Tensor) -> tuple[Tensor, list[Tensor]]:
+    first = torch.quantize_per_tensor(x, 0.05, 128, torch.quint8)
+    second = torch.quantize_per_tensor(y, 0.03, 0, torch.qint8)
+    return first.dequantize(), list(torch.dequantize([first, second]))

@@ -328,3 +328,10 @@ class ChosenStage(nn.Module):
     def forward(self, x: Tensor, index: int) -> Tensor:
         stage: Stage = self.stages[index]  # type: ignore[assignment]
         return stage.forward(x)
+
+
+@asset.case("prim::RaiseException", inputs=lambda: [7], raises="7 is odd")
+def raises_with_a_message(number: int) -> int:
+    if number % 2 == 1:
+        raise ValueError("{} is odd".format(number))
+    return number // 2

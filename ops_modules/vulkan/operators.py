@@ -1,15 +1,17 @@
 """The operators that have Vulkan kernels in 2.1.0, within those kernels' limits on rank and dimension."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from assetgen.cases import Asset, CaseOptions, ExpectedFailure, Tolerance
+from assetgen.cases import Asset, ExpectedFailure, Tolerance
 
 asset = Asset("vulkan_ops", platforms=["android"], needs=["vulkan"])
 
 # GPUs approximate exp, tanh and division less closely than CPUs do.
-ON_GPU: CaseOptions = {"form": "vulkan", "check": Tolerance(rtol=1e-3, atol=1e-3)}
+ON_GPU: dict[str, Any] = {"form": "vulkan", "check": Tolerance(rtol=1e-3, atol=1e-3)}
 
 
 def image() -> Tensor:

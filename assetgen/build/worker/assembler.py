@@ -33,7 +33,7 @@ _EXPECTED_TYPE = _C.TupleType(
 def export(asset_name: str, cases: Sequence[CompiledCase]) -> bytes:
     root = _C.ScriptModule(f"__torch__.assetgen.Asset_{asset_name}", torch.jit._state._python_cu, True)
     root._register_attribute("training", _C.BoolType.get(), False)
-    checked = [case.description.name for case in cases if not case.description.expected_failure]
+    checked = [case.description.name for case in cases if case.description.is_self_checked]
     root._register_attribute(CHECKED_CASES_ATTRIBUTE, _C.ListType.ofStrings(), checked)
     for case in cases:
         _store_data(root, case)
@@ -70,7 +70,7 @@ def _first_case_of_each_method(cases: Sequence[CompiledCase]) -> dict[str, Compi
 
 
 def _define(root: Any, source: str, names: dict[str, Any]) -> None:
-    scope = SimpleNamespace(**{**vars(builtins), **TYPE_NAMES, "torch": torch, **names})
+    scope: Any = SimpleNamespace(**{**vars(builtins), **TYPE_NAMES, "torch": torch, **names})
     resolve = torch._jit_internal.createResolutionCallbackFromEnv(scope)
     root._define(_C.ConcreteModuleType.from_jit_type(root._type()), source, resolve)
 

@@ -9,17 +9,13 @@ from pathlib import Path
 import torch
 
 from assetgen.asset.description import AssetDescription
-from assetgen.asset.file import AssetFile, seal
 from assetgen.build.messages import Built, Failure, Request, Stage, Step
 from assetgen.build.worker.assembler import export
 from assetgen.build.worker.compiler import CompiledCase, compile_case, takes_weights
+from assetgen.build.worker.finishing import finish
 from assetgen.build.worker.proof import TORCH_VERSION, Prover
-from assetgen.build.worker.sources import portable_name
 from assetgen.build.worker.steps import Refusal, Steps
 from assetgen.cases import Asset
-from assetgen.ptl import pickler, unpickler
-from assetgen.ptl.model import Model
-from assetgen.ptl.writer import Writer
 
 
 def build_asset(request: Request, folder: Path, send: Callable[[Step | Failure], None]) -> Built:
@@ -33,7 +29,7 @@ def build_asset(request: Request, folder: Path, send: Callable[[Step | Failure],
 
     attempts = [compile_case(name, case, request.weights, steps) for case in asset.cases.values()]
     cases = [case for case in attempts if case]
-    prover = _export(asset, cases, steps)
+    prover = _export(asset, cases, request.bytecode, steps)
     if prover:
         for case in prover.asset.description.cases:
             with steps.attempt(Stage.VERIFY, asset.cases[case.name]):
@@ -68,37 +64,29 @@ def import_asset(request: Request) -> Asset:
     return asset
 
 
-def _export(asset: Asset, cases: Sequence[CompiledCase], steps: Steps) -> Prover | None:
+def _export(asset: Asset, cases: Sequence[CompiledCase], version: int, steps: Steps) -> Prover | None:
     """The cases that can be exported, loaded and ready to be proven."""
     if not cases:
         return None
     steps.announce(Stage.EXPORT)
     with contextlib.suppress(Exception):
-        return _export_and_load(asset, cases)
+        return _export_and_load(asset, cases, version)
     # torch does not say which method it could not save or load, so try each case alone.
     sound = []
     for case in cases:
         with steps.attempt(Stage.EXPORT, case.case):
-            _export_and_load(asset, [case])
+            _export_and_load(asset, [case], version)
             sound.append(case)
     with steps.attempt(Stage.EXPORT):
-        return _export_and_load(asset, sound) if sound else None
+        return _export_and_load(asset, sound, version) if sound else None
     return None
 
 
-def _export_and_load(asset: Asset, cases: Sequence[CompiledCase]) -> Prover:
-    writer = Writer(Model(export(asset.name, cases)))
-    writer.normalise(portable_name)
-    _drop_dangling_handles(writer)
+def _export_and_load(asset: Asset, cases: Sequence[CompiledCase], version: int) -> Prover:
     descriptions = tuple(case.description for case in cases)
     description = AssetDescription(
         asset.name, asset.platforms, asset.needs, asset.engine, TORCH_VERSION, descriptions
     )
-    return Prover(AssetFile(Model(seal(writer, description)), description))
-
-
-def _drop_dangling_handles(writer: Writer) -> None:
-    """torch tags a node whose source it did not save with -1, and then refuses to load its own file."""
-    name = "callstack_debug_map.pkl"
-    handles = unpickler.loads(writer.records[name])
-    writer.records[name] = pickler.dumps(tuple(entry for entry in handles if entry[1] != -1))
+    renames = {case.description.method: dict(case.case.rename) for case in cases if case.case.rename}
+    exported = export(asset.name, cases)
+    return Prover(finish(exported, description, version, renames), exported)

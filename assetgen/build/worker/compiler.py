@@ -4,9 +4,8 @@ import copy
 import hashlib
 import inspect
 import random
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,11 +13,11 @@ from torch import nn
 
 from assetgen.asset.description import MODEL_METHOD, CaseDescription
 from assetgen.build.messages import Stage
-from assetgen.build.worker.reference import Reference, compute_reference
+from assetgen.build.worker.reference import Reference, compute_reference, require_error
 from assetgen.build.worker.scripting import Script, script_case
 from assetgen.build.worker.sources import portable_name
 from assetgen.build.worker.steps import Refusal, Steps
-from assetgen.cases import Case
+from assetgen.cases.declaration import Case, Subject
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def takes_weights(case: Case) -> bool:
     return weights is not None and weights.kind is weights.KEYWORD_ONLY
 
 
-def prepare(asset_name: str, case: Case, weights: str | None) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+def prepare(asset_name: str, case: Case, weights: str | None) -> tuple[Subject, tuple[Any, ...]]:
     """The case's function or module, and its arguments."""
     _seed(f"{asset_name}::{case.name}")
     inputs = _make_inputs(case)
@@ -59,12 +58,15 @@ def compile_case(asset_name: str, case: Case, weights: str | None, steps: Steps)
         eager = case.reference or subject
         if case.form == "vulkan":
             eager = _on_copies(eager)
-        reference = compute_reference(eager, inputs, input_types, script.result_type, case.check)
+        if case.raises:
+            reference = require_error(eager, inputs, case.raises)
+        else:
+            reference = compute_reference(eager, inputs, input_types, script.result_type, case.check)
         return CompiledCase(case, _describe(case, reference), script, inputs, reference)
     return None
 
 
-def _on_copies(function: Callable[..., Any]) -> Callable[..., Any]:
+def _on_copies(function: Subject) -> Subject:
     """Working in place on the GPU leaves the CPU's tensors as they were, and so must the CPU twin."""
     return lambda *arguments: function(*copy.deepcopy(arguments))
 
@@ -73,7 +75,13 @@ def _describe(case: Case, reference: Reference) -> CaseDescription:
     source = f"{portable_name(case.file)}:{case.line}"
     method = MODEL_METHOD if case.method == "forward" else case.method or f"case_{case.name}"
     return CaseDescription(
-        case.name, method, case.targets, source, case.expected_failure, bool(reference.changed_inputs)
+        case.name,
+        method,
+        case.targets,
+        source,
+        case.expected_failure,
+        bool(reference.changed_inputs),
+        case.raises,
     )
 
 
@@ -92,8 +100,8 @@ def _make_inputs(case: Case) -> tuple[Any, ...]:
     return tuple(inputs)
 
 
-def _instantiate(case: Case, weights: str | None) -> Callable[..., Any]:
-    subject = case.subject
+def _instantiate(case: Case, weights: str | None) -> Subject:
+    subject: Any = case.subject
     if takes_weights(case):
         subject = subject(weights=weights)
     elif inspect.isclass(subject):
@@ -101,4 +109,6 @@ def _instantiate(case: Case, weights: str | None) -> Callable[..., Any]:
     elif inspect.isfunction(subject) and not inspect.signature(subject).parameters and not case.reference:
         made = subject()
         subject = made if isinstance(made, nn.Module) else subject
-    return subject.eval().requires_grad_(False) if isinstance(subject, nn.Module) else subject
+    if isinstance(subject, nn.Module):
+        subject.eval().requires_grad_(False)
+    return cast(Subject, subject)

@@ -1,19 +1,20 @@
 """Proves, on the lite interpreter, that a case passes and that it really executes its targets.
 
-A Vulkan asset is only rehearsed, on the CPU, which finds faults of the build and none of the GPU.
+Two kinds of asset can only be rehearsed: Vulkan's on the CPU, and autograd's on TorchScript's full
+interpreter, which releases Python's lock. That finds faults of the build, and none of the runtime.
 """
 
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import torch
-from torch.jit.mobile import _load_for_lite_interpreter
 
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.expected import Outputs
 from assetgen.asset.file import AssetFile
+from assetgen.build.worker.finishing import load_lite
+from assetgen.build.worker.reference import unmet_error
 from assetgen.build.worker.steps import Refusal
 from assetgen.build.worker.vulkan import on_cpu
 from assetgen.ptl.bytecode import Instruction, Method
@@ -24,19 +25,20 @@ _RUNTIME = f"torch-{TORCH_VERSION}"
 _TRAP_MESSAGE = "assetgen: the target was reached"
 
 
-def _load(data: bytes) -> Any:
-    return _load_for_lite_interpreter(io.BytesIO(data))
-
-
 class Prover:
-    def __init__(self, asset: AssetFile) -> None:
+    def __init__(self, asset: AssetFile, exported: bytes) -> None:
         self.asset = asset
+        needs = asset.description.needs
         methods = [*asset.model.methods, *self._trapped_methods(asset.description.cases)]
-        is_rehearsal = "vulkan" in asset.description.needs
         writer = Writer(asset.model)
-        writer.set_methods(map(on_cpu, methods) if is_rehearsal else methods)
-        self._trapped_module = _load(writer.to_bytes())
-        self._module = self._trapped_module if is_rehearsal else _load(asset.model.data)
+        writer.set_methods(map(on_cpu, methods) if "vulkan" in needs else methods)
+        self._call_trapped = load_lite(writer.to_bytes()).run_method
+        self._call = self._call_trapped if "vulkan" in needs else load_lite(asset.model.data).run_method
+        # Runners use inference mode, and plain torch does not.
+        self._second_mode = torch.enable_grad if "autograd" in needs else torch.inference_mode
+        if "autograd" in needs:
+            full_module = torch.jit.load(io.BytesIO(exported))
+            self._call = lambda method: getattr(full_module, method)()
 
     def prove(self, case: CaseDescription) -> None:
         present = self.asset.method_of(case).operators
@@ -48,20 +50,22 @@ class Prover:
         if case.is_expected_to_fail(_RUNTIME):
             self._require_failure(case)
             return
-        # The second run shows a case that keeps state. Runners use inference mode, and plain torch does not.
-        for run, mode in (("", torch.no_grad), (" on a second run, in inference mode", torch.inference_mode)):
-            with mode():
-                if mismatch := self._mismatch(case):
-                    raise Refusal(f"The lite interpreter disagrees with eager torch{run}: {mismatch}.")
+        if mismatch := self._mismatch(case):
+            raise Refusal(f"The lite interpreter disagrees with eager torch: {mismatch}.")
+        with self._second_mode():
+            if mismatch := self._mismatch(case):
+                raise Refusal(f"A second run, in inference mode, gives another result: {mismatch}.")
         for index, target in enumerate(case.targets):
             if not self._reaches(case, index):
                 raise Refusal(f"{target} is in a branch that the case's inputs never take.")
 
     def run_self_check(self) -> None:
-        self._module.run_method("self_check")
+        self._call("self_check")
 
     def _mismatch(self, case: CaseDescription) -> str | None:
-        facts, tensors = self._module.run_method(case.outputs_method)
+        if case.raises:
+            return unmet_error(case.raises, lambda: self._call(case.outputs_method))
+        facts, tensors = self._call(case.outputs_method)
         return self.asset.expected(case).compare(Outputs(facts, [t.numpy() for t in tensors])).mismatch
 
     def _require_failure(self, case: CaseDescription) -> None:
@@ -74,7 +78,7 @@ class Prover:
 
     def _reaches(self, case: CaseDescription, target_index: int) -> bool:
         try:
-            self._trapped_module.run_method(f"trap{target_index}_{case.outputs_method}")
+            self._call_trapped(f"trap{target_index}_{case.outputs_method}")
         except torch.jit.Error as error:
             return _TRAP_MESSAGE in str(error)
         return False

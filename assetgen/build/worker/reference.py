@@ -69,6 +69,21 @@ def compute_reference(
     return Reference(_expect(pieces, check), tuple(changed_inputs))
 
 
+def require_error(function: Callable[..., Any], inputs: Sequence[Any], text: str) -> Reference:
+    if problem := unmet_error(text, lambda: function(*copy.deepcopy(inputs))):
+        raise Refusal(f"In eager torch, {problem}.")
+    return Reference(Expected([], [], []), ())
+
+
+def unmet_error(text: str, call: Callable[[], object]) -> str | None:
+    """What is wrong, unless `call` raises an error with `text` in it."""
+    try:
+        call()
+    except Exception as error:  # torch raises several unrelated types
+        return None if text in str(error) else f"the error lacks {text!r}: {error}"
+    return f"the case returns, and should raise {text!r}"
+
+
 def take_apart(script_type: ScriptType, value: Any) -> Iterator[str | Numbers]:
     """The facts and numbers in `value`. The script's type leads, since eager torch's often differs."""
     parts = parts_of(script_type)

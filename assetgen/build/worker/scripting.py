@@ -41,8 +41,8 @@ def script_case(case: Case, subject: Callable[..., Any], inputs: tuple[Any, ...]
     if getattr(subject, "__name__", "") == "<lambda>":
         annotations = [annotation(type_of(value)) for value in inputs]
         subject = function_from_lambda(subject, f"case_{case.name}", annotations)
-    function = torch.jit.script(subject)
-    if not isinstance(function, torch.jit.ScriptFunction):
+    function: Any = torch.jit.script(subject)
+    if not hasattr(function, "schema"):
         raise Refusal("The case is neither a Python function nor a module; wrap it in a lambda.")
     parameters = _parameters(function.schema.arguments, inputs)
     if case.form == "script":

@@ -6,6 +6,7 @@ argument count, so stand-in schemas are enough to emit the real `vulkan_prepack`
 
 import copy
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -51,6 +52,7 @@ class PackedConv2d(nn.Module):
 
     @torch.jit.export
     def __setstate__(self, state: ConvolutionState) -> None:
+        self.state, self.training = state, False  # a backport loads the file and saves it again
         self.context = torch.ops.vulkan_prepack.create_conv2d_context(*state)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -72,6 +74,7 @@ class PackedLinear(nn.Module):
 
     @torch.jit.export
     def __setstate__(self, state: LinearState) -> None:
+        self.state, self.training = state, False
         self.context = torch.ops.vulkan_prepack.create_linear_context(*state)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -149,8 +152,7 @@ def _declare_stand_ins() -> torch.library.Library:
 
     def create_conv2d(*arguments: Any) -> Tensor:
         low, high = (*arguments[6:], None, None)[:2]  # trailing defaults are not passed
-        clamp = (lambda x: x) if low is None and high is None else (lambda x: x.clamp(low, high))
-        return keep(lambda x: clamp(F.conv2d(x, *arguments[:6])))
+        return keep(lambda x: F.conv2d(x, *arguments[:6]).clamp(-math.inf if low is None else low, high))
 
     def create_linear(weight: Tensor, bias: Tensor | None) -> Tensor:
         return keep(lambda x: F.linear(x, weight.t(), bias))

@@ -1,0 +1,78 @@
+"""Takes torch's export to the finished file: its bytecode version, no trace of this machine, its seal."""
+
+import io
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch.jit.mobile import _backport_for_mobile_to_buffer, _load_for_lite_interpreter
+
+from assetgen.asset.description import EXTRA_FILE, AssetDescription
+from assetgen.asset.file import AssetFile, digest, seal
+from assetgen.build.worker.sources import portable_name
+from assetgen.build.worker.steps import Refusal
+from assetgen.ptl import bytecode, pickler, unpickler
+from assetgen.ptl.archive import pack
+from assetgen.ptl.bytecode import Method
+from assetgen.ptl.model import Model
+from assetgen.ptl.writer import Writer
+
+FLATBUFFER_VERSION = 9
+_HANDLES = "callstack_debug_map.pkl"
+
+# For a method's name: the operators to rename in it.
+Renames = dict[str, dict[str, str]]
+
+
+def finish(exported: bytes, description: AssetDescription, version: int, renames: Renames) -> AssetFile:
+    model = Model(exported)
+    if version < model.bytecode_version:
+        model = _backport(model, version)
+    writer = Writer(model)
+    writer.normalise(portable_name)
+    _drop_dangling_handles(writer)
+    if renames:  # the same instructions, so the source and debug records still fit
+        methods = (_renamed(method, renames.get(method.name, {})) for method in model.methods)
+        writer.records["bytecode.pkl"] = pickler.dumps(bytecode.unparse(model.bytecode_version, methods))
+    data = seal(writer, description)
+    return AssetFile(
+        Model(_to_flatbuffer(data, description) if version == FLATBUFFER_VERSION else data), description
+    )
+
+
+def load_lite(data: bytes) -> Any:
+    return _load_for_lite_interpreter(io.BytesIO(data))
+
+
+def _backport(model: Model, version: int) -> Model:
+    # With debug records, torch's time and output grow with the square of the number of cases.
+    records = {
+        name: record for name, record in model.records.items() if "debug" not in name.rpartition("/")[2]
+    }
+    data = _backport_for_mobile_to_buffer(io.BytesIO(pack(records)), version)
+    if not data:
+        raise Refusal(f"torch cannot express this in bytecode {version}.")
+    return Model(data)
+
+
+def _to_flatbuffer(data: bytes, description: AssetDescription) -> bytes:
+    if "vulkan" in description.needs:
+        raise Refusal("A flatbuffer is written from the loaded model, and this torch cannot load Vulkan's.")
+    module, save = load_lite(data)._c, vars(torch._C)["_save_mobile_module_to_bytes"]
+    sealed = replace(description, seal=digest(Model(save(module, {})).records))
+    return bytes(save(module, {EXTRA_FILE: sealed.to_json().decode()}))
+
+
+def _renamed(method: Method, new_names: dict[str, str]) -> Method:
+    table = []
+    for entry in method.operator_table:
+        name, _, overload = new_names.get(str(entry), str(entry)).partition(".")
+        table.append(entry._replace(name=name, overload=overload))
+    return replace(method, operator_table=tuple(table))
+
+
+def _drop_dangling_handles(writer: Writer) -> None:
+    """torch tags a node whose source it did not save with -1, and then refuses to load its own file."""
+    if _HANDLES in writer.records:
+        handles = unpickler.loads(writer.records[_HANDLES])
+        writer.records[_HANDLES] = pickler.dumps(tuple(entry for entry in handles if entry[1] != -1))

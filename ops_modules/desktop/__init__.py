@@ -1,0 +1,1 @@
+"""What no phone can run. These assets never count toward Android or iOS."""
