@@ -3,8 +3,10 @@
 import torch
 from torch import Tensor, nn
 from torch.ao import quantization
+from torch.ao.nn import intrinsic
 
 from assetgen.cases import Asset, Tolerance
+from assetgen.ops_modules.nn.packed import Packed, PackedLstm, uneven_sequences
 from assetgen.ops_modules.nn.samples import normal
 
 asset = Asset("dynamic_quant_ops")
@@ -24,6 +26,63 @@ def dynamic(
 
 def in_bytes(table: nn.Module) -> nn.Module:
     return dynamic(table, quantization.float_qparams_weight_only_qconfig)
+
+
+asset.table(
+    {
+        "quantized::linear_dynamic": lambda: dynamic(nn.Linear(11, 7)),
+        "quantized::linear_relu_dynamic": lambda: dynamic(intrinsic.LinearReLU(nn.Linear(11, 7), nn.ReLU())),
+    },
+    inputs=normal((5, 11)),
+)
+asset.table(
+    {
+        "quantized::linear_dynamic": lambda: dynamic(
+            nn.Linear(11, 7), quantization.per_channel_dynamic_qconfig
+        )
+    },
+    suffix="per_channel",
+    inputs=normal((2, 3, 11)),
+)
+
+asset.table(
+    {
+        "aten::quantized_lstm.input": lambda: dynamic(nn.LSTM(4, 6)),
+        "aten::quantized_gru.input": lambda: dynamic(nn.GRU(4, 6)),
+    },
+    inputs=SEQUENCES,
+    check=RECURRENT,
+)
+asset.table(
+    {
+        "aten::quantized_lstm.input": lambda: dynamic(nn.LSTM(4, 5, 2, batch_first=True, bidirectional=True)),
+        "aten::quantized_gru.input": lambda: dynamic(nn.GRU(4, 5, 2, batch_first=True, bidirectional=True)),
+    },
+    suffix="stacked_bidirectional",
+    inputs=SEQUENCES,
+    check=RECURRENT,
+)
+asset.table(
+    {
+        "aten::quantized_lstm.data": lambda: PackedLstm(dynamic(nn.LSTM(4, 6))),
+        "aten::quantized_gru.data": lambda: Packed(dynamic(nn.GRU(4, 6))),
+    },
+    inputs=uneven_sequences,
+    check=RECURRENT,
+    form="freeze",  # removes the type `PackedSequence`, whose name the lite interpreter cannot parse
+)
+asset.table(
+    {
+        "quantized::quantized_rnn_tanh_cell_dynamic": lambda: dynamic(nn.RNNCell(4, 6)),
+        "quantized::quantized_rnn_relu_cell_dynamic": lambda: dynamic(nn.RNNCell(4, 6, nonlinearity="relu")),
+        "quantized::quantized_gru_cell_dynamic": lambda: dynamic(nn.GRUCell(4, 6)),
+    },
+    inputs=normal((3, 4), (3, 6)),
+)
+asset.table(
+    {"quantized::quantized_lstm_cell_dynamic": lambda: dynamic(nn.LSTMCell(4, 6))},
+    inputs=lambda: [torch.randn(3, 4), (torch.randn(3, 6), torch.randn(3, 6))],
+)
 
 
 def summed_bags() -> nn.Module:
