@@ -1,0 +1,158 @@
+package assetgen.runner;
+
+import java.io.BufferedReader;
+import java.io.FileReader;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.pytorch.IValue;
+import org.pytorch.LiteModuleLoader;
+import org.pytorch.Module;
+
+/** Follows the job's lines. */
+final class Session {
+  // Every Android build has these. None has LAPACK, FBGEMM or Metal.
+  private static final List<String> BUILT_IN = Arrays.asList("qnnpack", "xnnpack");
+
+  private final Records records;
+  private final String runtime;
+  private final String vulkanFault;
+  private final List<String[]> argumentSources = new ArrayList<>();
+  // A field, since a result may point into an argument's buffer without keeping it alive.
+  private IValue[] arguments;
+  private Module module;
+  private boolean threadsAreSet = Library.setThreads(1);
+
+  /** {@code vulkanFault} is null if Vulkan is usable. */
+  Session(Records records, String runtime, String vulkanFault) {
+    this.records = records;
+    this.runtime = runtime;
+    this.vulkanFault = vulkanFault;
+  }
+
+  void follow(String[] row) throws IOException {
+    switch (row[0]) {
+      case "threads":
+        threadsAreSet = Library.setThreads(Integer.parseInt(row[1]));
+        break;
+      case "load":
+        load(row[1], Arrays.copyOfRange(row, 2, row.length));
+        break;
+      case "bundled":
+      case "returned":
+      case "tensor":
+        argumentSources.add(row);
+        break;
+      case "call":
+      case "time":
+        if (module != null) {
+          answer(row);
+        }
+        argumentSources.clear();
+        break;
+      default:
+        throw new IllegalArgumentException("The job has an unknown directive: " + row[0]);
+    }
+  }
+
+  /** The engine counts as one of {@code needs}. Java cannot choose it: it is always QNNPACK. */
+  private void load(String path, String[] needs) throws IOException {
+    if (module != null) {
+      module.destroy();
+      module = null;
+    }
+    for (String need : needs) {
+      String lack = lack(need);
+      if (lack != null) {
+        records.unsupported(lack);
+        return;
+      }
+    }
+    try {
+      long start = System.nanoTime();
+      // Never Device.VULKAN, which 2.1.0 ignores: a Vulkan model moves its own tensors.
+      module = LiteModuleLoader.load(path);
+      records.loaded(secondsSince(start));
+    } catch (Throwable error) { // fbjni turns C++ exceptions into errors of every kind
+      records.raised(error);
+    }
+  }
+
+  private String lack(String need) {
+    if (need.equals("vulkan")) {
+      return vulkanFault == null ? null : runtime + " cannot use vulkan on this device: " + vulkanFault;
+    }
+    return BUILT_IN.contains(need) ? null : runtime + " is built without " + need;
+  }
+
+  private void answer(String[] row) throws IOException {
+    try {
+      arguments = gatherArguments();
+      if (row[0].equals("call")) {
+        long start = System.nanoTime();
+        IValue result = invoke(row[1]);
+        records.returned(result, secondsSince(start));
+      } else {
+        time(row[1], Integer.parseInt(row[2]), Integer.parseInt(row[3]));
+      }
+    } catch (Throwable error) {
+      records.raised(error);
+    }
+  }
+
+  private IValue[] gatherArguments() throws IOException {
+    List<IValue> values = new ArrayList<>();
+    for (String[] source : argumentSources) {
+      if (source[0].equals("tensor")) {
+        String[] shape = Arrays.copyOfRange(source, 3, source.length);
+        values.add(IValue.from(Tensors.read(source[1], source[2], shape)));
+      } else if (source[0].equals("returned")) {
+        Collections.addAll(values, module.runMethod(source[1]).toTuple());
+      } else {
+        Collections.addAll(values, module.runMethod("get_all_bundled_inputs").toList()[0].toTuple());
+      }
+    }
+    return values.toArray(new IValue[0]);
+  }
+
+  /** Apps call {@code forward} by its own native entry, so that is the one to test. */
+  private IValue invoke(String method) {
+    return method.equals("forward") ? module.forward(arguments) : module.runMethod(method, arguments);
+  }
+
+  private void time(String method, int warmup, int iterations) throws IOException {
+    if (!threadsAreSet) {
+      throw new IllegalStateException(runtime + " cannot set its number of threads, so times would mislead");
+    }
+    for (int round = 0; round < warmup; round++) {
+      invoke(method);
+    }
+    double[] seconds = new double[iterations];
+    for (int round = 0; round < iterations; round++) {
+      long start = System.nanoTime();
+      invoke(method);
+      seconds[round] = secondsSince(start);
+    }
+    records.timed(seconds, peakBytes());
+  }
+
+  private static double secondsSince(long start) {
+    return (System.nanoTime() - start) / 1e9;
+  }
+
+  /** Null where the system does not tell. */
+  private static Long peakBytes() {
+    try (BufferedReader status = new BufferedReader(new FileReader("/proc/self/status"))) {
+      for (String line = status.readLine(); line != null; line = status.readLine()) {
+        if (line.startsWith("VmHWM:")) {
+          return Long.parseLong(line.replaceAll("\\D", "")) * 1024;
+        }
+      }
+      return null;
+    } catch (IOException unreadable) {
+      return null;
+    }
+  }
+}
