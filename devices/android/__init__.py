@@ -1,0 +1,1 @@
+"""Phones and emulators, reached through an adb server. docs/android.md describes the whole."""

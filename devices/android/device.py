@@ -1,0 +1,64 @@
+"""The `adb:SERIAL` device: the Java runner on PyTorch's Android library, with no APK."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from assetgen.devices.android import vulkan
+from assetgen.devices.android.link import Link
+from assetgen.devices.android.process import JOB_FILE, start_runner
+from assetgen.devices.android.readiness import Obstacle, wait_for
+from assetgen.devices.android.runtime import Runtime
+from assetgen.devices.android.store import Entry, Store, file_entry, folder_entries
+from assetgen.devices.protocol import Load, Runner, TransportError, encode_job
+
+RECOVERY_TIMEOUT = 30.0
+
+
+class AdbDevice:
+    def __init__(self, device_id: str, link: Link, runtime: Runtime, abi: str) -> None:
+        self.id = device_id
+        self._link = link
+        self._runtime = runtime
+        self._abi = abi
+        self._store = Store(link)
+
+    @contextlib.contextmanager
+    def launch(self, job: Sequence[Load]) -> Iterator[Runner]:
+        if isinstance(finding := wait_for(self._link, RECOVERY_TIMEOUT), Obstacle):
+            raise TransportError(finding.explain(self.id))
+        properties = {}
+        if any("vulkan" in load.needs for load in job):
+            properties["assetgen.vulkan"] = self._vulkan_fault or "usable"
+        with self._start(job, properties) as runner:
+            yield runner
+
+    def close(self) -> None:
+        self._store.remove_abandoned_jobs()
+
+    @cached_property
+    def _vulkan_fault(self) -> str | None:
+        return vulkan.probe(lambda job: self._start(job, {}))
+
+    @contextlib.contextmanager
+    def _start(self, job: Sequence[Load], properties: Mapping[str, str]) -> Iterator[Runner]:
+        files: dict[Path, Entry] = {}
+
+        def locate(file: Path) -> str:
+            if file not in files:
+                files[file] = file_entry(file)
+            return self._store.path(files[file].name)
+
+        contents = {JOB_FILE: encode_job(job, locate).encode()}
+        runtime_folder, runtime_files = folder_entries(
+            [self._runtime.dex, *self._runtime.libraries(self._abi)]
+        )
+        library_folder = self._store.path(runtime_folder)
+        dex = f"{library_folder}/{self._runtime.dex.name}"
+        properties = {"assetgen.runtime": self._runtime.name, **properties}
+        with (
+            self._store.job_folder([*runtime_files, *files.values()], contents) as job_folder,
+            start_runner(self._link, job_folder, dex, library_folder, properties) as runner,
+        ):
+            yield runner

@@ -1,0 +1,85 @@
+"""Finds out whether a runtime can use Vulkan on a device.
+
+Nothing in the Java API tells, and without a driver the first use may crash. So a process of its own runs a
+model that adds two tensors there.
+"""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from assetgen.asset.description import MOBILE_ENGINE
+from assetgen.devices import protocol
+from assetgen.devices.protocol import Load, Runner
+from assetgen.ptl import bytecode, pickler
+from assetgen.ptl.archive import pack
+from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
+from assetgen.ptl.inert import Call, Global, Instance
+from assetgen.text import first_line
+
+_TIMEOUT = 60.0
+_BYTECODE_VERSION = 8
+_CLASS = Global("__torch__", "VulkanProbe")
+
+
+def probe_model(device_type: str = "vulkan") -> bytes:
+    """A model whose `forward` does `x = ones(1, 1, 2, 2).to(device_type)`, and returns `(x + x).cpu()`."""
+    steps = [
+        ("DROP", 0, 0),  # self
+        *[("LOADC", index, 0) for index in (0, 0, 1, 1)],
+        ("LIST_CONSTRUCT", 0, 4),
+        ("OP", 0, 0),
+        ("LOADC", 2, 0),
+        ("OP", 1, 0),
+        ("STORE", 1, 0),
+        ("LOAD", 1, 0),
+        ("MOVE", 1, 0),
+        ("OP", 2, 0),
+        ("OP", 3, 0),
+        ("RET", 0, 0),
+    ]
+    forward = Method(
+        qualified_name=f"{_CLASS}.forward",
+        instructions=tuple(Instruction(*step) for step in steps),
+        operator_table=(
+            Operator("aten::ones", "", 1),
+            Operator("aten::to", "prim_Device", 2),
+            Operator("aten::add", "Tensor", 2),
+            Operator("aten::cpu", "", 1),
+        ),
+        constants=(1, 2, Call(Global("torch", "device"), (device_type,))),
+        types=("List[int]",),
+        register_count=1,
+        signature=Signature((Argument("self", str(_CLASS), None),), (Argument("", "Tensor", None),)),
+    )
+    return pack(
+        {
+            "bytecode.pkl": pickler.dumps(bytecode.unparse(_BYTECODE_VERSION, [forward])),
+            "constants.pkl": pickler.dumps(()),
+            "data.pkl": pickler.dumps(Instance(_CLASS, {"training": False})),
+            "version": b"3\n",
+        }
+    )
+
+
+def probe(launch: Callable[[Sequence[Load]], AbstractContextManager[Runner]]) -> str | None:
+    """Why Vulkan is unusable, or None. Wrong values are for the assets to report, not for this to hide."""
+    with tempfile.TemporaryDirectory(prefix="assetgen-probe-") as folder:
+        model = Path(folder, "probe.ptl")
+        model.write_bytes(probe_model())
+        with launch([Load(model, MOBILE_ENGINE, (), (protocol.Call("forward"),))]) as runner:
+            while isinstance(reply := runner.next_reply(_TIMEOUT), protocol.Hello | protocol.Loaded):
+                pass
+    match reply:
+        case protocol.Returned():
+            return None
+        case protocol.Raised(message):
+            return f"its probe failed with: {first_line(message)}"
+        case protocol.Died(how):
+            return f"its probe {how}"
+        case protocol.TimedOut():
+            return f"its probe gave no answer within {_TIMEOUT:g} s"
+        case protocol.Disconnected(reason):
+            raise protocol.TransportError(reason)
+    raise protocol.ProtocolError(f"The runner answered the Vulkan probe out of turn: {reply}")
