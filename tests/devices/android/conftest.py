@@ -1,0 +1,123 @@
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from assetgen.devices.android import maven, provider, runtime
+from support import REPOSITORY, require
+from support.commands import assetgen
+
+from . import stand_in_aar
+from .phone import SERVER, Phone, adb_server, is_alive, private_network
+from .stand_in_aar import STAND_INS
+
+ADB_VARIABLES = (
+    "ADB_SERVER_SOCKET", "ANDROID_ADB_SERVER_ADDRESS", "ANDROID_ADB_SERVER_HOST", "ANDROID_ADB_SERVER_PORT",
+    "ANDROID_HOME", "ANDROID_SDK_ROOT", "ANDROID_SERIAL", "ASSETGEN_ANDROID_TMP", "ASSETGEN_EMULATOR_GPU",
+)  # fmt: skip
+
+
+def require_programs(*names):
+    require(sys.platform == "linux", "the Android stand-ins need Linux")
+    for name in names:
+        require(shutil.which(name), f"{name} is not installed; .ci/install-android-tools installs it")
+
+
+@pytest.fixture(autouse=True)
+def _start_from_nothing(tmp_path, monkeypatch):
+    for name in ADB_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("ASSETGEN_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def prepared(tmp_path_factory):
+    """A folder with `stand-in.aar`, and a `cache` in which it was set up with the real Maven and dexer."""
+    require_programs("dexdump", "gcc", "javac", "mvn")
+    folder = tmp_path_factory.mktemp("android")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ASSETGEN_CACHE", str(folder / "cache"))
+        maven.fetch([runtime.DEXER, runtime.FBJNI, *runtime.NATIVE_LOADERS.values()])
+        aar = stand_in_aar.build(folder, runtime.NATIVE_LOADERS[runtime.DEFAULT_VERSION].file)
+        finished = assetgen("setup", "android", "--aar", aar)
+        assert finished.status == 0, finished.stderr
+    return folder
+
+
+@pytest.fixture
+def stand_in_runtime(prepared, tmp_path, monkeypatch):
+    """A cache of this test's own, with the stand-in AAR set up."""
+    shutil.copytree(prepared / "cache", tmp_path / "cache")
+    chosen = runtime.current_runtime()
+    jars = [chosen.folder / "classes.jar", runtime.NATIVE_LOADERS[runtime.DEFAULT_VERSION].file]
+    monkeypatch.setenv("STAND_IN_CLASSES", ":".join(map(str, [chosen.folder / "runner", *jars])))
+    monkeypatch.setenv("STAND_IN_PYTHON", sys.executable)
+    monkeypatch.setenv("STAND_IN_ENGINE", str(STAND_INS / "aar" / "engine.py"))
+    return chosen
+
+
+@pytest.fixture(scope="session")
+def adb_home(tmp_path_factory):
+    require_programs("gcc", "ip", "mksh", "toybox")
+    folder = tmp_path_factory.mktemp("adb-home")
+    stand_in_aar.compile_library(STAND_INS / "no_vsock.c", folder / "no_vsock.so")
+    return folder
+
+
+@pytest.fixture
+def sandbox(adb_home, monkeypatch):
+    """No network but loopback, no vsock, and an adb that leaves the user's keys and USB devices alone."""
+    variables = {"LD_PRELOAD": adb_home / "no_vsock.so", "HOME": adb_home, "ANDROID_USER_HOME": adb_home}
+    for name, value in (variables | {"ADB_USB": 0, "ADB_MDNS": 0, "ADB_EMU": 0}).items():
+        monkeypatch.setenv(name, str(value))
+    with private_network():
+        yield
+
+
+@pytest.fixture
+def server(sandbox, monkeypatch):
+    monkeypatch.setenv("ANDROID_ADB_SERVER_HOST", SERVER.host)  # named, so assetgen starts no other
+    with adb_server():
+        yield SERVER
+
+
+@pytest.fixture
+def device_tmp(tmp_path, monkeypatch):
+    """In place of /data/local/tmp, under a name that any lapse in quoting would trip over."""
+    folder = tmp_path / 'device\'s "tmp" $(touch pwned), 100%'
+    folder.mkdir()
+    monkeypatch.setenv("ASSETGEN_ANDROID_TMP", str(folder))
+    return folder
+
+
+@pytest.fixture
+def make_phone(stand_in_runtime, server, device_tmp, tmp_path):
+    tools = Path(os.environ.get("ASSETGEN_TEST_ANDROID_TOOLS") or REPOSITORY / "build" / "android-tools")
+    require((tools / "adbd").is_dir(), "adbd is not unpacked; .ci/install-android-tools does it")
+    phones = []
+
+    def make():
+        phones.append(Phone(tmp_path / f"phone{len(phones)}", tools / "adbd", 7000 + len(phones)))
+        return phones[-1]
+
+    yield make
+    for phone in phones:
+        phone.unplug()
+        for pid in filter(is_alive, phone.runner_pids):
+            os.kill(pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def phone(make_phone):
+    phone = make_phone()
+    phone.plug_in()
+    return phone
+
+
+@pytest.fixture
+def device(phone):
+    with provider.open_adb(phone.serial) as device:
+        yield device

@@ -1,0 +1,7 @@
+package org.pytorch;
+
+public class LiteModuleLoader {
+  public static Module load(String path) {
+    return new Module(LiteNativePeer.request("load", IValue.from(path)));
+  }
+}

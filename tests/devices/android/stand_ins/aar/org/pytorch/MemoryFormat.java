@@ -1,0 +1,3 @@
+package org.pytorch;
+
+public enum MemoryFormat { CONTIGUOUS, CHANNELS_LAST, CHANNELS_LAST_3D }

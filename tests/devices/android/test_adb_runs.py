@@ -1,0 +1,80 @@
+"""Whole runs: the real runner, adb server and adbd, over the stand-in AAR."""
+
+import re
+import signal
+
+import pytest
+
+from assetgen.devices.android import process
+from assetgen.devices.protocol import Call, Disconnected, Hello, Load, Loaded
+from assetgen.operations.run import run_files
+from assetgen.runs.results import Outcome
+from support.commands import assetgen
+from support.device_contract import DeviceContract
+from support.models import with_last_input
+
+from .phone import is_alive, wait_until
+
+
+class TestAdbOverTheStandIn(DeviceContract):
+    pass
+
+
+def test_a_crash_brings_its_signal_and_its_own_report(phone, samples, tmp_path, device_tmp):
+    data = with_last_input((samples / "faults.ptl").read_bytes(), "crashes", 1 << 44)
+    (tmp_path / "faulty.ptl").write_bytes(data)
+
+    finished = assetgen("run", "faulty.ptl", "-k", "crashes", "--device", "adb:", "--json")
+
+    (result,) = finished.json["results"]
+    assert (finished.status, result["outcome"], result["device"]) == (1, "crashed", phone.id)
+    assert re.fullmatch("android-custom-[0-9a-f]{12}", result["runtime"])
+    assert "was killed by SIGSEGV" in result["message"]
+    assert re.findall(r"pid: (\d+)", result["message"]) == [str(phone.runner_pids[0])]
+    assert list(device_tmp.glob("assetgen/jobs/*")) == []
+
+
+@pytest.fixture
+def hanging(samples, tmp_path):
+    data = with_last_input((samples / "faults.ptl").read_bytes(), "hangs", 0)
+    (tmp_path / "hanging.ptl").write_bytes(data)
+    return tmp_path / "hanging.ptl"
+
+
+def test_adbd_dying_in_mid_run_changes_no_outcome(phone, device, hanging, device_tmp):
+    def restart_adbd(result, total):
+        if result.case == "crashes":  # the runner is now stuck in the next case
+            phone.unplug()
+            phone.plug_in()
+
+    run = run_files([hanging], [device], timeout=3, on_result=restart_adbd, pattern="::[ch]")
+
+    assert [(r.case, r.outcome) for r in run.results] == [
+        ("crashes", Outcome.PASSED),
+        ("hangs", Outcome.TIMED_OUT),
+    ]
+    assert len(phone.runner_pids) == 2
+    wait_until(lambda: not any(map(is_alive, phone.runner_pids)))
+    assert list(device_tmp.glob("assetgen/jobs/*")) == []
+
+
+def test_a_frozen_device_is_not_blamed_on_the_case(phone, device, hanging, monkeypatch):
+    monkeypatch.setattr(process, "_LIVENESS_TIMEOUT", 0.2)
+
+    with device.launch([Load(hanging, "qnnpack", (), (Call("self_check"),))]) as runner:
+        assert [type(runner.next_reply(120)) for _ in range(2)] == [Hello, Loaded]
+        phone.process.send_signal(signal.SIGSTOP)
+        reply = runner.next_reply(0.1)
+        phone.process.send_signal(signal.SIGCONT)
+
+    assert isinstance(reply, Disconnected)
+    assert phone.id in reply.reason
+
+
+def test_libraries_that_do_not_load_are_the_devices_fault(phone, stand_in_runtime, samples):
+    (library,) = stand_in_runtime.libraries("x86_64")
+    library.rename(library.with_name("libother.so"))
+
+    finished = assetgen("run", samples / "faults.ptl", "--device", phone.id)
+
+    finished.assert_refused("before it was ready", "no pytorch_jni_lite in java.library.path", status=3)
