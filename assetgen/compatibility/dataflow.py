@@ -1,6 +1,6 @@
 """Follows values through a method's stack and registers, without running it.
 
-torch's compiler leaves the stack empty between statements. Where following a method with a runtime's
+torch's compiler leaves nothing of a statement on the stack. Where following a method with a runtime's
 argument counts does not, the file and the runtime disagree about an operator.
 """
 
@@ -24,6 +24,7 @@ _EFFECTS: dict[str, tuple[int | str, int]] = {
     **dict.fromkeys(
         ["DICT_CONSTRUCT", "INTERFACE_CALL", "LIST_CONSTRUCT", "NAMED_TUPLE_CONSTRUCT"], ("n", 1)
     ),
+    "DROP": (1, 0),
     "TO_LIST": (3, 1),
 }
 # Runtimes replace these operators in files up to an operator version with code that takes exactly so many
@@ -84,6 +85,24 @@ def follow(method: Method, profile: Profile, operator_version: int) -> Flow:
     return _Follower(method, profile, operator_version).run()
 
 
+@dataclass
+class _Block:
+    """A method's body, a loop's, or one arm of an `if`. It cannot reach the values that wait outside it."""
+
+    stack: list[Value] = field(default_factory=list)
+    end: int | None = None  # for an `else`, with the arm before it
+    other_arm: "_Block | None" = None
+    carried: int = 0  # for a loop, how many values go from turn to turn
+    # About its present statement:
+    suspects: list[Value] = field(default_factory=list)
+    shortfall: int = 0
+    is_understood: bool = True
+
+    @property
+    def depth(self) -> int:
+        return len(self.stack) - self.shortfall
+
+
 class _Follower:
     def __init__(self, method: Method, profile: Profile, operator_version: int) -> None:
         self._method = method
@@ -91,30 +110,26 @@ class _Follower:
         self._operator_version = operator_version
         self._flow = Flow()
         self._position = 0
-        self._stack: list[Value] = []
         self._registers: dict[int, Value] = {}
-        self._stacks_at_joins: dict[int, list[Value]] = {}
-        # About the present statement:
-        self._suspects: list[Value] = []
-        self._shortfall = 0
-        self._is_understood = method.signature is not None
+        self._block = _Block(is_understood=method.signature is not None)
+        self._outer_blocks: list[_Block] = []
 
     def run(self) -> Flow:
         for argument in self._method.signature.arguments if self._method.signature else ():
-            self._stack.append(self._make("ARGUMENT", detail=argument.type))
+            self._push(self._make("ARGUMENT", detail=argument.type))
         for position, step in enumerate(self._method.instructions):
             self._position = position
-            if position in self._stacks_at_joins:
-                self._join(self._stacks_at_joins.pop(position))
+            while self._block.other_arm and self._block.end == position:
+                self._join(self._block.other_arm, self._leave())
             self._execute(step)
         return self._flow
 
     def _execute(self, step: Instruction) -> None:
         match step.opcode:
             case "LOAD" | "MOVE":
-                self._stack.append(self._registers.get(step.x) or self._make("UNKNOWN"))
+                self._push(self._registers.get(step.x) or self._make("UNKNOWN"))
             case "LOADC":
-                self._stack.append(self._make("LOADC", detail=self._method.constants[step.x]))
+                self._push(self._make("LOADC", detail=self._method.constants[step.x]))
             case "OP" | "OPN":
                 self._call(step)
             case "STORE" | "STOREN":
@@ -122,22 +137,19 @@ class _Follower:
                     enumerate(self._take(step.n if step.opcode == "STOREN" else 1), step.x)
                 )
                 self._end_statement()
-            case "DROP" | "JF":
-                self._take(1)
-                self._end_statement()
             case "RET":
                 self._flow.result = next(iter(self._take(1)), None)
                 self._end_statement()
-            case "JMP" | "LOOP":
+            case "JF" | "JMP" | "LOOP":
                 self._jump(step)
             case "LIST_UNPACK":
-                self._stack += [self._make(step.opcode, self._take(1))] * self._stored_next()
+                self._push(self._make(step.opcode, self._take(1)), self._stored_next())
             case opcode if opcode in _EFFECTS:
                 taken, left = _EFFECTS[opcode]
                 inputs = self._take(taken if isinstance(taken, int) else getattr(step, taken))
-                self._stack += [self._make(opcode, inputs)] * left
+                self._push(self._make(opcode, inputs), left)
             case opcode if opcode != "DROPR":
-                self._is_understood = False
+                self._block.is_understood = False
 
     def _call(self, step: Instruction) -> None:
         operator = self._method.operator_table[step.x]
@@ -146,59 +158,78 @@ class _Follower:
         count = step.n if step.opcode == "OPN" else operator.argument_count
         is_assumed = count is None or count < 0
         if count is None or is_assumed:
-            count = upgrader_arguments(name, self._operator_version) or len(
-                schema.arguments if schema else ()
-            )
-        # Old files give an exception no class, and it is raised either way.
-        if schema is None or (is_assumed and (schema.is_variadic or name == "prim::RaiseException")):
-            self._is_understood = False
+            upgraded = upgrader_arguments(name, self._operator_version)
+            count = upgraded or len(schema.arguments if schema else ())
+        # torch miscounts the arguments of a `raise`, which raises all the same.
+        if schema is None or name == "prim::RaiseException" or (is_assumed and schema.is_variadic):
+            self._block.is_understood = False
         call = self._make(step.opcode, self._take(count))
         call.operator, call.schema = name, schema
         if is_assumed:
-            self._suspects.append(call)
-        results = self._stored_next() if schema is None or schema.results is None else len(schema.results)
-        self._stack += [call] * results
+            self._block.suspects.append(call)
+        self._push(
+            call, self._stored_next() if schema is None or schema.results is None else len(schema.results)
+        )
 
     def _jump(self, step: Instruction) -> None:
-        """A block's results wait on the stack: for the end of its `if`, or for its loop's next turn."""
-        results = self._stack[:]
-        self._stack.clear()
-        if step.opcode == "LOOP":
-            # Below the carried values lie the turn, its limit and the condition.
-            self._stack = [self._make("UNKNOWN") for _ in results[2:]]
-            self._stacks_at_joins[self._position + step.x] = self._stack[1:]
-            self._shortfall += step.n + 1 - len(results)
+        if step.opcode == "JF":
+            self._take(1)
+            self._enter(_Block())
+        elif step.opcode == "LOOP":
+            # Below the carried values lie the turn, its limit and the condition. The body gets the turn.
+            carried = len(self._take(step.n + 1)[3:])
+            self._enter(_Block([self._make("UNKNOWN")] * (carried + 1), carried=carried))
         elif step.x > 0:
-            self._stacks_at_joins[self._position + step.x] = results
-            self._compare_with_store(self._position + step.x, len(results))
+            self._enter(_Block(end=self._position + step.x, other_arm=self._leave()))
         else:
-            self._is_understood = False
-        self._end_statement(waiting=len(self._stack))
+            carried = self._block.carried
+            self._take(carried + 1)
+            self._end_statement()
+            self._leave()
+            self._push(self._make("UNKNOWN"), carried)
 
-    def _compare_with_store(self, position: int, results: int) -> None:
-        """An `if` is followed by the store of its results, unless it has none."""
-        self._shortfall += self._stored_at(position, otherwise=0) - results
+    def _enter(self, block: _Block) -> None:
+        self._outer_blocks.append(self._block)
+        self._block = block
 
-    def _join(self, other: list[Value]) -> None:
-        if not self._stack:
-            self._stack = other
-        elif len(other) == len(self._stack):
-            self._stack = [self._make("MERGE", pair) for pair in zip(other, self._stack, strict=True)]
+    def _leave(self) -> _Block:
+        left = self._block
+        self._block = self._outer_blocks.pop() if self._outer_blocks else _Block(is_understood=False)
+        return left
+
+    def _join(self, *arms: _Block) -> None:
+        """An `if` is an expression: its arms must leave as many results as each other."""
+        shallow, deep = sorted(arms, key=lambda arm: arm.depth)
+        outer, suspects = self._block, [*shallow.suspects, *deep.suspects]
+        outer.is_understood &= shallow.is_understood and deep.is_understood
+        if (shallow.depth, shallow.shortfall) == (deep.depth, deep.shortfall):
+            outer.stack += [self._make("MERGE", pair) for pair in zip(shallow.stack, deep.stack, strict=True)]
+            outer.suspects += suspects
+            outer.shortfall += deep.shortfall
+        else:
+            surplus = (deep.depth - shallow.depth) * (-1 if shallow.shortfall or not deep.suspects else 1)
+            if surplus and shallow.is_understood and deep.is_understood:
+                self._flow.imbalances.append(Imbalance(tuple(suspects), surplus))
+            outer.is_understood = False
 
     def _stored_next(self) -> int:
-        return self._stored_at(self._position + 1, otherwise=1)
+        """How many results an instruction has, where only the store after it says."""
+        for step in self._method.instructions[self._position + 1 : self._position + 2]:
+            if step.opcode == "STOREN":
+                return min(step.n, _MAX_RESULTS)
+        return 1
 
-    def _stored_at(self, position: int, otherwise: int) -> int:
-        for step in self._method.instructions[position : position + 1]:
-            if step.opcode in ("STORE", "STOREN"):
-                return min(step.n, _MAX_RESULTS) if step.opcode == "STOREN" else 1
-        return otherwise
+    def _push(self, value: Value, times: int = 1) -> None:
+        self._block.stack += [value] * times
+        if not times:
+            self._end_statement()
 
     def _take(self, count: int) -> tuple[Value, ...]:
-        start = max(len(self._stack) - max(count, 0), 0)
-        taken = tuple(self._stack[start:])
-        del self._stack[start:]
-        self._shortfall += count - len(taken)
+        stack = self._block.stack
+        start = max(len(stack) - max(count, 0), 0)
+        taken = tuple(stack[start:])
+        del stack[start:]
+        self._block.shortfall += count - len(taken)
         return taken
 
     def _make(self, kind: str, inputs: tuple[Value, ...] = (), detail: Any = None) -> Value:
@@ -206,9 +237,8 @@ class _Follower:
         self._flow.values.append(value)
         return value
 
-    def _end_statement(self, waiting: int = 0) -> None:
-        surplus = len(self._stack) - waiting - self._shortfall
-        if surplus and self._is_understood:
-            self._flow.imbalances.append(Imbalance(tuple(self._suspects), surplus))
-        del self._stack[waiting:]
-        self._suspects, self._shortfall, self._is_understood = [], 0, True
+    def _end_statement(self) -> None:
+        block = self._block
+        if block.depth and block.is_understood:
+            self._flow.imbalances.append(Imbalance(tuple(block.suspects), block.depth))
+        block.stack, block.suspects, block.shortfall, block.is_understood = [], [], 0, True

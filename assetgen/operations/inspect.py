@@ -48,6 +48,7 @@ class Inspection:
     bytecode_version: int
     operator_version: int
     back_ends: list[str]
+    module: str  # the class of the top-level module
     training: bool | None  # None where the flag was frozen away
     methods: list[MethodSummary]
     operators: list[OperatorSummary]
@@ -73,6 +74,7 @@ def inspect_model(model: Model) -> Inspection:
         bytecode_version=model.bytecode_version,
         operator_version=model.operator_version,
         back_ends=_back_ends(model, values),
+        module=str(model.root.cls),
         training=training if isinstance(training, bool) else None,
         methods=[
             MethodSummary(m.name, m.owner, str(m.signature) if m.signature else None, len(m.instructions))

@@ -82,7 +82,7 @@ class _Pickler:
                 flat = [part for item in value.items() for part in item]
                 self._save_each(pickle.EMPTY_DICT + pickle.MARK, flat, pickle.SETITEMS)
             case Global():
-                self.out += pickle.GLOBAL + f"{value.module}\n{value.name}\n".encode()
+                self.out += pickle.GLOBAL + f"{value.module}\n{value.name}\n".encode(errors="surrogateescape")
             case Call():
                 self._save_each(b"", [value.function, value.arguments], pickle.REDUCE)
             case EnumMember():

@@ -85,7 +85,7 @@ def _print_verdict(file: Path, verdict: Verdict) -> None:
     tally = {"error": len(verdict.errors), "warning": len(verdict.findings) - len(verdict.errors)}
     notes = [counted(number, noun) for noun, number in tally.items() if number]
     if not profile.is_complete:
-        notes.append("its operators are unknown, and were not checked")
+        notes.append("operators not checked")
     outcome = f"{'will not run on' if verdict.errors else 'fits'} {profile.name}"
     click.secho(printable(f"{file}: {outcome}{' (' + ', '.join(notes) + ')' if notes else ''}"), bold=True)
     print_findings(verdict.findings)

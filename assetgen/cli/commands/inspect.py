@@ -67,9 +67,9 @@ def _lines(file: Path, found: Inspection, show_all: bool) -> Iterator[str]:
         ]
     )
     yield f"\n{counted(len(found.methods), 'method')}"
-    yield from (
-        f"  {method.name}{method.signature or ' (no signature recorded)'}" for method in found.methods
-    )
+    for method in found.methods:
+        owner = "" if method.owner == found.module else f"{method.owner.rpartition('.')[2]}."
+        yield f"  {owner}{method.name}{method.signature or ' (no signature recorded)'}"
 
     yield f"\n{counted(len(found.operators), 'operator')}"
     yield from _columns(

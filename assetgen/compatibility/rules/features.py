@@ -17,8 +17,8 @@ _LAPACK_NAMES = """
     linalg_cholesky linalg_cholesky_ex linalg_det linalg_eig linalg_eigh linalg_eigvals linalg_eigvalsh
     linalg_householder_product linalg_inv linalg_inv_ex linalg_ldl_factor linalg_ldl_factor_ex
     linalg_lstsq linalg_lu linalg_lu_factor linalg_lu_factor_ex linalg_lu_solve linalg_matrix_rank
-    linalg_ldl_solve linalg_pinv linalg_qr linalg_slogdet linalg_solve linalg_solve_ex linalg_svd linalg_svdvals
-    linalg_tensorinv linalg_tensorsolve
+    linalg_ldl_solve linalg_pinv linalg_qr linalg_slogdet linalg_solve linalg_solve_ex linalg_svd
+    linalg_svdvals linalg_tensorinv linalg_tensorsolve
     _linalg_det _linalg_eigh _linalg_eigvals _linalg_slogdet _linalg_solve_ex _linalg_svd
 """
 _LAPACK_OPERATORS = frozenset(f"aten::{name}" for name in _LAPACK_NAMES.split())

@@ -49,7 +49,7 @@ def check_outputs(trial: Trial) -> Iterator[Finding]:
 
 
 def _is_called_from_java(trial: Trial, method: Method) -> bool:
-    is_inner = method.name in trial.subject.cases and method.name != "forward"
+    is_inner = trial.subject.cases and method.name != "forward"  # an asset converts its cases' results itself
     is_helper = method.name.startswith("_") or "bundled_inputs" in method.name
     return trial.subject.is_entry_point(method) and not is_inner and not is_helper
 

@@ -1,0 +1,303 @@
+"""Models with one fault each, and sound ones that resemble them, exported the way that an app team would."""
+
+import enum
+import functools
+import io
+from typing import NamedTuple
+
+import pytest
+import torch
+import torch.nn.functional as F
+import torchvision  # noqa: F401  (it registers its operators)
+from torch import Tensor, nn
+from torch.jit.mobile import _backport_for_mobile_to_buffer
+from torch.utils.bundled_inputs import augment_model_with_bundled_inputs
+from torch.utils.mobile_optimizer import optimize_for_mobile
+
+from assetgen.ptl import pickler, unpickler
+from assetgen.ptl.archive import Archive, pack
+from assetgen.ptl.inert import Storage, walk
+from assetgen.ptl.source_paths import rename_sources
+
+# Every model here takes this.
+INPUT = (torch.eye(4) * 2 + torch.arange(16).reshape(4, 4) / 20).reshape(1, 1, 4, 4)
+
+
+class Pair(NamedTuple):
+    first: Tensor
+    second: int
+
+
+class Mode(enum.Enum):
+    DOUBLE = 2
+
+
+# These are modules because torch optimizes a scripted function, and so would remove their faults.
+class Interpolate(nn.Module):
+    def forward(self, x):
+        return F.interpolate(x, scale_factor=2.0)
+
+
+class InterpolateAndDrop(nn.Module):
+    def forward(self, x):
+        return F.dropout(F.interpolate(x, scale_factor=2.0), 0.5, self.training)
+
+
+class Stft(nn.Module):
+    def forward(self, x):
+        return torch.stft(x.flatten(), 8, return_complex=True).abs()
+
+
+class StftInBranch(nn.Module):
+    def forward(self, x):
+        return torch.stft(x.flatten(), 8, return_complex=True).abs() if x.dim() == 1 else x
+
+
+def attention(x):
+    return F.scaled_dot_product_attention(x, x, x).relu()
+
+
+def newer_operator(x):
+    return torch.rms_norm(x, [4])
+
+
+def attention_in_branch(x):
+    return x + (F.scaled_dot_product_attention(x, x, x) if x.dim() == 2 else x)
+
+
+def newer_dtype(x):
+    return x.to(torch.uint16).float()
+
+
+def inverse(x):
+    return torch.linalg.inv(x)
+
+
+def inverse_in_branch(x):
+    return torch.linalg.inv(x) if x.dim() == 2 else x
+
+
+def inverse_or_raise(x):
+    if x.dim() == 4:
+        return torch.linalg.pinv(x)
+    raise ValueError("needs a batch")
+
+
+def spectral_norm(x):
+    return torch.linalg.matrix_norm(x, 2)
+
+
+def frobenius_norm(x):
+    return torch.linalg.matrix_norm(x, "fro")
+
+
+def sort_tuples(x):
+    return x * sorted([(x.size(0), 1), (x.size(2), 2)])[0][1]
+
+
+def nms(x):
+    return torch.ops.torchvision.nms(x[0, 0], x[0, 0, 0], 0.5)
+
+
+def on_cuda(x):
+    return x + torch.ones(4, device="cuda:0")
+
+
+def vulkan_log(x):
+    return x.to("vulkan").relu().log().cpu()
+
+
+def vulkan_then_log(x):
+    y = x.to("vulkan")
+    return torch.cat([y, y.relu() * y.size(0)], 1).cpu().log() + x.neg().sum()
+
+
+def vulkan_gelu(x):
+    return F.gelu(x.to("vulkan"), approximate="tanh").cpu()
+
+
+def mask(x):
+    return x, (x > 1).flatten()
+
+
+def half(x):
+    return x.to(torch.float16)
+
+
+def mask_as_bytes(x):
+    return (x > 1).to(torch.uint8)
+
+
+def keyed_by_float(x):
+    return {0.5: x}
+
+
+def named_tuple(x):
+    return Pair(x, 1)
+
+
+def named_tuple_in_list(x):
+    return [Pair(x, 1)]
+
+
+def empty_tuple(x):
+    return x, ()
+
+
+def union_in_list(x):
+    items: list[int | str] = [x.dim(), "axes"]
+    return items
+
+
+class Calls(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = torch.jit.script(function)
+
+    def forward(self, x):
+        return self.function(x)
+
+
+class WrappedLstm(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(4, 4)
+
+    def forward(self, x):
+        return self.lstm(x[0])[0]
+
+
+class WithEnum(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.mode = Mode.DOUBLE
+
+    def forward(self, x):
+        return x * self.mode.value
+
+
+class WithUint16(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("codes", torch.ones(2).to(torch.uint16))
+
+    def forward(self, x):
+        return x
+
+
+def script(subject, training=False):
+    module = subject if isinstance(subject, nn.Module) else Calls(subject)
+    return torch.jit.script(module.train(training))
+
+
+def export(subject, **options):
+    scripted = subject if isinstance(subject, torch.jit.ScriptModule) else script(subject)
+    return scripted._save_to_buffer_for_lite_interpreter(**options)
+
+
+def backport(data, version):
+    return _backport_for_mobile_to_buffer(io.BytesIO(data), version)
+
+
+def with_bundled_input(scripted):
+    augment_model_with_bundled_inputs(scripted, [(INPUT,), (INPUT * 2,)])
+    return scripted
+
+
+def full_torchscript(scripted, **options):
+    buffer = io.BytesIO()
+    torch.jit.save(scripted, buffer, **options)
+    return buffer.getvalue()
+
+
+def saved_on_cuda(data):
+    """The file as a machine with a GPU writes it: the same but for the device of each storage."""
+    records = dict(Archive(data))
+    root = unpickler.loads(records["data.pkl"])
+    for value in walk(root):
+        if isinstance(value, Storage):
+            value.device = "cuda:0"
+    return pack({**records, "data.pkl": pickler.dumps(root)})
+
+
+def saved_in(folder, data):
+    """The file as if its sources had been in `folder`. Where these tests are must not change a verdict."""
+    records = dict(Archive(data))
+    for name in [name for name in records if name.startswith("code/") and name.endswith("debug_pkl")]:
+        records[name] = rename_sources(records[name], lambda path: folder + path.rpartition("/")[2])
+    return pack(records)
+
+
+def linear():
+    torch.manual_seed(0)
+    return nn.Linear(4, 3)
+
+
+def quantized_linear():
+    torch.backends.quantized.engine = "qnnpack"
+    return torch.ao.quantization.quantize_dynamic(nn.Sequential(linear()), dtype=torch.qint8)
+
+
+FUNCTIONS = [
+    attention, newer_operator, newer_dtype, inverse,
+    inverse_in_branch, inverse_or_raise, spectral_norm, frobenius_norm, sort_tuples, nms, on_cuda, vulkan_log,
+    vulkan_then_log, vulkan_gelu, mask, half, mask_as_bytes, keyed_by_float, named_tuple, named_tuple_in_list,
+    empty_tuple, union_in_list,
+]  # fmt: skip
+RECIPES = {
+    **{function.__name__: functools.partial(export, function) for function in FUNCTIONS},
+    "interpolate": lambda: export(Interpolate()),
+    "stft": lambda: export(Stft()),
+    "stft_in_branch": lambda: export(StftInBranch()),
+    "attention_in_branch_5": lambda: backport(export(attention_in_branch), 5),
+    "linear": lambda: export(linear()),
+    "linear_4": lambda: backport(export(linear()), 4),
+    "linear_7": lambda: backport(export(linear()), 7),
+    "linear_flat": lambda: export(linear(), _use_flatbuffer=True),
+    "linear_on_cuda": lambda: saved_on_cuda(export(linear())),
+    "linear_xnnpack": lambda: export(optimize_for_mobile(with_bundled_input(script(linear())))),
+    "linear_int8": lambda: export(quantized_linear()),
+    "gelu": lambda: export(nn.GELU()),
+    "gelu_7": lambda: backport(export(nn.GELU()), 7),
+    "attention_5": lambda: backport(export(attention), 5),
+    "attention_6": lambda: backport(export(attention), 6),
+    "interpolate_bundled": lambda: export(
+        with_bundled_input(script(Interpolate())), _extra_files={"a": b"\xff"}
+    ),
+    "interpolate_flat": lambda: export(Interpolate(), _use_flatbuffer=True),
+    "interpolate_frozen": lambda: export(torch.jit.freeze(script(Interpolate()))),
+    "interpolate_traced": lambda: export(torch.jit.trace(Interpolate().eval(), INPUT)),
+    "interpolate_dropout": lambda: export(script(InterpolateAndDrop(), training=True)),
+    "stft_frozen": lambda: export(torch.jit.freeze(script(Stft()))),
+    "lstm": lambda: export(nn.LSTM(4, 4)),
+    "lstm_wrapped": lambda: export(WrappedLstm()),
+    "enum": lambda: export(WithEnum()),
+    "uint16": lambda: export(WithUint16()),
+    "training": lambda: export(script(nn.Dropout(), training=True)),
+    "from_linux_home": lambda: saved_in("/home/ada/app/", export(linear())),
+    "from_mac_home": lambda: saved_in("/Users/ada/app/", export(linear())),
+    "from_windows_home": lambda: saved_in("C:\\Users\\ada\\app\\", export(linear())),
+    "full": lambda: full_torchscript(with_bundled_input(script(Stft())), _extra_files={"labels.txt": "cat"}),
+    "from_server": lambda: saved_in("/srv/build/", export(linear())),
+}
+
+
+class Zoo:
+    """Makes each model when it is first asked for."""
+
+    names = tuple(RECIPES)
+    input = INPUT.numpy()
+
+    def __init__(self, folder):
+        self._folder = folder
+
+    def __getitem__(self, name):
+        file = self._folder / f"{name}.ptl"
+        if not file.exists():
+            file.write_bytes(RECIPES[name]())
+        return file
+
+
+@pytest.fixture(scope="session")
+def zoo(tmp_path_factory):
+    return Zoo(tmp_path_factory.mktemp("zoo"))

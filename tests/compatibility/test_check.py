@@ -1,0 +1,187 @@
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from assetgen.asset.description import EXTRA_FILE, ExpectedFailure
+from assetgen.asset.file import AssetFile
+from assetgen.compatibility.check import platform_errors
+from assetgen.ptl.model import Model
+from assetgen.ptl.writer import Writer
+from support.commands import assetgen
+from support.models import with_operator
+
+
+def check(file, runtime="android-2.1.0", *options):
+    """The exit status and the report. Home folders are left out: they depend on where the tests are."""
+    finished = assetgen("check", file, "--runtime", runtime, "--json", *options)
+    (report,) = finished.json["files"]
+    if not file.name.startswith("from_"):
+        report["findings"] = [finding for finding in report["findings"] if finding["code"] != "home-path"]
+    return finished.status, report
+
+
+@pytest.mark.parametrize(
+    ("name", "runtime", "code", "fragments"),
+    [
+        (
+            "interpolate",
+            "2.1.0",
+            "unknown-operator",
+            ["aten::_upsample_lanczos2d_aa.vec", "freezing", "tracing"],
+        ),
+        ("interpolate_flat", "ios", "unknown-operator", ["aten::_upsample_lanczos2d_aa.vec"]),
+        ("newer_operator", "2.1.0", "unknown-operator", ["aten::rms_norm", "other operators"]),
+        ("attention", "1.13.1", "unknown-operator", ["Use android-2.1.0"]),
+        ("sort_tuples", "2.1.0", "unknown-operator", ["aten::sorted.any"]),
+        ("stft", "2.1.0", "argument-count", ["9 arguments", "takes 8", "`align_to_window`"]),
+        ("attention_5", "2.1.0", "argument-count", ["aten::scaled_dot_product_attention is", "`enable_gqa`"]),
+        ("linear", "1.10", "bytecode-version", ["bytecode 8", "Backport it to bytecode 7"]),
+        ("linear_7", "1.10", "debug-format", ["even after a backport"]),
+        (
+            "gelu_7",
+            "1.10",
+            "operator-version",
+            ["version 10 because of aten::gelu", "backport does not help"],
+        ),
+        ("linear_flat", "android-1.13.1", "flatbuffer", ["switched off"]),
+        ("inverse", "2.1.0", "missing-feature", ["aten::linalg_inv needs LAPACK", "loads, then"]),
+        ("inverse_or_raise", "ios", "missing-feature", ["aten::linalg_pinv needs LAPACK"]),
+        ("spectral_norm", "2.1.0", "missing-feature", ["LAPACK"]),
+        ("lstm", "2.1.0", "unparsable-type", ["PackedSequence", "Wrap"]),
+        ("named_tuple_in_list", "2.1.0", "unparsable-type", ["Pair"]),
+        ("empty_tuple", "2.1.0", "unparsable-type", ["Tuple[()]"]),
+        ("union_in_list", "2.1.0", "unparsable-type", ["Union"]),
+        ("enum", "2.1.0", "enum-value", ["mode holds the enum Mode"]),
+        ("uint16", "2.1.0", "unknown-dtype", ["codes", "uint16"]),
+        ("newer_dtype", "2.1.0", "unknown-dtype", ["uint16"]),
+        ("nms", "2.1.0", "external-operator", ["torchvision::nms", "separate native library"]),
+        ("linear_on_cuda", "2.1.0", "foreign-device", ["weight and 1 more", "cuda:0", "Export from the CPU"]),
+        ("on_cuda", "2.1.0", "foreign-device", ["cuda:0"]),
+        ("vulkan_then_log", "ios", "foreign-device", ["vulkan"]),
+        ("vulkan_log", "2.1.0", "no-gpu-kernel", ["aten::log has no Vulkan kernel"]),
+        ("vulkan_gelu", "1.13.1", "no-gpu-kernel", ["aten::gelu"]),
+    ],
+)
+def test_errors(zoo, name, runtime, code, fragments):
+    status, report = check(zoo[name], runtime)
+    finding = report["findings"][0]
+
+    assert (status, report["fits"], finding["code"], finding["severity"]) == (1, False, code, "error")
+    for fragment in fragments:
+        assert fragment in f"{finding['message']} {finding['remedy']}"
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "fragment"),
+    [
+        ("inverse_in_branch", "missing-feature", "inside a branch"),
+        ("stft_in_branch", "argument-count", "inside a branch"),
+        ("attention_in_branch_5", "argument-count", "inside a branch"),
+        ("training", "training-mode", "training mode"),
+        ("from_linux_home", "home-path", "/home/ada,"),
+        ("from_mac_home", "home-path", "/Users/ada,"),
+        ("from_windows_home", "home-path", "C:\\Users\\ada,"),
+        ("mask", "java-output", "a bool tensor"),
+        ("half", "java-output", "a float16 tensor"),
+        ("keyed_by_float", "java-output", "Dict[float, Tensor]"),
+    ],
+)
+def test_warnings(zoo, name, code, fragment):
+    status, report = check(zoo[name])
+    (finding,) = report["findings"]
+
+    assert (status, report["fits"], finding["code"], finding["severity"]) == (0, True, code, "warning")
+    assert fragment in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "runtime", "oldest"),
+    [
+        ("interpolate_frozen", "2.1.0", "android-1.12.0"),
+        ("interpolate_traced", "2.1.0", "android-1.12.0"),
+        ("stft_frozen", "ios", "ios-1.12.0"),
+        ("attention_6", "2.1.0", "android-2.1.0"),
+        ("linear_4", "2.1.0", "android-1.12.0"),
+        ("linear_flat", "2.1.0", "android-2.1.0"),
+        ("linear_int8", "2.1.0", "android-1.12.0"),
+        ("linear_xnnpack", "2.1.0", "android-1.12.0"),
+        ("lstm_wrapped", "2.1.0", "android-1.12.0"),
+        ("named_tuple", "2.1.0", "android-1.12.0"),
+        ("frobenius_norm", "2.1.0", "android-1.12.0"),
+        ("inverse", "torch-2.1.0", "torch-1.12.0"),
+        ("vulkan_then_log", "2.1.0", "android-1.12.0"),
+        ("vulkan_gelu", "2.1.0", "android-2.1.0"),
+        ("mask_as_bytes", "2.1.0", "android-1.12.0"),
+        ("mask", "ios", "ios-1.12.0"),
+        ("from_server", "2.1.0", "android-1.12.0"),
+    ],
+)
+def test_sound_models_have_no_findings(zoo, name, runtime, oldest):
+    status, report = check(zoo[name], runtime)
+
+    assert (status, report["findings"], report["oldest_runtime"]["name"]) == (0, [], oldest)
+
+
+def test_the_report_gives_method_line_and_remedy(zoo):
+    conftest = Path(__file__).with_name("conftest.py")
+    line = conftest.read_text().splitlines().index("    return torch.linalg.inv(x)") + 1
+
+    finished = assetgen("check", zoo["inverse"])
+
+    assert finished.stdout.startswith(f"{zoo['inverse']}: will not run on android-2.1.0 (1 error")
+    assert f"  error [missing-feature] in forward at {conftest}:{line}\n" in finished.stdout
+    assert "    Compute the result before export" in finished.stdout
+    assert finished.stdout.endswith("  No known android runtime fits.\n")
+
+
+def test_an_old_runtime_fits_by_versions_alone(real_files):
+    finished = assetgen("check", real_files / "apps" / "neural", "--runtime", "1.9")
+
+    assert finished.status == 0
+    assert "operators not checked" in finished.stdout
+    assert "Oldest runtime that fits: android-1.9.0, going by versions alone." in finished.stdout
+
+
+def test_an_unreadable_file_does_not_hide_the_others(zoo):
+    Path("empty.ptl").touch()
+
+    finished = assetgen("check", "empty.ptl", zoo["stft"], zoo["linear"], "--json")
+
+    assert finished.status == 2
+    assert [entry.get("fits") for entry in finished.json["files"]] == [None, False, True]
+    assert "empty.ptl" in finished.stderr
+
+
+def test_an_assets_errors_name_the_case_unless_it_expects_to_fail(samples):
+    sound = AssetFile.of(Model((samples / "kinds.ptl").read_bytes()))
+    case, old = next(
+        (case, entry.name)
+        for case in sound.description.cases
+        for entry in sound.method_of(case).operator_table
+        if entry[1:] == ("", 1) and entry.name.startswith("aten::")
+    )
+    broken = Model(with_operator(sound.model.data, case.name, old, "aten::inverse"))
+    writer = Writer(broken)
+    excused = replace(
+        sound.description, cases=(replace(case, expected_failure=ExpectedFailure("no LAPACK")),)
+    )
+    writer.set_extra_file(EXTRA_FILE, excused.to_json())
+
+    assert platform_errors(sound.model, "android") == platform_errors(sound.model, "ios") == []
+    assert [(error.case, error.method) for error in platform_errors(broken, "ios")] == [
+        (case.name, case.method)
+    ]
+    assert platform_errors(broken, "desktop") == platform_errors(Model(writer.to_bytes()), "ios") == []
+
+
+@pytest.mark.parametrize("command", ["inspect", "check"])
+def test_nothing_heavy_is_imported(zoo, command):
+    arguments = [sys.executable, "-X", "importtime", "-m", "assetgen", command, zoo["linear_xnnpack"]]
+    log = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+
+    assert "assetgen.ptl.model" in imported
+    assert not imported & {"torch", "numpy", "rich", "yaml"}
