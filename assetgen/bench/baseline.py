@@ -1,6 +1,7 @@
 """A benchmark as JSON, and finding slowdowns against an earlier one."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -41,12 +42,18 @@ def load_baseline(file: Path, settings: Settings) -> Baseline:
         if (threads := document["settings"]["threads"]) != settings.threads:
             raise InputError(f"Cannot use {file}: it was measured with --threads {threads}; use the same.")
         return {
-            (row["asset"], row["case"], row["level"]): float(row["p50_seconds"])
+            (row["asset"], row["case"], row["level"]): _duration(row["p50_seconds"])
             for row in document["measurements"]
             if row["p50_seconds"]
         }
-    except (KeyError, RecursionError, TypeError, ValueError) as error:
+    except (KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"Cannot use {file}: it is not the output of `assetgen bench --json`.") from error
+
+
+def _duration(value: Any) -> float:
+    if not 0 < value < math.inf:  # nothing would ever be slower
+        raise ValueError(value)
+    return float(value)
 
 
 def compare(measurements: Sequence[Measurement], baseline: Baseline) -> list[Change]:

@@ -1,18 +1,18 @@
 """Times one file's cases: on a device, inside its runner, or in eager PyTorch."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from assetgen.bench.measurement import EAGER, Measurement
 from assetgen.catalogue import Entry
-from assetgen.devices.protocol import Device, Died, Loaded, Raised, TimedOut, Timing
-from assetgen.runs.execution import execute, greet, next_reply
-from assetgen.runs.plan import Plan, Trial
+from assetgen.devices.protocol import Device, Died, Load, Loaded, Raised, Runner, TimedOut, Timing
+from assetgen.errors import AssetgenError, UnavailableError
+from assetgen.runs.execution import LEAST_LOAD_TIMEOUT, START_TIMEOUT, execute, greet, next_reply
+from assetgen.runs.plan import Plan, Trial, cut_plans
 from assetgen.runs.results import Outcome
 from assetgen.text import first_line
-from assetgen.workers import WorkerError, start_worker
+from assetgen.workers import start_worker
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Settings:
 def time_on_device(plan: Plan, device: Device, settings: Settings, scratch: Path) -> Iterator[Measurement]:
     """Outputs are checked first, in a process of their own: a wrong result gets no time."""
     trials = {trial.name: trial for trial in plan.trials}
-    fit: list[tuple[Trial, Measurement]] = []
+    blanks: dict[str, Measurement] = {}
     for result in execute([plan], device, settings.timeout, scratch):
         blank = Measurement(result.asset, result.case, result.device, result.runtime, result.backend)
         if result.outcome not in (Outcome.PASSED, Outcome.RAN):
@@ -39,48 +39,62 @@ def time_on_device(plan: Plan, device: Device, settings: Settings, scratch: Path
         elif trials[result.case].bare_call is None:
             yield replace(blank, not_timed=_why_no_bare_call(trials[result.case]))
         else:
-            fit.append((trials[result.case], replace(blank, output_checked=result.outcome is Outcome.PASSED)))
-    yield from _time(plan, fit, device, settings)
+            blanks[result.case] = replace(blank, output_checked=result.outcome is Outcome.PASSED)
+
+    while blanks:
+        plan = replace(plan, trials=tuple(trials[name] for name in blanks))
+        try:
+            with device.launch([_timing_job(plan, settings)]) as runner:
+                greet(runner, device)
+                loading = next_reply(runner, max(settings.timeout, LEAST_LOAD_TIMEOUT))
+                if isinstance(loading, Loaded):
+                    yield from _collect(runner, blanks, loading, settings.timeout)
+                    continue
+        except UnavailableError as error:
+            loading = Raised(f"The device was lost. {error}")
+        else:
+            if plan.can_be_cut:  # a case that is not timed may keep the whole file from loading
+                [plan] = cut_plans(plan, [plan.trials], scratch)
+                continue
+        yield from (blank.completed_by(loading) for blank in blanks.values())
+        return
 
 
-def _time(
-    plan: Plan, fit: Sequence[tuple[Trial, Measurement]], device: Device, settings: Settings
+def _timing_job(plan: Plan, settings: Settings) -> Load:
+    calls = (replace(trial.bare_call, timing=settings.timing) for trial in plan.trials if trial.bare_call)
+    return replace(plan.load, calls=tuple(calls), threads=settings.threads)
+
+
+def _collect(
+    runner: Runner, blanks: dict[str, Measurement], loading: Loaded, timeout: float
 ) -> Iterator[Measurement]:
-    waiting = deque(fit)
-    while waiting:
-        calls = tuple(
-            replace(trial.bare_call, timing=settings.timing) for trial, _ in waiting if trial.bare_call
-        )
-        with device.launch([replace(plan.load, calls=calls, threads=settings.threads)]) as runner:
-            greet(runner, device)
-            loading = next_reply(runner, settings.timeout)
-            if not isinstance(loading, Loaded):
-                yield from (blank.completed_by(loading) for _, blank in waiting)
-                return
-            while waiting:
-                reply = next_reply(runner, settings.timeout)
-                yield replace(waiting.popleft()[1], load_seconds=loading.seconds).completed_by(reply)
-                if isinstance(reply, Died | TimedOut):
-                    break
+    """Complete and remove the blanks, in order, for as long as the runner lives."""
+    for name in list(blanks):
+        reply = next_reply(runner, timeout)
+        yield replace(blanks.pop(name), load_seconds=loading.seconds).completed_by(reply)
+        if isinstance(reply, Died | TimedOut):
+            return
 
 
 def time_eagerly(plan: Plan, entry: Entry, settings: Settings) -> Iterator[Measurement]:
+    """Eager time is a point of comparison. Lacking it is no fault of the file's."""
     stored = {trial.name: trial.expected for trial in plan.trials if trial.bare_call}
-    with start_worker("assetgen.build.worker.eager_timing:serve") as worker:
-        worker.send((entry, stored, settings.timing, settings.threads))
-        runtime, lost = worker.receive(settings.timeout).runtime, None
-        for trial in plan.trials:
-            blank = Measurement(plan.file.stem, trial.name, EAGER, runtime, "cpu")
-            if trial.name not in stored:
-                yield replace(blank, not_timed=_why_no_bare_call(trial))
-                continue
-            try:
-                reply = lost or worker.receive(settings.timeout * len(stored))
-            except WorkerError as error:
-                reply = lost = Raised(str(error))
-            # Eager time is a point of comparison. Lacking it is no fault of the file's.
-            measurement = blank.completed_by(reply)
+    runtime, replies, lost = "-", {}, None
+    try:
+        with start_worker("assetgen.build.worker.eager_timing:serve") as worker:
+            worker.send((entry, stored, settings.timing, settings.threads))
+            runtime = worker.receive(START_TIMEOUT).runtime
+            for name in stored:
+                replies[name] = worker.receive(START_TIMEOUT + settings.timeout * len(stored))
+    except AssetgenError as error:
+        lost = str(error)
+    for trial in plan.trials:
+        blank = Measurement(plan.file.stem, trial.name, EAGER, runtime, "cpu")
+        if trial.name in replies:
+            measurement = blank.completed_by(replies[trial.name])
             yield replace(measurement, failed=False, output_checked=not measurement.failed)
+        else:
+            yield replace(blank, not_timed=lost if trial.name in stored else _why_no_bare_call(trial))
 
 
 def _why_no_bare_call(trial: Trial) -> str:

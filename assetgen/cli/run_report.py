@@ -1,49 +1,52 @@
 """A run's results, as a person reads them."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
 from assetgen.cli.output import detail, print_table, say
-from assetgen.runs.results import Outcome, Result, Run, tally
+from assetgen.runs.results import Outcome, Result, Run, label_files, tally
 from assetgen.text import counted
-
-Label = Callable[[Result], str]
 
 
 def print_run(run: Run) -> None:
-    files_by_asset = Counter(asset for asset, _ in {(result.asset, result.file) for result in run.results})
+    labels = label_files(result.file for result in run.results)
     runtimes = {result.device: result.runtime for result in run.results}
-
-    def label(result: Result) -> str:
-        return result.asset if files_by_asset[result.asset] == 1 else result.file
-
-    (_print_table if len(runtimes) == 1 else _print_matrix)(run, label)
+    (_print_table if len(runtimes) == 1 else _print_matrix)(run, labels)
     for results in run.by_file():
         place = f" on {results[0].device}" if len(runtimes) > 1 else ""
-        _print_details(label(results[0]), place, results, run.strict)
+        _print_details(labels[results[0].file], place, results, run.strict)
     say()
     for device, runtime in runtimes.items():
         results = [result for result in run.results if result.device == device]
-        totals = f"{counted(len(results), 'case')} in {counted(files_by_asset.total(), 'file')}"
+        totals = f"{counted(len(results), 'case')} in {counted(len(labels), 'file')}"
         say(f"{device} ({runtime}), {totals}: {_summary(results, run.strict).plain}", "bold")
     if any(result.outcome is Outcome.RAN for result in run.results):
         say('"ran" means that the model returned; it has no expected output to compare.')
+    if run.nothing_ran:
+        say("Nothing ran: every case is unsupported.", "bold red")
 
 
-def _print_table(run: Run, label: Label) -> None:
+def _print_table(run: Run, labels: Mapping[str, str]) -> None:
     print_table(
         ["asset", "back end", ">worst error", "outcome"],
-        ([label(rs[0]), rs[0].backend, _worst_error(rs), _summary(rs, run.strict)] for rs in run.by_file()),
+        (
+            [
+                labels[results[0].file],
+                results[0].backend,
+                _worst_error(results),
+                _summary(results, run.strict),
+            ]
+            for results in run.by_file()
+        ),
     )
 
 
-def _print_matrix(run: Run, label: Label) -> None:
+def _print_matrix(run: Run, labels: Mapping[str, str]) -> None:
     rows: dict[str, list[str | Text]] = {}
     for results in run.by_file():
         first = results[0]
-        rows.setdefault(first.file, [label(first), first.backend]).append(_summary(results, run.strict))
+        rows.setdefault(first.file, [labels[first.file], first.backend]).append(_summary(results, run.strict))
     columns = dict.fromkeys(f"{result.device}\n{result.runtime}" for result in run.results)
     print_table(["asset", "back end", *columns], rows.values())
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from assetgen.bench.measurement import Measurement
@@ -9,6 +10,7 @@ from assetgen.bench.timing import Settings, time_eagerly, time_on_device
 from assetgen.catalogue import Entry
 from assetgen.devices.protocol import Device
 from assetgen.runs.plan import plan_files
+from assetgen.runs.results import label_files
 
 
 def bench_files(
@@ -22,11 +24,14 @@ def bench_files(
 ) -> list[Measurement]:
     """An asset in `sources` is timed in eager PyTorch too. Only one thing runs at a time."""
     measurements: list[Measurement] = []
+    labels = label_files(map(str, files))  # a baseline must tell namesakes apart
     with tempfile.TemporaryDirectory(prefix="assetgen-bench-") as folder:
         for plan in plan_files(files, pattern, input_files, Path(folder)):
-            found = list(time_eagerly(plan, sources[plan.asset], settings)) if plan.asset in sources else []
+            source = sources.get(plan.asset) if plan.asset else None
+            found = list(time_eagerly(plan, source, settings)) if source else []
             for device in devices:
                 found += time_on_device(plan, device, settings, Path(folder))
             position = {trial.name: index for index, trial in enumerate(plan.trials)}
-            measurements += sorted(found, key=lambda measurement: position[measurement.case])
+            found.sort(key=lambda measurement: position[measurement.case])
+            measurements += (replace(each, asset=labels[str(plan.file)]) for each in found)
     return measurements

@@ -21,7 +21,7 @@ from assetgen.devices.protocol import Returned
 from assetgen.errors import FormatError
 from assetgen.files import read_bytes, write_atomically
 from assetgen.ptl.bytecode import Method
-from assetgen.ptl.inert import Call, untagged
+from assetgen.ptl.inert import Call, Global, untagged
 from assetgen.ptl.tensors import to_array
 from assetgen.runs.plan import reopen_model, takes_given_inputs
 from assetgen.runs.record import result_document
@@ -35,6 +35,8 @@ cd "$(dirname "$0")" || exit
 exec assetgen run {arguments} --device "$1"
 """
 
+_LONGEST_NAME = 80  # two of them and a runtime must fit in a file name
+
 Files = Iterator[tuple[str, bytes | str]]
 
 
@@ -46,7 +48,8 @@ def write_repro(result: Result, parent: Path, *, input_files: Sequence[Path] = (
         for name, content in _files(result, input_files, timeout):
             write_atomically(draft / name, content)
         (draft / "repeat.sh").chmod(0o755)
-        stem = re.sub(r"[^A-Za-z0-9_.]+", "-", f"{result.asset} {result.case} {result.runtime}").strip(".-")
+        words = f"{result.asset[:_LONGEST_NAME]} {result.case[:_LONGEST_NAME]} {result.runtime}"
+        stem = re.sub(r"[^A-Za-z0-9_.]+", "-", words).strip(".-")
         candidates = (parent / (stem if number == 1 else f"{stem}-{number}") for number in itertools.count(1))
         return draft.rename(next(folder for folder in candidates if not folder.exists()))
 
@@ -88,14 +91,17 @@ def _stored_values(asset: AssetFile, case: CaseDescription) -> Files:
                 return [plain(item) for item in items]
             case dict(items):
                 return {str(key): plain(item) for key, item in items.items()}
+            case Call(Global("builtins", "complex"), (real, imaginary)):
+                return str(complex(real, imaginary))
             case Call() as call:
                 try:
                     arrays.append(to_array(call, asset.model.records))
                 except FormatError:
                     return f"{call.function} (NumPy cannot hold it; it is in the .ptl)"
                 return f"{len(arrays) - 1}.npy"
-            case scalar:
+            case None | bool() | int() | float() | str() as scalar:
                 return scalar
+        return "an object (it is in the .ptl)"
 
     yield "inputs/arguments.json", _json(plain(asset.model.attributes[case.inputs_attribute]))
     yield from _arrays("inputs", arrays)

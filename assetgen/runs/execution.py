@@ -1,18 +1,17 @@
 """Drives a device through plans until every case has exactly one outcome."""
 
-import uuid
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import (
     Device,
     Died,
     Disconnected,
     Hello,
     Loaded,
+    ProtocolError,
     Raised,
     Reply,
     Runner,
@@ -22,11 +21,11 @@ from assetgen.devices.protocol import (
 from assetgen.errors import UnavailableError
 from assetgen.processes import last_line
 from assetgen.runs.judge import Judge
-from assetgen.runs.plan import Plan, reopen_model
+from assetgen.runs.plan import Plan, cut_plans
 from assetgen.runs.results import Evidence, Result
 
-_START_TIMEOUT = 120.0
-_LEAST_LOAD_TIMEOUT = 10.0  # a tight limit for cases must not fail a whole file
+START_TIMEOUT = 120.0
+LEAST_LOAD_TIMEOUT = 10.0  # a tight limit for cases must not fail a whole file
 _RETRIES = 3  # in a row, after the link broke
 
 
@@ -51,24 +50,33 @@ def execute(
             if not isinstance(error, TransportError) or retries > _RETRIES:
                 if judge is None:
                     raise
-                lost = Raised(f"Not run, because the device was lost. {error}")
-                yield from (judge.result(plan, trial, lost) for plan in session.left for trial in plan.trials)
+                lost = f"Not run, because the device was lost. {error}"
+                yield from (
+                    judge.not_run(plan, trial, lost) for plan in session.left for trial in plan.trials
+                )
                 return
         waiting = session.left
 
 
 def greet(runner: Runner, device: Device) -> str:
     """The name of the device's runtime."""
-    match next_reply(runner, _START_TIMEOUT):
+    match _while_connected(runner.next_reply(START_TIMEOUT)):
         case Hello(runtime):
             return runtime
         case Died(how, log):
             raise UnavailableError(f"The runner on {device.id} {how} before it was ready ({last_line(log)}).")
-    raise UnavailableError(f"The runner on {device.id} did not start within {_START_TIMEOUT:g} s.")
+    raise UnavailableError(f"The runner on {device.id} did not start within {START_TIMEOUT:g} s.")
 
 
 def next_reply(runner: Runner, timeout: float) -> Reply:
-    reply = runner.next_reply(timeout)
+    """A runner that writes nonsense has had its memory damaged, which costs one case as a crash does."""
+    try:
+        return _while_connected(runner.next_reply(timeout))
+    except ProtocolError as error:
+        return Died("broke the protocol", f"{error}\n{runner.log()}")
+
+
+def _while_connected(reply: Reply) -> Reply:
     if isinstance(reply, Disconnected):
         raise TransportError(reply.reason)
     return reply
@@ -89,9 +97,10 @@ class _Session:
     def run(self, runner: Runner, judge: Judge) -> Iterator[Result]:
         while self._job:
             plan = self._job[0]
-            loading = reply = next_reply(runner, max(judge.timeout, _LEAST_LOAD_TIMEOUT))
+            loading = reply = next_reply(runner, max(judge.timeout, LEAST_LOAD_TIMEOUT))
             if plan.can_be_cut and isinstance(loading, Raised | Died):
-                self._cut.extend(self._one_file_for_each_case(plan))
+                # One unknown operator fails a whole file, and torch names only the first method's.
+                self._cut += cut_plans(plan, [(trial,) for trial in plan.trials], self._scratch)
             else:
                 for done, trial in enumerate(plan.trials, start=1):
                     if isinstance(loading, Loaded) and not trial.obstacle:
@@ -106,13 +115,3 @@ class _Session:
             self._job.popleft()
             if isinstance(loading, Died | TimedOut):
                 return
-
-    def _one_file_for_each_case(self, plan: Plan) -> Iterator[Plan]:
-        """One unknown operator fails a whole file, and torch names only the first method's."""
-        with reopen_model(plan.file, plan.sha256) as model:
-            asset = AssetFile.of(model)
-            assert asset is not None
-            for trial in plan.trials:
-                cut_file = self._scratch / f"{uuid.uuid4().hex}.ptl"
-                cut_file.write_bytes(asset.cut([trial.name]))
-                yield replace(plan, trials=(trial,), can_be_cut=False, cut_file=cut_file)

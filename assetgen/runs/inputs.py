@@ -14,12 +14,14 @@ _DTYPES = (
     "bool", "uint8", "int8", "int16", "int32", "int64",
     "float16", "float32", "float64", "complex64", "complex128",
 )  # fmt: skip
+# NumPy evaluates the header as Python, so a damaged one fails in many ways.
+_DAMAGE = (MemoryError, OverflowError, SyntaxError, TypeError, ValueError, tokenize.TokenError)
 
 
 def convert_input(npy_file: Path, raw_file: Path) -> TensorFile:
     try:
         array = np.lib.format.read_array(io.BytesIO(read_bytes(npy_file)), allow_pickle=False)
-    except (MemoryError, SyntaxError, ValueError, tokenize.TokenError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"Cannot use {npy_file}: it is not one array of numbers from `numpy.save`."
         ) from error

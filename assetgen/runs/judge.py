@@ -1,14 +1,27 @@
 """From a runner's reply to a case's outcome."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from assetgen.asset.expected import Expected, Outputs
-from assetgen.devices.protocol import Died, ProtocolError, Raised, Reply, Returned, TimedOut, Unsupported
+from assetgen.devices.protocol import (
+    Died,
+    Loaded,
+    ProtocolError,
+    Raised,
+    Reply,
+    Returned,
+    TimedOut,
+    Unsupported,
+)
 from assetgen.runs.plan import Plan, Trial
 from assetgen.runs.results import Outcome, Result
+
+# Released runtimes cannot read source lines, and end nearly every error by saying so.
+_NO_DEBUG_INFO = re.compile(r"\s*Debug info for handle\(s\): .*, was not found\.")
 
 
 @dataclass(frozen=True)
@@ -25,11 +38,18 @@ class Judge:
     timeout: float
 
     def result(self, plan: Plan, trial: Trial, reply: Reply, *, at_load: bool = False) -> Result:
-        if trial.obstacle:
+        if trial.obstacle and isinstance(reply, Loaded):
             verdict = _Verdict(*trial.obstacle)
         else:
             verdict = self._judge_loading(reply) if at_load else self._judge_call(trial, reply)
-        verdict = self._apply_expected_failure(trial, verdict)
+        seconds = reply.seconds if isinstance(reply, Returned) else None
+        return self._result(plan, trial, self._apply_expected_failure(trial, verdict), seconds)
+
+    def not_run(self, plan: Plan, trial: Trial, reason: str) -> Result:
+        """Always an error: it is neither the failure nor the error that a case may declare."""
+        return self._result(plan, trial, _Verdict(Outcome.ERROR, reason))
+
+    def _result(self, plan: Plan, trial: Trial, verdict: _Verdict, seconds: float | None = None) -> Result:
         return Result(
             asset=plan.file.stem,
             case=trial.name,
@@ -39,9 +59,9 @@ class Judge:
             backend=plan.backend,
             file=str(plan.file),
             sha256=plan.sha256,
-            message=verdict.message.strip(),
+            message=_NO_DEBUG_INFO.sub("", verdict.message).strip(),
             source=trial.source,
-            seconds=reply.seconds if isinstance(reply, Returned) else None,
+            seconds=seconds,
             worst_error=verdict.worst_error,
         )
 
@@ -50,7 +70,7 @@ class Judge:
             advice = "; run it with --device native" if "autograd" in reply.reason else ""
             return _Verdict(Outcome.UNSUPPORTED, reply.reason + advice)
         verdict = self._judge_fault(reply)
-        return replace(verdict, message=f"While loading: {verdict.message}")
+        return replace(verdict, message=f"While loading: {verdict.message.strip()}")
 
     def _judge_call(self, trial: Trial, reply: Reply) -> _Verdict:
         match reply, trial.expected_error:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from assetgen.runs.results import Outcome, Result, Run
+from assetgen.runs.results import Outcome, Result, Run, label_files
 from assetgen.text import first_line, printable
 
 _COUNTERS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
@@ -11,10 +11,12 @@ _COUNTERS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
 
 def to_junit(run: Run) -> bytes:
     root = Element("testsuites", _totals(run.results, run.strict), name="assetgen", time=f"{run.seconds:.3f}")
+    labels = label_files(result.file for result in run.results)
     for results in run.by_file():
         first = results[0]
-        name = printable(f"{first.asset} on {first.device}")
-        suite = SubElement(root, "testsuite", _totals(results, run.strict), name=name)
+        name = printable(f"{labels[first.file]} on {first.device}")
+        seconds = sum(result.seconds or 0 for result in results)
+        suite = SubElement(root, "testsuite", _totals(results, run.strict), name=name, time=f"{seconds:.6f}")
         properties = SubElement(suite, "properties")
         for key, value in (("file", first.file), ("runtime", first.runtime), ("backend", first.backend)):
             SubElement(properties, "property", name=key, value=printable(value))

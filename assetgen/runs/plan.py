@@ -1,8 +1,9 @@
 """Decides, without a runtime, what to call in a file and what the answer must be."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from assetgen.asset.expected import Expected
 from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Call, Load, TensorFile
 from assetgen.errors import InputError
+from assetgen.ptl.bytecode import Signature
 from assetgen.ptl.model import Model, open_model
 from assetgen.runs.inputs import convert_input
 from assetgen.runs.results import Outcome
+from assetgen.text import counted
 
 _BUNDLED_INPUTS = "get_all_bundled_inputs"
 _NEEDS_BY_NAMESPACE = {"prepacked": "xnnpack", "vulkan_prepack": "vulkan", "metal_prepack": "metal"}
@@ -62,6 +65,17 @@ def reopen_model(file: Path, sha256: str) -> Iterator[Model]:
         yield model
 
 
+def cut_plans(plan: Plan, groups: Iterable[tuple[Trial, ...]], scratch: Path) -> Iterator[Plan]:
+    """For each group of an asset's trials, a plan that loads a file with those cases alone."""
+    with reopen_model(plan.file, plan.sha256) as model:
+        asset = AssetFile.of(model)
+        assert asset is not None
+        for trials in groups:
+            cut_file = scratch / f"{uuid.uuid4().hex}.ptl"
+            cut_file.write_bytes(asset.cut([trial.name for trial in trials]))
+            yield replace(plan, trials=trials, can_be_cut=False, cut_file=cut_file)
+
+
 def plan_files(files: Sequence[Path], pattern: str, input_files: Sequence[Path], scratch: Path) -> list[Plan]:
     """Plan the cases whose `FILE::CASE` name contains the glob `pattern`."""
     inputs = [convert_input(file, scratch / f"input{index}") for index, file in enumerate(input_files)]
@@ -78,8 +92,8 @@ def _plan_file(file: Path, inputs: Sequence[TensorFile], wanted: Callable[[str],
     with open_model(file) as model:
         asset = AssetFile.of(model)
         if asset is None:
-            trials = (_plan_forward(model, inputs),) if wanted(f"{file.stem}::forward") else ()
-            return Plan(file, model.sha256, MOBILE_ENGINE, _infer_needs(model), trials)
+            forward = (_plan_forward(model, inputs),) if wanted(f"{file.stem}::forward") else ()
+            return Plan(file, model.sha256, MOBILE_ENGINE, _infer_needs(model), forward)
         about = asset.description
         needs = tuple(dict.fromkeys([*about.needs, *_infer_needs(model)]))
         trials = tuple(_plan_case(asset, case) for case in about.cases if wanted(f"{file.stem}::{case.name}"))
@@ -112,15 +126,26 @@ def _plan_forward(model: Model, inputs: Sequence[TensorFile]) -> Trial:
     forward = model.method("forward")
     if forward is None:
         names = ", ".join(method.name for method in model.methods) or "none"
-        return _blocked(Outcome.ERROR, f"The model has no forward method. Its methods: {names}.")
+        message = f"The model has no forward method. Its methods: {names}."
+        return Trial("forward", Call("forward"), obstacle=(Outcome.ERROR, message))
     if not takes_given_inputs(model):
         call = Call("forward", bundled=model.method(_BUNDLED_INPUTS) is not None)
-    elif inputs or forward.signature is None:
-        call = Call("forward", tensors=tuple(inputs))
     else:
-        advice = "needs inputs; bundle some or pass --input."
-        return _blocked(Outcome.UNSUPPORTED, f"forward{forward.signature} {advice}")
+        call = Call("forward", tensors=tuple(inputs))
+        if forward.signature and (misfit := _misfit(forward.signature, len(inputs))):
+            return Trial(
+                "forward", call, obstacle=(Outcome.UNSUPPORTED, f"forward{forward.signature} {misfit}")
+            )
     return Trial("forward", call, bare_call=call)
+
+
+def _misfit(signature: Signature, given: int) -> str | None:
+    """The lite interpreter would pass None for a missing argument, and then fail obscurely."""
+    if not given:
+        return "needs inputs; bundle some or pass --input."
+    if not len(signature.required) <= given < len(signature.arguments):
+        return f"was given {counted(given, 'input')}; pass one --input for each argument."
+    return None
 
 
 def takes_given_inputs(model: Model) -> bool:
@@ -129,7 +154,3 @@ def takes_given_inputs(model: Model) -> bool:
     if forward is None or model.method(_BUNDLED_INPUTS):
         return False
     return forward.signature is None or bool(forward.signature.required)
-
-
-def _blocked(outcome: Outcome, message: str) -> Trial:
-    return Trial("forward", Call("forward"), obstacle=(outcome, message))

@@ -34,7 +34,7 @@ def result_document(result: Result) -> dict[str, Any]:
 
 
 def save_run(run: Run, workspace: Workspace) -> Path:
-    file = workspace.runs / f"{run.started:%Y%m%dT%H%M%SZ}-{uuid.uuid4().hex[:8]}.json"
+    file = workspace.runs / f"{run.started:%Y%m%dT%H%M%S.%fZ}-{uuid.uuid4().hex[:8]}.json"
     write_atomically(file, json.dumps(to_document(run), indent=1) + "\n")
     ignore_in_git(workspace.runs, "*")
     return file
@@ -45,9 +45,15 @@ def load_run(file: Path) -> Run:
         fields = json.loads(read_text(file))
         if fields["format"] != FORMAT_VERSION:
             raise InputError(f"Cannot use {file}: it is in run format {fields['format']}; upgrade assetgen.")
-        results = (Result(**row | {"outcome": Outcome(row["outcome"])}) for row in fields["results"])
-        return Run(
-            datetime.fromisoformat(fields["started"]), fields["seconds"], fields["strict"], (*results,)
-        )
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot use {file}: it is not a whole run record.") from error
+        started, results = datetime.fromisoformat(fields["started"]), map(_parse_result, fields["results"])
+        return Run(started, float(fields["seconds"]), bool(fields["strict"]), tuple(results))
+    except (KeyError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot use {file}: it is not a whole run record; delete it.") from error
+
+
+def _parse_result(row: Any) -> Result:
+    result = Result(**row | {"outcome": Outcome(row["outcome"]), "evidence": None})
+    for name, kind in Result.__annotations__.items():
+        if not isinstance(getattr(result, name), kind):
+            raise TypeError(name)
+    return result

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
+from pathlib import Path
 
 from assetgen.devices.protocol import Reply
+from assetgen.errors import UnavailableError
 
 
 class Outcome(Enum):
@@ -63,10 +65,14 @@ class Run:
         return [result for result in self.results if result.outcome.fails(self.strict)]
 
     @property
+    def nothing_ran(self) -> bool:
+        return all(result.outcome is Outcome.UNSUPPORTED for result in self.results)
+
+    @property
     def exit_status(self) -> int:
         if self.failures:
             return 1
-        return 3 if all(result.outcome is Outcome.UNSUPPORTED for result in self.results) else 0
+        return UnavailableError.exit_status if self.nothing_ran else 0
 
     def by_file(self) -> list[list[Result]]:
         """The results of each file on each device."""
@@ -74,6 +80,13 @@ class Run:
         for result in self.results:
             groups.setdefault((result.device, result.file), []).append(result)
         return list(groups.values())
+
+
+def label_files(files: Iterable[str]) -> dict[str, str]:
+    """What a report calls each file: its stem, or its path if another file has that stem."""
+    stems = {file: Path(file).stem for file in set(files)}
+    uses = Counter(stems.values())
+    return {file: stem if uses[stem] == 1 else file for file, stem in stems.items()}
 
 
 def tally(results: Iterable[Result]) -> dict[Outcome, int]:

@@ -1,5 +1,6 @@
 """`assetgen bench`"""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -27,6 +28,18 @@ from assetgen.operations.bench import bench_files
 from assetgen.operations.selection import select_files
 from assetgen.text import counted, first_line
 from assetgen.workspace import Workspace
+
+_HEADINGS = (
+    "case",
+    "level",
+    "runtime",
+    "back end",
+    ">load ms",
+    ">p50 ms",
+    ">p90 ms",
+    ">per second",
+    ">peak MB",
+)
 
 
 @click.command("bench", context_settings={"show_default": True})
@@ -90,18 +103,20 @@ def command(
     settings = Settings(warmup, iterations, threads, timeout)
     baseline = load_baseline(baseline_file, settings) if baseline_file else {}
     files, sources = select_files(targets, workspace), find_assets(modules)
-    with working("Timing"), open_devices(device_ids) as devices:
-        found = bench_files(
-            files, devices, settings, sources=sources, pattern=pattern, input_files=input_files
-        )
-    on_devices = [measurement for measurement in found if measurement.level != EAGER]
-    changes = compare(on_devices, baseline)
-    slower = [change for change in changes if change.percent > threshold]
+    with contextlib.ExitStack() as stack:  # the times are printed before a device can fail to close
+        with working("Timing"):
+            devices = stack.enter_context(open_devices(device_ids))
+            found = bench_files(
+                files, devices, settings, sources=sources, pattern=pattern, input_files=input_files
+            )
+        on_devices = [measurement for measurement in found if measurement.level != EAGER]
+        changes = compare(on_devices, baseline)
+        if as_json:
+            print_json(to_document(found, settings) | {"changes": [asdict(change) for change in changes]})
+        else:
+            _print(found, changes, settings)
 
-    if as_json:
-        print_json(to_document(found, settings) | {"changes": [asdict(change) for change in changes]})
-    else:
-        _print(found, changes, settings)
+    slower = [change for change in changes if change.percent > threshold]
     for change in slower:
         name = f"{change.asset}::{change.case} on {change.level}"
         warn(f"{name} is {change.percent:.1f}% slower than the baseline.")
@@ -117,9 +132,8 @@ def command(
 
 def _print(measurements: Sequence[Measurement], changes: Sequence[Change], settings: Settings) -> None:
     percents = {(change.asset, change.case, change.level): f"{change.percent:+.1f}%" for change in changes}
-    headings = ["case", "level", "runtime", ">load ms", ">p50 ms", ">p90 ms", ">per second", ">peak MB"]
     print_table(
-        [*headings, *([">p50 change"] if changes else [])],
+        [*_HEADINGS, *([">p50 change"] if changes else [])],
         (
             [*_row(each), *([percents.get((each.asset, each.case, each.level), "-")] if changes else [])]
             for each in measurements
@@ -138,7 +152,7 @@ def _print(measurements: Sequence[Measurement], changes: Sequence[Change], setti
 def _row(each: Measurement) -> list[str]:
     times = (_figure(seconds, 1e3) for seconds in (each.load_seconds, each.p50_seconds, each.p90_seconds))
     rates = _figure(each.iterations_per_second, 1), _figure(each.peak_bytes, 1e-6)
-    return [f"{each.asset}::{each.case}", each.level, each.runtime, *times, *rates]
+    return [f"{each.asset}::{each.case}", each.level, each.runtime, each.backend, *times, *rates]
 
 
 def _figure(value: float | None, scale: float) -> str:

@@ -1,6 +1,8 @@
 """`assetgen run`"""
 
+import contextlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -24,6 +26,7 @@ from assetgen.operations.run import DEFAULT_TIMEOUT, Shard, run_files
 from assetgen.operations.selection import select_files
 from assetgen.runs.junit import to_junit
 from assetgen.runs.record import save_run, to_document
+from assetgen.runs.results import Run
 from assetgen.workspace import Workspace
 
 
@@ -72,12 +75,13 @@ def command(
     """
     files = select_files(targets, workspace)
     refuse_to_overwrite(junit, [*files, *input_files])
-    with progress_bar() as progress:
-        task = progress.add_task("Running", total=None)
-        with open_devices(device_ids) as devices:
+    _check_destinations(junit, repro_dir)
+    with contextlib.ExitStack() as stack:
+        with progress_bar() as progress:
+            task = progress.add_task("Running", total=None)
             run = run_files(
                 files,
-                devices,
+                stack.enter_context(open_devices(device_ids)),
                 pattern=pattern,
                 input_files=input_files,
                 shard=shard,
@@ -85,18 +89,36 @@ def command(
                 strict=strict,
                 on_result=lambda _, total: progress.update(task, total=total, advance=1),
             )
+        # These run last to first, then the devices close. A closed pipe or a full disk costs only one.
+        if repro_dir:
+            stack.callback(_write_repros, run, repro_dir, input_files, timeout)
+        if junit:
+            stack.callback(write_atomically, junit, to_junit(run))
+        _record(run, workspace)
+        if as_json:
+            print_json(to_document(run))
+        else:
+            print_run(run)
+    context.exit(run.exit_status)
+
+
+def _check_destinations(junit: Path | None, repro_dir: Path | None) -> None:
+    """Before a run that may be long."""
+    if junit and junit.is_dir():
+        raise InputError(f"--junit takes a file's name, and {junit} is a folder.")
+    if repro_dir and repro_dir.exists() and not repro_dir.is_dir():
+        raise InputError(f"--repro-dir takes a folder's name, and {repro_dir} is a file.")
+
+
+def _record(run: Run, workspace: Workspace) -> None:
     try:
         warn(f"Recorded in {save_run(run, workspace)}")
     except InputError as error:
-        warn(f"The run was not recorded. {error}")  # the verdicts below are what was asked for
-    if as_json:
-        print_json(to_document(run))
-    else:
-        print_run(run)
-    if junit:
-        write_atomically(junit, to_junit(run))
-    if repro_dir:
-        for result in run.results:
-            if result.evidence:
-                warn(f"Wrote {write_repro(result, repro_dir, input_files=input_files, timeout=timeout)}")
-    context.exit(run.exit_status)
+        warn(f"The run was not recorded. {error}")  # the verdicts are what was asked for
+
+
+def _write_repros(run: Run, parent: Path, input_files: Sequence[Path], timeout: float) -> None:
+    failures = [result for result in run.results if result.evidence]
+    folders = [write_repro(result, parent, input_files=input_files, timeout=timeout) for result in failures]
+    for folder in folders:
+        warn(f"Wrote {folder}")
