@@ -27,5 +27,5 @@ def compiler_arguments(include: Path, torch_version: str, output: Path) -> list[
 
 def fingerprint(*settings: str) -> str:
     """Changes with the source, so that an upgrade never runs an old build."""
-    sources = [file.read_bytes() for file in sorted(_FOLDER.iterdir())]
+    sources = [file.read_bytes() for file in sorted(_FOLDER.iterdir()) if file.suffix in (".cpp", ".h")]
     return hashlib.sha256(repr([sources, settings]).encode()).hexdigest()[:16]

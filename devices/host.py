@@ -1,7 +1,9 @@
 """The `host` device: the lite interpreter of a desktop torch, this Python's or another's."""
 
 import contextlib
+import os
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -9,15 +11,16 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from assetgen.cache import build_once, cache_folder, find_cached
+from assetgen.cache import cache_folder
 from assetgen.devices.inventory import Listing, Requirement
-from assetgen.devices.local import launch_locally
+from assetgen.devices.local import build_program, find_program, launch_locally
 from assetgen.devices.protocol import Device, Load, Runner
 from assetgen.errors import InputError, UnavailableError
 from assetgen.processes import last_line, run_tool
 
 _RUNNER = Path(__file__).parent / "runners" / "lite_runner.py"
 _VERSION = re.compile(r"\d+\.\d+\.\d+")
+_PYTHON = "bin/python"
 _BUILDING_RELEASES = ((2, 1), (2, 12))
 _INSTALL_TIMEOUT = 3600.0
 
@@ -31,20 +34,30 @@ class HostDevice:
         return f"host:{self.python}" if self.python else "host"
 
     def launch(self, job: Sequence[Load]) -> AbstractContextManager[Runner]:
-        return launch_locally([self._executable(), _RUNNER], job)
-
-    def _executable(self) -> Path:
-        if not (self.python and _VERSION.fullmatch(self.python)):
-            return Path(self.python or sys.executable).expanduser()
-        if folder := find_cached(f"torch/{self.python}"):
-            return folder / "bin" / "python"
-        raise UnavailableError(
-            f"torch {self.python} is not set up; run `assetgen setup torch {self.python}`."
-        )
+        return launch_locally([_find_python(self.python), _RUNNER], job)
 
 
 def open_host(python: str) -> AbstractContextManager[Device]:
+    if os.sep in python:
+        # Records and repro folders are read in other folders. Following links would leave a venv.
+        python = os.path.abspath(os.path.expanduser(python))  # noqa: PTH100, PTH111
+    _find_python(python)
     return contextlib.nullcontext(HostDevice(python or None))
+
+
+def _find_python(python: str | None) -> str | Path:
+    if not python:
+        return sys.executable
+    if _VERSION.fullmatch(python):
+        if installed := find_program(f"torch/{python}", _PYTHON):
+            return installed
+        raise UnavailableError(f"torch {python} is not set up; run `assetgen setup torch {python}`.")
+    if executable := shutil.which(python):
+        return executable
+    raise UnavailableError(
+        f"There is no Python at {python}; give one that has torch, as in host:VENV/bin/python, "
+        "or a release from `assetgen setup torch`, as in host:2.1.0."
+    )
 
 
 def install_torch(version: str, base_python: str = sys.executable) -> Path:
@@ -53,16 +66,17 @@ def install_torch(version: str, base_python: str = sys.executable) -> Path:
         raise InputError(f"{version!r} is not a torch release; write all three numbers, as in 2.1.0.")
 
     def install(folder: Path) -> None:
-        run_tool([base_python, "-m", "venv", folder], timeout=_INSTALL_TIMEOUT)
+        pip = [str(folder / _PYTHON), "-m", "pip", "--disable-pip-version-check"]
         try:
-            run_tool([folder / "bin" / "pip", "install", f"torch=={version}"], timeout=_INSTALL_TIMEOUT)
+            run_tool([base_python, "-m", "venv", folder], timeout=_INSTALL_TIMEOUT)
+            run_tool([*pip, "install", f"torch=={version}"], timeout=_INSTALL_TIMEOUT)
         except UnavailableError as error:
             raise UnavailableError(
-                f"Cannot install torch {version} ({last_line(str(error))}). "
-                "If that release has no build for this Python, choose another with --python."
+                f"Cannot install torch {version} ({last_line(str(error)).rstrip('.')}). "
+                "It takes a Python that has venv and a build of that release; choose one with --python."
             ) from error
 
-    return build_once(f"torch/{version}", install) / "bin" / "python"
+    return build_program(f"torch/{version}", _PYTHON, install)
 
 
 def installed_torch() -> str | None:
@@ -75,7 +89,8 @@ def installed_torch() -> str | None:
 def list_devices() -> list[Listing]:
     version = installed_torch()
     own = Listing("host", "ready", {"runtime": f"torch-{version}"})
-    others = sorted(path.name for path in cache_folder().glob("torch/*") if find_cached(f"torch/{path.name}"))
+    names = sorted(path.name for path in cache_folder().glob("torch/*"))
+    others = [name for name in names if find_program(f"torch/{name}", _PYTHON)]
     return [
         own if version else Listing("host", "no torch", remedy=requirements()[0].remedy),
         *(Listing(f"host:{other}", "ready", {"runtime": f"torch-{other}"}) for other in others),

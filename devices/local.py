@@ -1,21 +1,36 @@
-"""Runs a runner as a process of this machine, and follows its result file."""
+"""Runners that are programs of this machine: keeping them in the cache, and following their results."""
 
 import contextlib
+import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from assetgen.cache import build_once, find_cached
 from assetgen.cancellation import pause
 from assetgen.devices.protocol import Died, Load, Reply, Runner, TimedOut, decode_record, encode_job
 from assetgen.errors import UnavailableError
 from assetgen.processes import describe_exit, kill_group, log_tail
 
 _POLL_SECONDS = 0.002
+
+
+def find_program(name: str, program: str) -> Path | None:
+    """A program in the cache's folder `name`, unless it has since been deleted or its link broken."""
+    folder = find_cached(name)
+    return folder / program if folder and shutil.which(folder / program) else None
+
+
+def build_program(name: str, program: str, fill: Callable[[Path], None]) -> Path:
+    """Like `find_program`, but the folder is filled if it is missing or damaged."""
+    if (folder := find_cached(name)) and not find_program(name, program):
+        shutil.rmtree(folder)
+    return build_once(name, fill) / program
 
 
 @dataclass(frozen=True)

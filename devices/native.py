@@ -9,11 +9,10 @@ from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
 
-from assetgen.cache import build_once, find_cached
 from assetgen.devices.cpp_runner import BUILD_TIMEOUT, EXECUTABLE, compiler_arguments, fingerprint
 from assetgen.devices.host import installed_torch
 from assetgen.devices.inventory import Listing, Requirement
-from assetgen.devices.local import LocalDevice
+from assetgen.devices.local import LocalDevice, build_program, find_program
 from assetgen.devices.protocol import Device
 from assetgen.errors import InputError, UnavailableError
 from assetgen.processes import run_tool
@@ -41,16 +40,16 @@ def build_runner() -> Path:
             timeout=BUILD_TIMEOUT,
         )
 
-    return build_once(_cache_name(), compile_into) / EXECUTABLE
+    return build_program(_cache_name(), EXECUTABLE, compile_into)
 
 
 def open_native(detail: str) -> AbstractContextManager[Device]:
     if detail:
         raise InputError("`native` takes nothing after it; it always uses the installed torch.")
-    folder = find_cached(_cache_name())
-    if folder is None:
+    runner = find_program(_cache_name(), EXECUTABLE)
+    if runner is None:
         raise UnavailableError(f"The native runner is not built for this torch; {_SET_UP}.")
-    return contextlib.nullcontext(LocalDevice("native", (folder / EXECUTABLE,)))
+    return contextlib.nullcontext(LocalDevice("native", (runner,)))
 
 
 def list_devices() -> list[Listing]:
@@ -68,11 +67,15 @@ def requirements() -> list[Requirement]:
 
 
 def _is_built() -> bool:
-    return bool(installed_torch() and find_cached(_cache_name()))
+    return bool(installed_torch() and find_program(_cache_name(), EXECUTABLE))
 
 
 def _compiler() -> list[str]:
-    return shlex.split(os.environ.get("CXX", "")) or ["c++"]
+    command = os.environ.get("CXX", "")
+    try:
+        return shlex.split(command) or ["c++"]
+    except ValueError:  # an open quote, so at best a path
+        return [command]
 
 
 def _torch() -> tuple[str, Path]:

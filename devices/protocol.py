@@ -1,6 +1,6 @@
 """The runner protocol: a job file goes in, and one record for each step comes out as it happens.
 
-docs/formats.md specifies both files for whoever writes a runner.
+docs/runner-protocol.md specifies both files for whoever writes a runner.
 """
 
 import base64

@@ -8,7 +8,7 @@ from types import ModuleType
 
 from assetgen.devices.inventory import Listing, Requirement
 from assetgen.devices.protocol import Device
-from assetgen.errors import InputError, did_you_mean
+from assetgen.errors import InputError, UnavailableError, did_you_mean
 
 ALL = "all"
 
@@ -44,7 +44,9 @@ def requirements() -> list[Requirement]:
 def _expand(device_id: str) -> list[str]:
     if device_id != ALL:
         return [device_id]
-    return [listing.id for listing in list_devices() if listing.is_ready and listing.is_running]
+    if ready := [listing.id for listing in list_devices() if listing.is_ready and listing.is_running]:
+        return ready
+    raise UnavailableError("No device is ready; `assetgen doctor` says what is missing.")
 
 
 def _opener(device_id: str) -> Callable[[str], AbstractContextManager[Device]]:

@@ -1,13 +1,13 @@
-"""The `ios:` device: choosing a simulator, booting it, and spawning the runner in it."""
+"""The `ios:` device: choosing a simulator, saying what blocks it, and booting it."""
 
 import contextlib
 from collections.abc import Iterator
 
 from assetgen.devices.inventory import Listing, Requirement
 from assetgen.devices.ios import simctl
+from assetgen.devices.ios.device import SimulatorDevice
 from assetgen.devices.ios.runner import SimulatorRunner, find_runner
 from assetgen.devices.ios.simctl import Simulator
-from assetgen.devices.local import LocalDevice
 from assetgen.devices.protocol import Device
 from assetgen.errors import InputError, UnavailableError, did_you_mean
 
@@ -22,13 +22,12 @@ def open_simulator(wanted: str) -> Iterator[Device]:
         raise UnavailableError(f"Cannot use {_describe(simulator)}: {blocker[1]}.")
     assert runner is not None
     with contextlib.ExitStack() as stack:
-        if not simulator.is_booted and simctl.boot(simulator.udid):
-            stack.callback(simctl.shut_down, simulator.udid)
+        if not simulator.is_booted:
+            stack.callback(simctl.shut_down, simulator.udid)  # first, since Ctrl-C does not stop a boot
+            if not simctl.boot(simulator.udid):
+                stack.pop_all()
         simctl.wait_until_ready(simulator.udid)
-        # A simulator shares this machine's files, so nothing is pushed.
-        yield LocalDevice(
-            f"ios:{simulator.udid}", ("xcrun", "simctl", "spawn", simulator.udid, runner.executable)
-        )
+        yield SimulatorDevice(simulator.udid, runner.executable)
 
 
 def list_devices() -> list[Listing]:

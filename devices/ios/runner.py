@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.cache import build_once, cache_folder, find_cached
+from assetgen.cache import cache_folder
 from assetgen.devices.cpp_runner import BUILD_TIMEOUT, EXECUTABLE, compiler_arguments, fingerprint
 from assetgen.devices.ios.simctl import xcrun
+from assetgen.devices.local import build_program, find_program
 from assetgen.errors import InputError
 from assetgen.files import read_text, write_atomically
 
@@ -48,18 +49,18 @@ def build_runner(libtorch: Path) -> SimulatorRunner:
 
     stamps = (f"{archive} {archive.stat().st_size} {archive.stat().st_mtime_ns}" for archive in archives)
     name = f"ios/{fingerprint(version, *stamps)}"
-    folder = build_once(name, compile_into)
+    executable = build_program(name, EXECUTABLE, compile_into)
     write_atomically(_choice_file(), json.dumps([name, architecture, version]))
-    return SimulatorRunner(folder / EXECUTABLE, architecture, version)
+    return SimulatorRunner(executable, architecture, version)
 
 
 def find_runner() -> SimulatorRunner | None:
     try:
         name, architecture, version = json.loads(_choice_file().read_bytes())
+        executable = find_program(name, EXECUTABLE)
     except (OSError, TypeError, ValueError):
         return None
-    folder = find_cached(name)
-    return SimulatorRunner(folder / EXECUTABLE, architecture, version) if folder else None
+    return SimulatorRunner(executable, architecture, version) if executable else None
 
 
 def _choice_file() -> Path:

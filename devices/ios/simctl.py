@@ -1,6 +1,7 @@
 """A thin wrapper around `xcrun simctl`."""
 
 import json
+import shlex
 import shutil
 import sys
 from dataclasses import dataclass
@@ -39,8 +40,23 @@ def xcrun(*arguments: str | Path, timeout: float = _TIMEOUT) -> str:
         raise
 
 
+def _simctl(*arguments: str, timeout: float = _TIMEOUT) -> str:
+    try:
+        return xcrun("simctl", *arguments, timeout=timeout)
+    except UnavailableError as error:
+        if complaint := find_complaint(str(error)):
+            raise UnavailableError(f"`simctl {shlex.join(arguments)}` failed: {complaint}") from error
+        raise
+
+
+def find_complaint(output: str) -> str | None:
+    """On one line, what simctl said of a failure of its own, as opposed to a spawned program's."""
+    _, heading, rest = output.partition("An error was encountered processing the command")
+    return " ".join((rest.partition("\n")[2] or rest or heading).split()) or None
+
+
 def list_simulators() -> list[Simulator]:
-    listing = xcrun("simctl", "list", "-j")
+    listing = _simctl("list", "-j")
     try:
         return parse_simulators(listing)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -62,7 +78,7 @@ def parse_simulators(listing: str) -> list[Simulator]:
                 udid=device["udid"],
                 name=device["name"],
                 system=system,
-                is_booted=device["state"] != "Shutdown",
+                is_booted=device["state"] in ("Booted", "Booting"),
                 architectures=tuple(runtime.get("supportedArchitectures", ())),
                 problem=None if device["isAvailable"] else device.get("availabilityError", "not available"),
             )
@@ -78,7 +94,7 @@ def boot(udid: str) -> bool:
 
 
 def wait_until_ready(udid: str) -> None:
-    xcrun("simctl", "bootstatus", udid, "-b", timeout=_BOOT_TIMEOUT)
+    _simctl("bootstatus", udid, "-b", timeout=_BOOT_TIMEOUT)
 
 
 def shut_down(udid: str) -> None:
@@ -87,7 +103,7 @@ def shut_down(udid: str) -> None:
 
 def _change_state(verb: str, udid: str, *, unless: str) -> bool:
     try:
-        xcrun("simctl", verb, udid, timeout=_BOOT_TIMEOUT)
+        _simctl(verb, udid, timeout=_BOOT_TIMEOUT)
     except UnavailableError as error:
         if f"current state: {unless}" not in str(error):
             raise

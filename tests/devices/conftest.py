@@ -1,0 +1,3 @@
+from runs.harness import faulty, native
+
+__all__ = ["faulty", "native"]
