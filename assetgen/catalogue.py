@@ -14,7 +14,7 @@ from assetgen.errors import InputError
 from assetgen.files import read_bytes
 
 ENTRY_POINT_GROUP = "assetgen.modules"
-_BUILT_IN_PACKAGE = "assetgen.ops_modules"
+BUILT_IN_PACKAGE = "assetgen.ops_modules"
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Entry:
 
 def find_assets(module_paths: Iterable[Path] = ()) -> dict[str, Entry]:
     """The built-in assets, those of installed plug-ins, and those in the given files or folders."""
-    entries = list(_installed_entries(_BUILT_IN_PACKAGE))
+    entries = list(_installed_entries(BUILT_IN_PACKAGE))
     for plugin in entry_points(group=ENTRY_POINT_GROUP):
         entries.extend(_installed_entries(plugin.module))
     for path in module_paths:

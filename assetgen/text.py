@@ -17,3 +17,7 @@ def first_line(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def kilobytes(size: int) -> str:
+    return f"{size / 1000:,.0f} kB"

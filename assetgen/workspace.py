@@ -1,5 +1,6 @@
 """The folder that holds a team's assets and run records."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,10 @@ class Workspace:
         return self.root / "assets"
 
     @property
+    def history(self) -> Path:
+        return self.assets / "history"
+
+    @property
     def runs(self) -> Path:
         return self.root / ".assetgen" / "runs"
 
@@ -51,6 +56,6 @@ def ignore_in_git(folder: Path, pattern: str) -> None:
     """Add a line to the folder's `.gitignore`, unless it is there."""
     file = folder / ".gitignore"
     content = read_bytes(file) if file.exists() else b""
-    if pattern.encode() not in content.split():
+    if (line := os.fsencode(pattern)) not in content.splitlines():
         separator = b"\n" if content and not content.endswith(b"\n") else b""
-        write_atomically(file, content + separator + f"{pattern}\n".encode())
+        write_atomically(file, content + separator + line + b"\n")

@@ -62,6 +62,11 @@ class Expected(Outputs):
                 mismatches.append(f"tensor {index}: {mismatch}")
         return Comparison(mismatches[0] if mismatches else None, max(errors, default=None))
 
+    def compare_stored(self, other: "Expected") -> str | None:
+        """How another build's expectation differs. Neither holds the values of a random tensor."""
+        rules = [rule if rule.keys() == TOLERANCE_KEYS else {} for rule in self.rules]
+        return Expected(self.facts, self.tensors, rules).compare(other).mismatch
+
 
 def _compare_values(rule: Rule, wanted: Array, found: Array) -> tuple[str | None, float]:
     with np.errstate(invalid="ignore", over="ignore"):

@@ -1,6 +1,6 @@
 """What the command and its build workers send each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
@@ -16,6 +16,7 @@ class Stage(Enum):
     REFERENCE = "reference"  # computing the expected output with eager torch
     EXPORT = "export"  # saving the file, and loading it again
     VERIFY = "verify"  # running the case on the lite interpreter
+    CHECK = "check"  # holding the file to the newest runtime of each of its phones
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Request:
 @dataclass(frozen=True)
 class Batch:
     requests: tuple[Request, ...]
-    folder: Path
+    log_folder: Path
     jobs: int
     step_timeout: float
 
@@ -51,9 +52,10 @@ class Failure:
 
 @dataclass(frozen=True)
 class Built:
-    """An asset's file, or every reason why it has none."""
+    """An asset's bytes, or every reason why it has none."""
 
     name: str
-    file: Path | None = None
+    data: bytes | None = field(default=None, repr=False)
     case_count: int = 0
     failures: tuple[Failure, ...] = ()
+    dependencies: tuple[str, ...] = field(default=(), repr=False)  # the files that the worker read

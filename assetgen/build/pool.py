@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
+from assetgen.build.cache import BuildCache
 from assetgen.build.messages import Batch, Built, Request
 from assetgen.workers import start_worker
 
@@ -16,16 +17,28 @@ def default_jobs() -> int:
 
 
 def build(
-    requests: Sequence[Request], *, jobs: int | None = None, step_timeout: float = DEFAULT_STEP_TIMEOUT
+    requests: Sequence[Request],
+    *,
+    jobs: int | None = None,
+    step_timeout: float = DEFAULT_STEP_TIMEOUT,
+    use_cache: bool = True,
 ) -> Generator[Built, None, None]:
-    """Yield a result for each request, as they finish. A result's file lasts until the next is asked for."""
+    """Yield a result for each request, as they finish. torch is not started if the cache has them all."""
+    cache, unbuilt = BuildCache(), {}
+    for request in requests:
+        if use_cache and (cached := cache.fetch(request)):
+            yield cached
+        else:
+            unbuilt[request.entry.name] = request
+    if not unbuilt:
+        return
     with (
         tempfile.TemporaryDirectory(prefix="assetgen-build-") as folder,
         start_worker("assetgen.build.worker.supervisor:serve") as supervisor,
     ):
-        supervisor.send(Batch(tuple(requests), Path(folder), jobs or default_jobs(), step_timeout))
-        for _ in requests:
+        supervisor.send(Batch(tuple(unbuilt.values()), Path(folder), jobs or default_jobs(), step_timeout))
+        for _ in unbuilt:
             built: Built = supervisor.receive()
+            if use_cache:
+                cache.keep(unbuilt[built.name], built)
             yield built
-            if built.file:
-                built.file.unlink()

@@ -68,3 +68,7 @@ def timeout_option(default: float, subject: str) -> Callable[[Callable[..., Any]
     seconds = click.FloatRange(min=0, min_open=True, max=1_000_000)
     text = f"The limit for {subject}.  [default: {default:g}]"
     return click.option("--timeout", type=seconds, default=default, metavar="SECONDS", help=text)
+
+
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+reason_option = click.option("--reason", default="", metavar="TEXT", help="Why, for the manifest.")

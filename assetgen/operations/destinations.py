@@ -2,48 +2,24 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from assetgen.errors import InputError
-from assetgen.workspace import TEMPORARY_SUFFIX, AssetSet, Workspace, ignore_in_git
+from assetgen.workspace import Workspace
 
 _CHECKOUT_FOLDERS = {"android": "android/pytorch_android/src/androidTest/assets", "ios": "ios/TestApp/models"}
 _CHECKOUT_REPORTS = "test/mobile/model_test"
 
 
-class Destination(Protocol):
-    def folder(self, platform: str) -> Path | None:
-        """None where the platform has no place."""
-
-    def prepare(self, asset_set: AssetSet) -> None:
-        """Called once a set is about to get a file."""
-
-
 @dataclass(frozen=True)
-class InWorkspace:
-    workspace: Workspace
-
-    def folder(self, platform: str) -> Path:
-        return self.workspace.folder(platform)
-
-    def prepare(self, asset_set: AssetSet) -> None:
-        if asset_set.temporary:
-            ignore_in_git(self.workspace.assets, f"*{TEMPORARY_SUFFIX}.ptl")
-
-
-@dataclass(frozen=True)
-class InFolder:
+class Folder:
     path: Path
 
     def folder(self, platform: str) -> Path:
         return self.path
 
-    def prepare(self, asset_set: AssetSet) -> None:
-        pass
-
 
 @dataclass(frozen=True)
-class InCheckout:
+class Checkout:
     root: Path
 
     def __post_init__(self) -> None:
@@ -59,7 +35,8 @@ class InCheckout:
         return self.root / _CHECKOUT_REPORTS / "coverage.yaml"
 
     def folder(self, platform: str) -> Path | None:
+        """None for a platform that upstream has no place for."""
         return self.root / _CHECKOUT_FOLDERS[platform] if platform in _CHECKOUT_FOLDERS else None
 
-    def prepare(self, asset_set: AssetSet) -> None:
-        pass
+
+Destination = Workspace | Folder | Checkout

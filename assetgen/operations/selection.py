@@ -5,11 +5,15 @@ from pathlib import Path
 
 from assetgen.errors import InputError, did_you_mean
 from assetgen.files import read_bytes
+from assetgen.storage.transaction import STAGING, exclusively
 from assetgen.workspace import SETS, Workspace
 
 
 def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
     """With no target: the workspace's stored assets, or its on-the-fly ones if it has only those."""
+    if (workspace.assets / STAGING).exists():
+        with exclusively(workspace.assets):
+            pass  # taking the lock finishes a change that was cut short, or waits for one under way
     if targets:
         return _distinct(file for target in targets for file in _resolve(target, workspace))
     files = _workspace_files(workspace, temporary=False) or _workspace_files(workspace, temporary=True)
@@ -18,6 +22,13 @@ def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
             f"There are no assets in {workspace.assets}; run `assetgen generate`, or name a file."
         )
     return _distinct(files)
+
+
+def select_one_file(target: str, workspace: Workspace) -> Path:
+    file, *others = select_files([target], workspace)
+    if others:
+        raise InputError(f"{target} is several different files, such as {file} and {others[0]}; name one.")
+    return file
 
 
 def _workspace_files(workspace: Workspace, *, temporary: bool) -> list[Path]:
@@ -32,9 +43,11 @@ def _resolve(target: str, workspace: Workspace) -> list[Path]:
         return named
     path = Path(target)
     if target and path.is_dir():
-        return _files_in(path)
+        return model_files_in(path)
     if target and path.exists():
         return [path]
+    if "@" in target and "/" not in target:
+        return _revision_files(target, workspace)
     if target in SETS:
         raise InputError(f"The workspace has no {target} assets; run `assetgen generate {target}`.")
     if path.suffix or len(path.parts) > 1:
@@ -43,8 +56,19 @@ def _resolve(target: str, workspace: Workspace) -> list[Path]:
     raise InputError(f"There is no file or generated asset named {target!r}.{advice}")
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _revision_files(target: str, workspace: Workspace) -> list[Path]:
+    # Imported here because storage needs NumPy, which `inspect` and `check` start without.
+    from assetgen.storage.store import open_store
+    from assetgen.storage.targets import revision_files
+
+    with open_store(workspace) as store:
+        return revision_files(store, target)
+
+
+def model_files_in(folder: Path) -> list[Path]:
     """Hidden files and folders are skipped: macOS leaves a `._NAME.ptl` beside each file that it copies."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder.")
     files = [
         file
         for file in sorted(folder.rglob("*.[pP][tT][lL]"))

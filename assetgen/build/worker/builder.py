@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from assetgen.asset.description import AssetDescription
+from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
 from assetgen.build.messages import Built, Failure, Request, Stage, Step
 from assetgen.build.worker.assembler import export
 from assetgen.build.worker.compiler import CompiledCase, compile_case, takes_weights
@@ -16,10 +16,12 @@ from assetgen.build.worker.finishing import finish
 from assetgen.build.worker.proof import TORCH_VERSION, Prover
 from assetgen.build.worker.steps import Refusal, Steps
 from assetgen.cases import Asset
+from assetgen.compatibility.check import platform_errors
+from assetgen.ptl.model import Model
 
 
-def build_asset(request: Request, folder: Path, send: Callable[[Step | Failure], None]) -> Built:
-    """Write the asset into `folder`, or find every case that stands in the way."""
+def build_asset(request: Request, send: Callable[[Step | Failure], None]) -> Built:
+    """Make the asset's bytes, or find every case that stands in the way."""
     name, steps = request.entry.name, Steps(str(request.entry.file), send)
     asset = None
     with steps.attempt(Stage.IMPORT):
@@ -34,14 +36,26 @@ def build_asset(request: Request, folder: Path, send: Callable[[Step | Failure],
         for case in prover.asset.description.cases:
             with steps.attempt(Stage.VERIFY, asset.cases[case.name]):
                 prover.prove(case)
-    file = folder / f"{name}.ptl"
+        _check_for_phones(prover.asset.model, asset, steps)
     if prover and not steps.failures:
         with steps.attempt(Stage.VERIFY):
             prover.run_self_check()
-            file.write_bytes(prover.asset.model.data)
-    if steps.failures:
-        return Built(name, failures=tuple(steps.failures))
-    return Built(name, file, len(cases))
+            return Built(name, prover.asset.model.data, len(cases))
+    return Built(name, failures=tuple(steps.failures))
+
+
+def _check_for_phones(model: Model, asset: Asset, steps: Steps) -> None:
+    """Running on this torch proves nothing about a runtime that stopped at 2.1."""
+    problems: dict[str | None, dict[str, None]] = {}
+    with steps.attempt(Stage.CHECK):
+        for platform in (each for each in asset.platforms if each in MOBILE_PLATFORMS):
+            for finding in platform_errors(model, platform):
+                problems.setdefault(finding.case, {})[str(finding)] = None
+    for name, messages in problems.items():
+        with steps.attempt(Stage.CHECK, asset.cases.get(name or "")):
+            raise Refusal(
+                "\n".join([*messages, 'An asset that is not for phones has platforms=["desktop"].'])
+            )
 
 
 def import_asset(request: Request) -> Asset:

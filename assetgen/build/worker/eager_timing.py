@@ -5,7 +5,7 @@ from multiprocessing.connection import Connection
 
 import torch
 
-from assetgen.asset.expected import TOLERANCE_KEYS, Expected
+from assetgen.asset.expected import Expected
 from assetgen.build.messages import Request
 from assetgen.build.worker.builder import import_asset
 from assetgen.build.worker.compiler import compile_case, prepare
@@ -46,9 +46,7 @@ def _check(asset: Asset, name: str, stored: Expected) -> str | None:
     compiled = compile_case(asset.name, asset.cases[name], None, steps)
     if compiled is None:
         return steps.failures[0].message
-    # `compile_case` has held a random case to its distribution, and keeps none of its values.
-    rules = [rule if rule.keys() == TOLERANCE_KEYS else {} for rule in stored.rules]
-    mismatch = Expected(stored.facts, stored.tensors, rules).compare(compiled.reference.expected).mismatch
+    mismatch = stored.compare_stored(compiled.reference.expected)
     return (
         mismatch and f"The source, with its seeded weights, is not what this file was built from: {mismatch}."
     )

@@ -10,11 +10,13 @@ import os
 import signal
 import time
 from collections import deque
+from dataclasses import replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from assetgen.build.messages import Batch, Built, Failure, Request, Stage, Step
 from assetgen.build.worker.builder import build_asset
+from assetgen.build.worker.dependencies import watch_files
 from assetgen.processes import describe_exit, log_tail
 
 _FORK = multiprocessing.get_context("fork")
@@ -42,13 +44,13 @@ class _Worker:
     def __init__(self, request: Request, batch: Batch, command: Connection) -> None:
         self._name = request.entry.name
         self._timeout = batch.step_timeout
-        self._log = batch.folder / f"{self._name}.output"
+        self._log = batch.log_folder / f"{self._name}.output"
         self._log.touch()
         self._step = Step(Stage.IMPORT, None, str(request.entry.file), 1)
         self._failures: list[Failure] = []
         self.deadline = time.monotonic() + self._timeout
         self.messages, sender = _FORK.Pipe(duplex=False)
-        self._process = _FORK.Process(target=_work, args=(request, batch.folder, self._log, sender, command))
+        self._process = _FORK.Process(target=_work, args=(request, self._log, sender, command))
         with sender:
             self._process.start()
 
@@ -82,9 +84,11 @@ class _Worker:
         return built
 
 
-def _work(request: Request, folder: Path, log: Path, sender: Connection, command: Connection) -> None:
+def _work(request: Request, log: Path, sender: Connection, command: Connection) -> None:
     command.close()  # or the command would not notice the supervisor's death
     with log.open("ab") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
-    sender.send(build_asset(request, folder, sender.send))
+    dependencies = watch_files()
+    built = build_asset(request, sender.send)
+    sender.send(replace(built, dependencies=dependencies()))

@@ -6,24 +6,28 @@ from typing import Any
 
 import click
 
-from assetgen.build.messages import Failure
+from assetgen.build.messages import DEFAULT_BYTECODE, Failure
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
 from assetgen.catalogue import find_assets
 from assetgen.cli.coverage_table import print_levels
 from assetgen.cli.options import (
     PATH,
+    dry_run_option,
     json_option,
     modules_option,
     production_option,
+    reason_option,
     timeout_option,
     workspace_option,
 )
 from assetgen.cli.output import detail, print_json, print_table, progress_bar, say, warn
+from assetgen.cli.storage_report import print_coverage_changes, print_update, update_document
 from assetgen.coverage.report import to_document
 from assetgen.errors import InputError
-from assetgen.operations.destinations import Destination, InCheckout, InFolder, InWorkspace
-from assetgen.operations.generate import Generated, Generation, generate, plan_generation
-from assetgen.text import counted
+from assetgen.operations.destinations import Checkout, Destination, Folder
+from assetgen.operations.generate import Generated, Generation, build_assets, publish
+from assetgen.operations.generation_plan import plan_generation
+from assetgen.text import counted, kilobytes
 from assetgen.workspace import Workspace
 
 
@@ -39,6 +43,16 @@ from assetgen.workspace import Workspace
     help="Give a model torchvision's pretrained weights, or a saved state dict. Repeatable.",
 )
 @click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Workers.  [default: one a core]")
+@click.option(
+    "--bytecode",
+    type=click.IntRange(4, 9),
+    default=DEFAULT_BYTECODE,
+    metavar="N",
+    help=f"Below 8 for older runtimes, 9 for a flatbuffer.  [default: {DEFAULT_BYTECODE}]",
+)
+@click.option("--no-cache", is_flag=True, help="Build again even if nothing has changed.")
+@dry_run_option
+@reason_option
 @timeout_option(DEFAULT_STEP_TIMEOUT, "each step of each case")
 @modules_option
 @workspace_option
@@ -52,6 +66,10 @@ def command(
     production_file: Path | None,
     weights: tuple[str, ...],
     jobs: int | None,
+    bytecode: int,
+    no_cache: bool,
+    dry_run: bool,
+    reason: str,
     timeout: float,
     modules: tuple[Path, ...],
     workspace: Workspace,
@@ -71,17 +89,28 @@ def command(
         _destination(out, pytorch_root, workspace),
         production_file=production_file,
         weights=dict(map(_parse_weights, weights)),
+        bytecode=bytecode,
     )
     with progress_bar() as progress:
         task = progress.add_task("Building", total=len(plan.orders))
-        generation = generate(
-            plan, jobs=jobs, step_timeout=timeout, on_asset=lambda _: progress.advance(task)
+        builds = build_assets(
+            plan,
+            jobs=jobs,
+            step_timeout=timeout,
+            use_cache=not no_cache,
+            on_built=lambda _: progress.advance(task),
         )
+    generation = publish(plan, builds, reason=reason, dry_run=dry_run)
 
     if as_json:
-        print_json(_to_document(generation))
+        print_json(_to_document(generation) | {"dry_run": dry_run})
     else:
-        _print(generation)
+        _print_built([asset for asset in generation.assets if asset.files], dry_run)
+        print_coverage_changes(generation.coverage_changes, plan.production)
+        _print_failed(generation.failed)
+        if generation.coverage:
+            say()
+            print_levels(generation.coverage)
     if plan.coverage_file:
         warn(
             f"Wrote {plan.coverage_file}." if generation.coverage else f"Left {plan.coverage_file} as it was."
@@ -93,8 +122,8 @@ def _destination(out: Path | None, pytorch_root: Path | None, workspace: Workspa
     if out and pytorch_root:
         raise InputError("Give either --out or --pytorch-root, not both.")
     if pytorch_root:
-        return InCheckout(pytorch_root)
-    return InFolder(out) if out else InWorkspace(workspace)
+        return Checkout(pytorch_root)
+    return Folder(out) if out else workspace
 
 
 def _parse_weights(option: str) -> tuple[str, str]:
@@ -104,34 +133,35 @@ def _parse_weights(option: str) -> tuple[str, str]:
     return name, source
 
 
-def _state(asset: Generated) -> str:
-    if asset.failures:
-        return "failed"
-    return "written" if asset.changed else "unchanged"
+def _print_built(assets: list[Generated], dry_run: bool) -> None:
+    if not assets:
+        return
+    print_table(
+        ["asset", ">cases", ">size", "state"],
+        ([_label(a), str(a.case_count), kilobytes(a.size), a.state.value] for a in assets),
+    )
+    folders = ", ".join(sorted({str(file.parent) for asset in assets for file in asset.files}))
+    totals = f"{counted(len(assets), 'asset')} with {counted(sum(a.case_count for a in assets), 'case')}"
+    say(f"\n{totals}; a dry run, so nothing was written" if dry_run else f"\n{totals} in {folders}")
+    for asset in assets:
+        if asset.update:
+            print_update(asset.name, asset.update)
 
 
-def _print(generation: Generation) -> None:
-    built = [asset for asset in generation.assets if asset.files]
-    if built:
-        print_table(
-            ["asset", ">cases", ">size", "state"],
-            ([a.name, str(a.case_count), f"{a.size / 1000:,.0f} kB", _state(a)] for a in built),
-        )
-        folders = ", ".join(sorted({str(file.parent) for asset in built for file in asset.files}))
-        cases = counted(sum(asset.case_count for asset in built), "case")
-        say(f"\n{counted(len(built), 'asset')} with {cases} in {folders}")
-    for asset in generation.failed:
+def _label(asset: Generated) -> str:
+    return f"{asset.name}@{asset.update.revision.number}" if asset.update else asset.name
+
+
+def _print_failed(assets: list[Generated]) -> None:
+    for asset in assets:
         for failure in asset.failures:
             step = failure.step
             name = f"{asset.name}::{step.case}" if step.case else asset.name
             say(f"\n{step.file}:{step.line}: {name} failed at stage {step.stage.value}", "bold red")
             say(detail(failure.message))
-    if generation.failed:
-        names = ", ".join(asset.name for asset in generation.failed)
-        say(f"\n{counted(len(generation.failed), 'asset')} failed, and left as before: {names}", "bold red")
-    if generation.coverage:
-        say()
-        print_levels(generation.coverage)
+    if assets:
+        names = ", ".join(asset.name for asset in assets)
+        say(f"\n{counted(len(assets), 'asset')} failed, and left as before: {names}", "bold red")
 
 
 def _to_document(generation: Generation) -> dict[str, Any]:
@@ -139,14 +169,16 @@ def _to_document(generation: Generation) -> dict[str, Any]:
         "assets": [
             {
                 "name": asset.name,
-                "state": _state(asset),
+                "state": asset.state.value,
                 "files": [str(file) for file in asset.files],
                 "cases": asset.case_count,
                 "bytes": asset.size,
+                **(update_document(asset.update) if asset.update else {}),
                 "failures": [_failure_document(failure) for failure in asset.failures],
             }
             for asset in generation.assets
         ],
+        "coverage_changes": [asdict(change) for change in generation.coverage_changes],
         "coverage": generation.coverage and to_document(generation.coverage),
     }
 

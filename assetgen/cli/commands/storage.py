@@ -1,0 +1,184 @@
+"""`assetgen storage`"""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from assetgen.asset.description import PLATFORMS
+from assetgen.catalogue import find_assets
+from assetgen.cli.options import (
+    PATH,
+    dry_run_option,
+    json_option,
+    modules_option,
+    reason_option,
+    workspace_option,
+)
+from assetgen.cli.output import print_json, print_table, say
+from assetgen.cli.storage_report import print_difference, print_update, update_document
+from assetgen.errors import InputError
+from assetgen.operations import storage
+from assetgen.operations.selection import select_one_file
+from assetgen.storage.update import Update
+from assetgen.text import counted, kilobytes
+from assetgen.workspace import Workspace
+
+
+@click.group("storage")
+def command() -> None:
+    """Look after the stored assets and their revisions."""
+
+
+@command.command("list")
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@workspace_option
+@json_option
+def list_revisions(names: tuple[str, ...], workspace: Workspace, as_json: bool) -> None:
+    """List the current revisions, or every revision of the named assets."""
+    assets = storage.stored_assets(workspace, names)
+    if as_json:
+        print_json({"assets": {name: asdict(asset) for name, asset in assets.items()}})
+        return
+    print_table(
+        ["revision", "current for", "date", ">size", "torch", ">bytecode", ">cases", "reason"],
+        (
+            [
+                f"{name}@{revision.number}",
+                ", ".join(asset.platforms_of(revision))
+                or ("-" if revision.history_file else "- (bytes not kept)"),
+                revision.date[:10],
+                kilobytes(revision.size),
+                revision.torch or "-",
+                str(revision.bytecode_version or "-"),
+                str(len(revision.cases)),
+                revision.reason,
+            ]
+            for name, asset in assets.items()
+            for revision in (asset.revisions if names else asset.current_revisions)
+        ),
+    )
+
+
+@command.command()
+@click.argument("old", metavar="NAME[@REVISION]|FILE")
+@click.argument("new", required=False, metavar="[NAME[@REVISION]|FILE]")
+@workspace_option
+@json_option
+def diff(old: str, new: str | None, workspace: Workspace, as_json: bool) -> None:
+    """Show what changed between two revisions or files.
+
+    NAME alone compares its current revision with the one before; NAME@REVISION, that with the current one.
+    """
+    if new is None:
+        name, _, revision = old.partition("@")
+        old, new = f"{name}@{revision or 'previous'}", f"{name}@current"
+    difference = storage.diff_files(select_one_file(old, workspace), select_one_file(new, workspace))
+    if as_json:
+        print_json({"old": old, "new": new, **asdict(difference)})
+    else:
+        say(f"From {old} to {new}", "bold")
+        print_difference(difference)
+
+
+@command.command()
+@modules_option
+@workspace_option
+@json_option
+@click.pass_context
+def verify(context: click.Context, modules: tuple[Path, ...], workspace: Workspace, as_json: bool) -> None:
+    """Find missing, altered and stray files, and assets older than their source."""
+    findings = storage.verify_storage(workspace, find_assets(modules))
+    faults = [finding for finding in findings if finding.is_fault]
+    if as_json:
+        rows = [
+            {"kind": f.kind.value, "file": str(f.file), "is_fault": f.is_fault, "advice": f.advice}
+            for f in findings
+        ]
+        print_json({"findings": rows})
+    else:
+        for finding in findings:
+            say(f"{finding.kind.value}: {finding.file}. {finding.advice}", "red" if finding.is_fault else "")
+        say(counted(len(faults), "fault") if faults else "The stored files match the manifest.", "bold")
+    context.exit(1 if faults else 0)
+
+
+@command.command()
+@click.argument("target", metavar="NAME@REVISION")
+@reason_option
+@workspace_option
+@json_option
+def restore(target: str, reason: str, workspace: Workspace, as_json: bool) -> None:
+    """Make an old revision current again, as a new revision."""
+    name, _, number = target.partition("@")
+    if not number.isdecimal():
+        raise InputError(f"Name the revision, as in {name}@1; `assetgen storage list {name}` shows them.")
+    _print_updates({name: storage.restore(workspace, name, int(number), reason)}, as_json)
+
+
+@command.command()
+@click.option(
+    "--keep-days",
+    type=click.IntRange(0, 100_000),
+    default=storage.DEFAULT_KEEP_DAYS,
+    metavar="N",
+    help=f"Keep revisions made in the last N days.  [default: {storage.DEFAULT_KEEP_DAYS}]",
+)
+@dry_run_option
+@workspace_option
+@json_option
+def prune(keep_days: int, dry_run: bool, workspace: Workspace, as_json: bool) -> None:
+    """Drop old revisions. A current one is never dropped."""
+    dropped = [
+        f"{name}@{revision.number}" for name, revision in storage.prune(workspace, keep_days, dry_run=dry_run)
+    ]
+    if as_json:
+        print_json({"dropped": dropped, "dry_run": dry_run})
+    else:
+        summary = f"{'Would drop' if dry_run else 'Dropped'} {counted(len(dropped), 'revision')}"
+        say(f"{summary}: {', '.join(dropped)}" if dropped else f"{summary}.")
+
+
+@command.command("import")
+@click.argument("folder", type=PATH, metavar="DIR")
+@click.option(
+    "--platform",
+    "platforms",
+    type=click.Choice(PLATFORMS),
+    multiple=True,
+    help="Store the files for it. Repeatable.  [default: those of the asset of that name, else both phones]",
+)
+@reason_option
+@modules_option
+@workspace_option
+@json_option
+def import_folder(
+    folder: Path,
+    platforms: tuple[str, ...],
+    reason: str,
+    modules: tuple[Path, ...],
+    workspace: Workspace,
+    as_json: bool,
+) -> None:
+    """Adopt an existing set of .ptl files, such as upstream's."""
+    updates = storage.import_folder(
+        workspace, folder, find_assets(modules), platforms=platforms, reason=reason
+    )
+    _print_updates(updates, as_json)
+
+
+def _print_updates(updates: Mapping[str, Update], as_json: bool) -> None:
+    if as_json:
+        rows = [
+            {"name": name, "state": each.state.value, **update_document(each)}
+            for name, each in updates.items()
+        ]
+        print_json({"assets": rows})
+        return
+    print_table(
+        ["revision", "state"],
+        ([f"{name}@{each.revision.number}", each.state.value] for name, each in updates.items()),
+    )
+    for name, update in updates.items():
+        print_update(name, update)

@@ -1,0 +1,64 @@
+"""A digest of the source that declares an asset, taken without importing it."""
+
+import ast
+import functools
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+
+from assetgen.catalogue import BUILT_IN_PACKAGE, Entry
+from assetgen.files import read_bytes
+
+
+def source_digests(catalogue: Mapping[str, Entry]) -> Callable[[str], str | None]:
+    """For an asset's name: a digest of its module, and of those that it imports from its own package."""
+
+    @functools.cache
+    def read(file: Path, module: str) -> tuple[bytes, list[str]]:
+        source = read_bytes(file).replace(b"\r\n", b"\n")  # git may check it out either way
+        return source, list(
+            _imports(source, module if file.stem == "__init__" else module.rpartition(".")[0])
+        )
+
+    @functools.cache
+    def digest(name: str) -> str | None:
+        if name not in catalogue:
+            return None
+        entry, sources = catalogue[name], {}
+        pending = [(entry.module, entry.file)]
+        while pending:
+            module, file = pending.pop()
+            if module not in sources:
+                sources[module], imported = read(file, module)
+                pending += [(each, found) for each in imported if (found := _own_file(entry, each))]
+        return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:32]
+
+    return digest
+
+
+def _imports(source: bytes, package: str) -> Iterator[str]:
+    """Every name that may be a module."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return  # the build reports it
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package.rsplit(".", node.level - 1)[0] if node.level else ""
+            module = ".".join(filter(None, [base, node.module]))
+            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
+
+
+def _own_file(entry: Entry, module: str) -> Path | None:
+    root, parts = entry.import_root, module.split(".")
+    if root is None:
+        own = entry.module.split(".")
+        package = BUILT_IN_PACKAGE.split(".") if entry.module.startswith(BUILT_IN_PACKAGE) else own[:1]
+        depth = len(own) - len(package) + (entry.file.stem == "__init__")
+        if parts[: len(package)] != package or not depth:
+            return None
+        root, parts = entry.file.parents[depth - 1], parts[len(package) :]
+    place = root.joinpath(*parts)
+    return next((file for file in (place / "__init__.py", place.with_suffix(".py")) if file.is_file()), None)

@@ -1,0 +1,85 @@
+"""What changed between two files of an asset, leaving out what a comment or another CPU changes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from assetgen.asset.file import AssetFile
+from assetgen.ptl.model import Model
+from assetgen.storage.contents import CaseContents, cases_of, code_of, operators_in
+from assetgen.storage.likeness import Likeness
+
+
+@dataclass(frozen=True)
+class Difference:
+    """False when nothing changed."""
+
+    added_cases: Sequence[str]
+    removed_cases: Sequence[str]
+    changed_cases: Mapping[str, Sequence[str]]  # what changed in each
+    added_operators: Sequence[str]
+    removed_operators: Sequence[str]
+    other: Sequence[str]
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+def compare_models(old: Model, new: Model) -> Difference:
+    likeness, old_cases, new_cases = Likeness(old, new), cases_of(old), cases_of(new)
+    old_operators, new_operators = operators_in(old_cases), operators_in(new_cases)
+    changed = {
+        name: changes
+        for name in new_cases
+        if name in old_cases and (changes := list(_case_changes(old_cases[name], new_cases[name], likeness)))
+    }
+    other = list(_file_changes(old, new))
+    # The checking code follows the cases, so its change is news only when theirs explains nothing.
+    if list(old_cases) == list(new_cases) and not (changed or other):
+        old_code, new_code = ([code_of(method, model) for method in model.methods] for model in (old, new))
+        other = [] if likeness.holds(old_code, new_code, "constants") else ["the code around the cases"]
+    return Difference(
+        added_cases=[name for name in new_cases if name not in old_cases],
+        removed_cases=[name for name in old_cases if name not in new_cases],
+        changed_cases=changed,
+        added_operators=sorted(new_operators - old_operators),
+        removed_operators=sorted(old_operators - new_operators),
+        other=other,
+    )
+
+
+def _case_changes(old: CaseContents, new: CaseContents, likeness: Likeness) -> Iterator[str]:
+    if not likeness.holds(old.code, new.code, "constants"):
+        yield "bytecode"
+    if not likeness.holds(old.inputs, new.inputs):
+        yield "inputs"
+    if not likeness.holds(old.weights, new.weights):
+        yield "weights"
+    if old.declaration != new.declaration:
+        yield "declaration"
+    if old.expected and new.expected:
+        if mismatch := old.expected.compare_stored(new.expected):
+            yield f"expected values ({mismatch})"
+        elif not likeness.holds(old.expected.rules, new.expected.rules):
+            yield "tolerance"
+
+
+def _file_changes(old: Model, new: Model) -> Iterator[str]:
+    before, after = _facts(old), _facts(new)
+    for name in dict.fromkeys([*before, *after]):
+        if before.get(name) != after.get(name):
+            yield f"{name} from {before.get(name) or 'none'} to {after.get(name) or 'none'}"
+
+
+def _facts(model: Model) -> dict[str, object]:
+    facts: dict[str, object] = {
+        "bytecode": model.bytecode_version,
+        "operator version": model.operator_version,
+    }
+    if asset := AssetFile.of(model):
+        about = asset.description
+        facts |= {
+            "platforms": ", ".join(about.platforms),
+            "needs": ", ".join(about.needs),
+            "engine": about.engine,
+        }
+    return facts

@@ -1,0 +1,74 @@
+"""Holds the files to the manifest, and the manifest to the sources."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from assetgen.asset.description import PLATFORMS
+from assetgen.storage.manifest import Revision
+from assetgen.storage.store import Store, holds
+from assetgen.workspace import TEMPORARY_SUFFIX
+
+
+class Kind(Enum):
+    MISSING = "missing"
+    ALTERED = "altered"
+    STRAY = "stray"
+    STALE = "stale"
+    NOT_IN_GIT = "not in git"  # as it should be, in a fresh clone
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    file: Path
+    advice: str
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind is not Kind.NOT_IN_GIT
+
+
+def verify(store: Store, source_digest: Callable[[str], str | None]) -> list[Finding]:
+    """`source_digest` gives None for an asset whose source is not at hand."""
+    findings: dict[Path, Finding | None] = {}
+    for name, asset in store.assets.items():
+        for revision in asset.revisions:
+            for file in store.files_of(name, revision):
+                findings.setdefault(file, _examine(store, name, revision, file, source_digest))
+    advice = "The manifest does not know it; adopt it with `assetgen storage import`, or delete it."
+    strays = [Finding(Kind.STRAY, file, advice) for file in _files(store) if file not in findings]
+    return [*filter(None, findings.values()), *strays]
+
+
+def _examine(
+    store: Store, name: str, revision: Revision, file: Path, source_digest: Callable[[str], str | None]
+) -> Finding | None:
+    is_current = file.parent != store.workspace.history
+    regenerate = f"`assetgen generate {name}`"
+    if holds(file, revision):
+        if (
+            is_current
+            and revision.source_digest
+            and source_digest(name) not in (None, revision.source_digest)
+        ):
+            return Finding(Kind.STALE, file, f"Its source has changed since; run {regenerate}.")
+        return None
+    if not file.exists() and not revision.is_in_git:
+        remedy = f"{regenerate} makes it" if is_current else "it stays on the machine that made it"
+        return Finding(Kind.NOT_IN_GIT, file, f"It is over 5 MB; {remedy}.")
+    remedy = "Restore it from version control."
+    if is_current and store.locate(name, revision):
+        remedy = f"Run `assetgen storage restore {name}@{revision.number}`."
+    return Finding(Kind.ALTERED if file.exists() else Kind.MISSING, file, remedy)
+
+
+def _files(store: Store) -> Iterator[Path]:
+    workspace = store.workspace
+    folders = {*map(workspace.folder, PLATFORMS), workspace.history}
+    for file in sorted(workspace.assets.rglob("*")):
+        is_hidden = any(part.startswith(".") for part in file.relative_to(workspace.assets).parts)
+        is_asset_like = file.suffix == ".ptl" or file.parent in folders
+        if is_asset_like and file.is_file() and not (is_hidden or file.stem.endswith(TEMPORARY_SUFFIX)):
+            yield file
