@@ -12,6 +12,7 @@ from assetgen.files import read_text
 DEFAULT_RUNTIME = "android-2.1.0"
 
 _FOLDER = Path(__file__).parent.parent / "data" / "runtimes"
+_COMMENT_LINE = re.compile(r"^[ \t]*(//|#).*", re.MULTILINE)
 _PREFIXES = {"android": "android-", "ios": "ios-", "desktop": "torch-"}
 
 
@@ -70,7 +71,7 @@ def _built_in_layer(name: str) -> Layer:
 def _from_file(path: Path) -> Profile:
     known = [file.relative_to(_FOLDER).with_suffix("").as_posix() for file in _FOLDER.rglob("*.json")]
     try:
-        layer = Layer.from_json(read_text(path))
+        layer = Layer.from_json(_COMMENT_LINE.sub("", read_text(path)))
         if unknown := [name for name in layer.extends if name not in known]:
             raise ValueError(f"it extends {unknown[0]}, which this release of assetgen does not have")
         return combine(path.stem, _with_bases(layer))

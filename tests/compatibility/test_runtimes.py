@@ -75,7 +75,8 @@ def test_a_profile_of_ones_own(zoo):
         "extends": ["android-2.1.0"],
         "adds": {"features": ["lapack"]},
     }
-    Path("ours.json").write_bytes(json.dumps(layer, indent=1).replace("\n", "\r\n").encode("utf-8-sig"))
+    text = "// for the scanner app\n" + json.dumps(layer, indent=1)
+    Path("ours.json").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
 
     assert assetgen("check", zoo["inverse"], "--runtime", "ours.json").status == 0
 
