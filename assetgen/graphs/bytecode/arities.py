@@ -11,6 +11,7 @@ from itertools import count, islice
 from assetgen.graphs.bytecode.stack_machine import Arity, UnbalancedError, run_symbolically
 from assetgen.graphs.graph import Block, Graph
 from assetgen.ptl.bytecode import Method
+from assetgen.text import counted
 
 _MAX_STEPS = 3_000_000  # instructions, over all attempts
 
@@ -24,8 +25,8 @@ def solve(method: Method, declared: Declarations) -> Graph:
         if solutions := list(islice(search.solutions(departures), 2)):
             body, counts = solutions[0]
             notes = [
-                f"{operator} is read with {number} arguments, not its declared {arity.arguments}, "
-                "to balance the stack."
+                f"{operator} is read with {counted(number, 'argument')}, "
+                f"not its declared {arity.arguments}, to balance the stack."
                 for operator, number in counts.items()
                 if (arity := declared(operator)) and arity.arguments != number
             ]

@@ -1,0 +1,84 @@
+"""Reads the YAML of PyTorch's code analyzer: entries with a `name`, and the names that it `depends` on."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from assetgen.errors import InputError
+from assetgen.files import read_text
+
+MAX_EDGES = 2_000_000  # aliases can repeat a list without end
+
+_EXPECTED = "a list of entries, each with a `name` and what it `depends` on"
+
+
+def read_dependencies(path: Path) -> dict[str, list[str]]:
+    """In the file's order. Entries of one name are merged."""
+    graph: dict[str, dict[str, None]] = {}
+    edges = 0
+    try:
+        for entry in _entries(read_text(path)):
+            fields = _fields(entry, "name", "depends")
+            callees = _items(fields.get("depends"))
+            if (edges := edges + len(callees)) > MAX_EDGES:
+                raise ValueError(f"it has more than {MAX_EDGES:,} dependencies")
+            own = graph.setdefault(_name(fields.get("name", entry)), {})
+            own.update(dict.fromkeys(map(_callee, callees)))
+        if not graph:
+            raise ValueError(f"it is empty; it needs {_EXPECTED}")
+    except ValueError as error:
+        raise InputError(f"Cannot use {path}: {error}.") from error
+    return {operator: list(callees) for operator, callees in graph.items()}
+
+
+def _entries(text: str) -> Iterator[yaml.Node]:
+    # Nodes keep their line numbers, and leave a name such as `on` or `1.0` as text.
+    try:
+        documents = list(yaml.compose_all(text, yaml.SafeLoader))
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise ValueError(f"{f'line {mark.line + 1}' if mark else 'it'} is not valid YAML") from error
+    for document in documents:
+        if document.value and not isinstance(document, yaml.SequenceNode):
+            raise ValueError(f"it is not {_EXPECTED}")
+        yield from document.value
+
+
+def _fields(node: yaml.Node, *known: str) -> dict[str, yaml.Node]:
+    if not isinstance(node, yaml.MappingNode):
+        raise _misplaced(node, "an entry such as `- name: aten::add`")
+    fields = {}
+    for key, value in node.value:
+        if key.value not in known or key.value in fields:  # a misspelt `depends` would lose its list
+            raise _misplaced(
+                key, f"at most one {' and one '.join(f'`{name}`' for name in known)}, and no more"
+            )
+        fields[key.value] = value
+    return fields
+
+
+def _items(node: yaml.Node | None) -> list[yaml.Node]:
+    if node is None or node.tag.endswith(":null"):
+        return []
+    if not isinstance(node, yaml.SequenceNode):
+        raise _misplaced(node, "a list after `depends`")
+    return list(node.value)
+
+
+def _callee(node: yaml.Node) -> str:
+    """The analyzer can add the `path` of C++ calls that leads to a dependency."""
+    return _name(
+        _fields(node, "name", "path").get("name", node) if isinstance(node, yaml.MappingNode) else node
+    )
+
+
+def _name(node: yaml.Node) -> str:
+    name = node.value.strip() if isinstance(node, yaml.ScalarNode) else ""
+    if not name or any("\ud800" <= character <= "\udfff" for character in name):
+        raise _misplaced(node, "an operator's `name`")
+    return str(name)
+
+
+def _misplaced(node: yaml.Node, expectation: str) -> ValueError:
+    return ValueError(f"line {node.start_mark.line + 1} needs {expectation}")

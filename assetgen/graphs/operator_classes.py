@@ -1,0 +1,36 @@
+"""Sorts operators into classes such as pointwise and reduction."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+
+import yaml
+
+from assetgen.files import read_text
+from assetgen.graphs.graph import without_overload
+
+POINTWISE = "pointwise"
+
+_TABLE_FILE = Path(__file__).parent.parent / "data" / "graphs" / "operator_classes.yaml"
+# A custom operator's name says nothing of what it does.
+_TORCH_NAMESPACES = {"aten", "metal_prepack", "prepacked", "quantized", "vulkan_prepack"}
+_IN_PLACE_MARK = re.compile(r"(?<!_)_$")
+
+
+@cache
+def class_of(operator: str) -> str:
+    """An operator that the table lacks is a class of its own, named after it."""
+    qualified = without_overload(operator)
+    namespace, _, name = qualified.partition("::")
+    if namespace not in _TORCH_NAMESPACES:
+        return qualified
+    name, table = _IN_PLACE_MARK.sub("", name), _table()
+    matches = (found for glob, found in table.items() if "*" in glob and fnmatchcase(name, glob))
+    return table.get(name) or next(matches, qualified)
+
+
+@cache
+def _table() -> dict[str, str]:
+    classes = yaml.safe_load(read_text(_TABLE_FILE))
+    return {name: found for found, names in classes.items() for name in names.split()}

@@ -1,0 +1,1 @@
+"""What needs torch: the graphs that TorchScript makes, and the operators that a call dispatches to."""

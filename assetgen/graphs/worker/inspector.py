@@ -1,0 +1,104 @@
+"""Loads models, and answers one question about each method that it is sent."""
+
+import io
+from collections.abc import Callable
+from functools import lru_cache
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.autograd.profiler_legacy import profile
+from torch.jit.mobile import _load_for_lite_interpreter
+
+from assetgen.devices.protocol import Call
+from assetgen.devices.runners.lite_runner import read_tensor
+from assetgen.graphs.host import DISPATCHES, Declined, NoAnswerError, Request
+from assetgen.graphs.listing import Kind
+
+_C: Any = torch._C  # its stubs leave out most of what is used here
+
+
+def serve(connection: Connection) -> None:
+    question = connection.recv()
+    if question == Kind.UNPROFILED:
+        _C._jit_set_profiling_mode(False)
+    answer = _dispatches if question == DISPATCHES else _inlined if question == Kind.INLINED else _executed
+    connection.send(None)
+    while True:
+        request = connection.recv()
+        try:
+            connection.send(answer(request))
+        except NoAnswerError as error:
+            connection.send(Declined(str(error)))
+        except Exception as error:
+            connection.send(Declined(f"torch raised: {_gist(error)}"))
+
+
+def _inlined(request: Request) -> str:
+    return str(_script_method(_load(torch.jit.load, request), request.call.method).inlined_graph)
+
+
+def _executed(request: Request) -> str:
+    module = _load(torch.jit.load, request)
+    method = _script_method(module, request.call.method)
+    tensors = request.call.tensors
+    required = [argument for argument in method.schema.arguments[1:] if not argument.has_default_value()]
+    if required and not (request.call.arguments_method or request.call.bundled or tensors):
+        raise NoAnswerError("it needs inputs to run; bundle some or pass --input")
+    with torch.no_grad():
+        for _ in range(_C._jit_get_num_profiled_runs() + 1):
+            method(*_arguments(request.call, lambda name: _script_method(module, name)()))
+    return str(torch.jit.last_executed_optimized_graph())
+
+
+def _dispatches(request: Request) -> list[tuple[str | None, str]]:
+    """Each operator that the lite interpreter reached, after the one that called it."""
+    module = _load(_load_for_lite_interpreter, request)
+    with torch.inference_mode():
+        arguments = _arguments(request.call, module.run_method)
+        with profile() as trace:
+            module.run_method(request.call.method, *arguments)
+    return list(
+        {(event.cpu_parent and event.cpu_parent.name, event.name) for event in trace.function_events or ()}
+    )
+
+
+def _script_method(module: Any, name: str) -> Any:
+    if not module._c._has_method(name):
+        raise NoAnswerError("the saved TorchScript has no such method; only the bytecode kind shows it")
+    return module._c._get_method(name)
+
+
+def _arguments(call: Call, run_method: Callable[[str], Any]) -> list[Any]:
+    if call.arguments_method:
+        return list(run_method(call.arguments_method))
+    if call.bundled:
+        return list(run_method("get_all_bundled_inputs")[0])
+    return [read_tensor(str(file.path), file.dtype, *map(str, file.shape)) for file in call.tensors]
+
+
+def _load(loader: Callable[..., Any], request: Request) -> Any:
+    if request.engine not in torch.backends.quantized.supported_engines:
+        raise NoAnswerError(f"torch {torch.__version__} is built without {request.engine}")
+    loaded = _load_once(loader, request.file, request.engine)
+    if isinstance(loaded, Declined):
+        raise NoAnswerError(loaded.reason)
+    return loaded
+
+
+@lru_cache(maxsize=1)
+def _load_once(loader: Callable[..., Any], file: Path, engine: str) -> Any:
+    """A failure is remembered too: an asset has many cases."""
+    torch.backends.quantized.engine = engine
+    try:
+        return loader(io.BytesIO(file.read_bytes()))
+    except Exception as error:
+        return Declined(f"torch {torch.__version__} cannot load the file: {_gist(error)}")
+
+
+def _gist(error: Exception) -> str:
+    """The cause, which ends a TorchScript traceback and starts any other message."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [type(error).__name__]
+    cause = lines[-1] if "failed in the TorchScript interpreter" in lines[0] else lines[0]
+    return cause.partition(". ")[0].rstrip(".:")

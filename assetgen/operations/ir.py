@@ -1,0 +1,142 @@
+"""Gets the graphs of model files, writes them out and compares them."""
+
+import contextlib
+import tempfile
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from assetgen.devices.protocol import TensorFile
+from assetgen.errors import FormatError, InputError, did_you_mean
+from assetgen.graphs.bytecode.reader import BytecodeReader
+from assetgen.graphs.diff import Difference, diff_lines
+from assetgen.graphs.dot import graphs_to_dot
+from assetgen.graphs.host import DEFAULT_TIMEOUT, HostTorch, NoAnswerError, request_for
+from assetgen.graphs.lines import graph_lines, one_line
+from assetgen.graphs.listing import Choice, Kind, Listing, Subject, cases_of, choose, methods_of
+from assetgen.graphs.parser import GraphSyntaxError, annotate, parse_graph
+from assetgen.ptl.model import Model, open_model
+from assetgen.runs.inputs import convert_input
+
+_FILE_ENDINGS = {
+    Kind.BYTECODE: "bytecode",
+    Kind.INLINED: "cpu.inlined_graph",
+    Kind.PROFILED: "cpu.last_executed_graph",
+    Kind.UNPROFILED: "cpu.last_executed_graph.noprofile",
+}
+
+
+@dataclass(frozen=True)
+class Query:
+    kind: Kind = Kind.BYTECODE
+    choice: Choice = field(default_factory=Choice)
+    raw: bool = False  # the instructions in place of the bytecode's graph
+    input_files: Sequence[Path] = ()  # for methods that have no stored or bundled inputs
+    timeout: float = DEFAULT_TIMEOUT
+
+
+@dataclass(frozen=True)
+class Comparison:
+    differences: Sequence[Difference]
+    unchanged: Sequence[str]
+    skipped: Sequence[Listing]
+
+
+def list_graphs(files: Sequence[Path], query: Query) -> Generator[Listing, None, None]:
+    """A listing for each chosen case or method. One that cannot be had says why."""
+    known: set[str] = set()
+    found = False
+    with HostTorch(query.kind, query.timeout) as torch, converted_inputs(query.input_files) as inputs:
+        for file in files:
+            with open_model(file) as model:
+                reader = BytecodeReader(model)
+                for subject in choose(model, query.choice):
+                    found = True
+                    if query.kind is Kind.BYTECODE:
+                        yield _from_bytecode(file, reader, subject, raw=query.raw)
+                    else:
+                        yield _from_torch(file, model, subject, query.kind, torch, inputs)
+                if not found:
+                    known.update(
+                        each.name for each in (cases_of if query.choice.cases else methods_of)(model)
+                    )
+    if not found:
+        raise _nothing_chosen(query.choice, known)
+
+
+@contextlib.contextmanager
+def converted_inputs(npy_files: Sequence[Path]) -> Iterator[list[TensorFile]]:
+    with tempfile.TemporaryDirectory(prefix="assetgen-inputs-") as folder:
+        yield [convert_input(file, Path(folder, str(index))) for index, file in enumerate(npy_files)]
+
+
+def as_text(listings: Sequence[Listing]) -> str:
+    """One graph stands alone, as in TorchBench's dumps. Several each get a title."""
+    if len(listings) == 1:
+        return listings[0].text
+    return "\n".join(f"# {one_line(listing.title)}\n{listing.text}" for listing in listings)
+
+
+def as_dot(listings: Sequence[Listing]) -> str:
+    return graphs_to_dot((listing.title, listing.graph) for listing in listings if listing.graph)
+
+
+def dump_paths(files: Sequence[Path], folder: Path, query: Query, *, dot: bool) -> dict[Path, Path]:
+    """Where each file's graphs go. Files that share a name are numbered from the second."""
+    ending = f"{'instructions' if query.raw else _FILE_ENDINGS[query.kind]}.{'dot' if dot else 'log'}"
+    uses: Counter[str] = Counter()
+    paths = {}
+    for file in files:
+        name = file.stem
+        while uses[name.casefold()]:
+            uses[file.stem.casefold()] += 1
+            name = f"{file.stem}-{uses[file.stem.casefold()]}"
+        uses[name.casefold()] += 1
+        paths[file] = folder / f"{name}.{ending}"
+    return paths
+
+
+def compare(old: Path, new: Path, query: Query) -> Comparison:
+    """Graphs are paired by name. One that only one file has is wholly added or removed."""
+    listings = list(list_graphs(list(dict.fromkeys([old, new])), query))
+    before, after = ({each.name: each.lines for each in listings if each.file == file} for file in (old, new))
+    skipped = [listing for listing in listings if listing.skipped]
+    unavailable = {listing.name for listing in skipped}
+    differences = [
+        Difference(name, diff_lines(before.get(name, ()), after.get(name, ())))
+        for name in before | after
+        if name not in unavailable
+    ]
+    unchanged = [difference.name for difference in differences if not difference.lines]
+    return Comparison([difference for difference in differences if difference.lines], unchanged, skipped)
+
+
+def _from_bytecode(file: Path, reader: BytecodeReader, subject: Subject, *, raw: bool) -> Listing:
+    if raw:
+        return Listing(file, subject.name, Kind.BYTECODE, reader.instructions(subject.method))
+    try:
+        graph = reader.graph(subject.method)
+    except FormatError as error:
+        return Listing(file, subject.name, Kind.BYTECODE, skipped=f"{error}; --raw shows its instructions")
+    return Listing(file, subject.name, Kind.BYTECODE, graph_lines(graph), graph)
+
+
+def _from_torch(
+    file: Path, model: Model, subject: Subject, kind: Kind, torch: HostTorch, inputs: Sequence[TensorFile]
+) -> Listing:
+    try:
+        text = torch.ask(request_for(file, model, subject, inputs))
+        return Listing(file, subject.name, kind, annotate(text), parse_graph(text))
+    except NoAnswerError as error:
+        return Listing(file, subject.name, kind, skipped=str(error))
+    except GraphSyntaxError as error:
+        return Listing(file, subject.name, kind, skipped=f"in torch's text of it, {error}")
+
+
+def _nothing_chosen(choice: Choice, known: set[str]) -> InputError:
+    if not choice.cases and not choice.methods:
+        return InputError("There is no method in these files; export them again.")
+    noun, glob = ("case", choice.cases[0]) if choice.cases else ("method", choice.methods[0])
+    advice = did_you_mean(glob, known) if known else " Only assetgen's assets have cases; use --method."
+    return InputError(f"No {noun} matches {glob!r}.{advice}")
