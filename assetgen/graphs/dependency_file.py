@@ -5,8 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from assetgen.errors import InputError
-from assetgen.files import read_text
+from assetgen.yaml_files import ContentError, documents, is_blank, line, open_text
 
 MAX_EDGES = 2_000_000  # aliases can repeat a list without end
 
@@ -17,31 +16,23 @@ def read_dependencies(path: Path) -> dict[str, list[str]]:
     """In the file's order. Entries of one name are merged."""
     graph: dict[str, dict[str, None]] = {}
     edges = 0
-    try:
-        for entry in _entries(read_text(path)):
+    with open_text(path) as text:
+        for entry in _entries(text):
             fields = _fields(entry, "name", "depends")
             callees = _items(fields.get("depends"))
             if (edges := edges + len(callees)) > MAX_EDGES:
-                raise ValueError(f"it has more than {MAX_EDGES:,} dependencies")
+                raise ContentError(f"it has more than {MAX_EDGES:,} dependencies")
             own = graph.setdefault(_name(fields.get("name", entry)), {})
             own.update(dict.fromkeys(map(_callee, callees)))
         if not graph:
-            raise ValueError(f"it is empty; it needs {_EXPECTED}")
-    except ValueError as error:
-        raise InputError(f"Cannot use {path}: {error}.") from error
+            raise ContentError(f"it is empty; it needs {_EXPECTED}")
     return {operator: list(callees) for operator, callees in graph.items()}
 
 
 def _entries(text: str) -> Iterator[yaml.Node]:
-    # Nodes keep their line numbers, and leave a name such as `on` or `1.0` as text.
-    try:
-        documents = list(yaml.compose_all(text, yaml.SafeLoader))
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise ValueError(f"{f'line {mark.line + 1}' if mark else 'it'} is not valid YAML") from error
-    for document in documents:
-        if document.value and not isinstance(document, yaml.SequenceNode):
-            raise ValueError(f"it is not {_EXPECTED}")
+    for document in documents(text):
+        if not isinstance(document, yaml.SequenceNode):
+            raise ContentError(f"it is not {_EXPECTED}")
         yield from document.value
 
 
@@ -59,7 +50,7 @@ def _fields(node: yaml.Node, *known: str) -> dict[str, yaml.Node]:
 
 
 def _items(node: yaml.Node | None) -> list[yaml.Node]:
-    if node is None or node.tag.endswith(":null"):
+    if node is None or is_blank(node):
         return []
     if not isinstance(node, yaml.SequenceNode):
         raise _misplaced(node, "a list after `depends`")
@@ -80,5 +71,5 @@ def _name(node: yaml.Node) -> str:
     return str(name)
 
 
-def _misplaced(node: yaml.Node, expectation: str) -> ValueError:
-    return ValueError(f"line {node.start_mark.line + 1} needs {expectation}")
+def _misplaced(node: yaml.Node, expectation: str) -> ContentError:
+    return ContentError(f"line {line(node)} needs {expectation}")

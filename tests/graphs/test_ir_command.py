@@ -12,12 +12,26 @@ from assetgen.graphs.dot import graphs_to_dot
 from assetgen.graphs.parser import annotate, parse_graph
 from support import require
 from support.commands import assetgen
-from support.models import save, with_last_input, with_operator
+from support.models import save, with_operator
 
 
 class Sine(torch.nn.Module):
     def forward(self, x):
-        return x.sin()
+        return x.sin() @ x.sin().t()
+
+
+class Faulty(Sine):
+    @torch.jit.export
+    def crashes(self):
+        return torch.ops.aten._reshape_alias(torch.ones(4), [2], [1 << 40]).sum()  # the stride is not checked
+
+    @torch.jit.export
+    def raises(self):
+        return torch.ones(4)[9]
+
+    @torch.jit.export
+    def works(self):
+        return torch.ones(4)
 
 
 def drawn_texts(dot):
@@ -57,14 +71,14 @@ def test_the_bytecode_kind_imports_no_torch(samples):
 
 
 @pytest.mark.parametrize(
-    ("kind", "ending", "knows_shapes"),
+    ("kind", "ending", "sines"),
     [
-        ("inlined", "cpu.inlined_graph.log", False),
-        ("profiled", "cpu.last_executed_graph.log", True),
-        ("unprofiled", "cpu.last_executed_graph.noprofile.log", False),
+        ("inlined", "cpu.inlined_graph.log", 2),
+        ("profiled", "cpu.last_executed_graph.log", 1),  # only the profiling executor merges them
+        ("unprofiled", "cpu.last_executed_graph.noprofile.log", 2),
     ],
 )
-def test_torchs_kinds_go_to_torchbenchs_file_names(samples, tmp_path, kind, ending, knows_shapes):
+def test_torchs_kinds_go_to_torchbenchs_file_names(samples, tmp_path, kind, ending, sines):
     app = save(Sine(), tmp_path / "app.ptl")
     np.save("x.npy", np.ones((5, 7), np.float32))
     finished = assetgen(
@@ -73,24 +87,21 @@ def test_torchs_kinds_go_to_torchbenchs_file_names(samples, tmp_path, kind, endi
     assert (finished.status, finished.stderr) == (0, "")
     assert "# kinds::Branch\ngraph(" in (tmp_path / "dumps" / f"kinds.{ending}").read_text()
     dump = (tmp_path / "dumps" / f"app.{ending}").read_text()
-    assert "aten::sin" in [node.operator for node in parse_graph(dump).body.walk()]
-    assert ("Float(5, 7" in dump) == knows_shapes
+    operators = [node.operator for node in parse_graph(dump).body.walk()]
+    assert operators.count("aten::sin") == sines
+    assert "prim::profile" not in operators  # as a graph has before it is warm
 
 
-def test_a_graph_that_cannot_be_had_is_skipped_with_its_reason(samples, tmp_path):
-    data = (samples / "faults.ptl").read_bytes()
-    for case, value in (("raises", 9), ("crashes", 1 << 40)):
-        data = with_last_input(data, case, value)
-    (tmp_path / "faults.ptl").write_bytes(data)
+def test_a_graph_that_cannot_be_had_is_skipped_with_its_reason(tmp_path):
     finished = assetgen(
-        "ir", "faults.ptl", save(Sine(), tmp_path / "app.ptl"), "--kind", "profiled", "--json"
+        "ir", save(Faulty(), tmp_path / "app.ptl"), "--method", "*", "--kind", "profiled", "--json"
     )
     reasons = {graph["name"]: graph["skipped"] for graph in finished.json["graphs"]}
     assert finished.status == 0
     assert "out of range" in reasons["raises"]
     assert "killed by SIG" in reasons["crashes"]
     assert "pass --input" in reasons["forward"]
-    assert reasons["last"] is None
+    assert reasons["works"] is None
     assert len(finished.stderr.splitlines()) == 3
 
 
@@ -108,9 +119,11 @@ def test_files_of_one_name_do_not_overwrite_each_other(samples, tmp_path):
 
 
 def test_graphviz_draws_branches_and_data_flow(samples):
-    texts = drawn_texts(assetgen("ir", samples / "kinds.ptl", "--case", "Branch", "--dot").stdout)
-    assert {"kinds::Branch", "prim::If(%rectify)", "prim::If block1", "aten::tanh(%x)"} <= set(texts)
-    assert texts.count("%x") == 3  # the parameter, and an edge to each branch
+    options = ["ir", samples / "kinds.ptl", "--case", "Branch"]
+    _, x, rectify = parse_graph(assetgen(*options).stdout).body.parameters
+    texts = drawn_texts(assetgen(*options, "--dot").stdout)
+    assert {"kinds::Branch", f"prim::If({rectify})", "prim::If block1", f"aten::tanh({x})"} <= set(texts)
+    assert texts.count(str(x)) == 3  # the parameter, and an edge to each branch
 
 
 def test_text_stays_text_in_dot():
