@@ -238,6 +238,12 @@ def quantized_linear():
     return torch.ao.quantization.quantize_dynamic(nn.Sequential(linear()), dtype=torch.qint8)
 
 
+def marked_for(gpu, scripted):
+    """As `optimize_for_mobile` leaves a model whose caller moves the inputs to the GPU."""
+    scripted._c._register_attribute(f"optimized_for_{gpu}", torch._C.BoolType.get(), True)
+    return scripted
+
+
 FUNCTIONS = [
     attention, newer_operator, newer_dtype, inverse,
     inverse_in_branch, inverse_or_raise, spectral_norm, frobenius_norm, sort_tuples, nms, on_cuda, vulkan_log,
@@ -257,6 +263,8 @@ RECIPES = {
     "linear_on_cuda": lambda: saved_on_cuda(export(linear())),
     "linear_xnnpack": lambda: export(optimize_for_mobile(with_bundled_input(script(linear())))),
     "linear_int8": lambda: export(quantized_linear()),
+    "gelu_for_metal": lambda: export(marked_for("metal", script(nn.GELU()))),
+    "silu_for_vulkan": lambda: export(marked_for("vulkan", script(nn.SiLU()))),
     "gelu": lambda: export(nn.GELU()),
     "gelu_7": lambda: backport(export(nn.GELU()), 7),
     "attention_5": lambda: backport(export(attention), 5),

@@ -16,6 +16,7 @@ from assetgen.ptl.model import Model
 # What only a phone lacks, or has.
 MOBILE_ONLY = {
     "inverse", "inverse_or_raise", "spectral_norm", "sort_tuples", "vulkan_then_log", "vulkan_gelu",
+    "silu_for_vulkan",
 }  # fmt: skip
 
 

@@ -62,6 +62,8 @@ def check(file, runtime="android-2.1.0", *options):
         ("on_cuda", "2.1.0", "foreign-device", ["cuda:0"]),
         ("vulkan_then_log", "ios", "foreign-device", ["vulkan"]),
         ("vulkan_log", "2.1.0", "no-gpu-kernel", ["aten::log has no Vulkan kernel"]),
+        ("silu_for_vulkan", "2.1.0", "no-gpu-kernel", ["aten::silu has no Vulkan kernel"]),
+        ("gelu_for_metal", "ios", "no-gpu-kernel", ["aten::gelu has no Metal kernel"]),
         ("vulkan_gelu", "1.13.1", "no-gpu-kernel", ["aten::gelu"]),
     ],
 )

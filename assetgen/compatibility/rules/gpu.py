@@ -21,8 +21,13 @@ def check_kernels(trial: Trial) -> Iterator[Finding]:
                 by_operator: dict[str, list[Value]] = {}
                 for call in _calls_on(gpu, flow, inputs_are_there=_takes_gpu_inputs(trial, method, gpu)):
                     if kernels.keys().isdisjoint({call.operator, call.operator.partition(".")[0] + ".*"}):
-                        by_operator.setdefault(call.operator, []).append(call)
+                        by_operator.setdefault(_family(call), []).append(call)
                 yield from (_explain(trial, gpu, method, calls) for calls in by_operator.values())
+
+
+def _family(call: Value) -> str:
+    """Scripted activations branch between two forms of one operator, so neither is a way around the other."""
+    return call.operator.partition(".")[0].removesuffix("_")
 
 
 def _takes_gpu_inputs(trial: Trial, method: Method, gpu: str) -> bool:
@@ -63,6 +68,7 @@ def _calls_on(gpu: str, flow: Flow, *, inputs_are_there: bool) -> Iterator[Value
 
 
 def _explain(trial: Trial, gpu: str, method: Method, calls: list[Value]) -> Finding:
+    calls = sorted(calls, key=lambda call: len(call.operator))  # the plain form first
     call, name = calls[0], FEATURES[gpu]
     remedy = f"Call `.cpu()` on its inputs first, or write the step with operators that {name} has."
     if call.schema and call.schema.is_composite:
