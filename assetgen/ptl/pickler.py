@@ -37,6 +37,7 @@ class _Pickler:
     def __init__(self) -> None:
         self.out = bytearray()
         self._fetch: dict[object, bytes] = {}
+        self._saved: list[Any] = []  # kept alive, so that no later value gets one of their ids
 
     def save(self, value: Any) -> None:
         if value is None:
@@ -45,7 +46,7 @@ class _Pickler:
             self.out += pickle.NEWTRUE if value else pickle.NEWFALSE
         elif isinstance(value, int):
             self.out += _integer(value)
-        elif isinstance(value, tuple):
+        elif isinstance(value, tuple) and not (value and isinstance(value[0], Call)):
             self._save_tuple(value)
         elif isinstance(value, float):
             self.out += pickle.BINFLOAT + struct.pack(">d", value)
@@ -67,6 +68,7 @@ class _Pickler:
             self.out += self._fetch[key]
             return
         self._save_new(value)
+        self._saved.append(value)
         index = len(self._fetch)
         self.out += _memo_step(pickle.BINPUT, pickle.LONG_BINPUT, index)
         self._fetch[key] = _memo_step(pickle.BINGET, pickle.LONG_BINGET, index)
@@ -76,6 +78,9 @@ class _Pickler:
             case str():
                 text = value.encode(errors="surrogateescape")
                 self.out += pickle.BINUNICODE + struct.pack("<I", len(text)) + text
+            case tuple():
+                # Such is a debug record's source. Unless it is shared, torch parses it again for each use.
+                self._save_tuple(value)
             case list():
                 self._save_each(pickle.EMPTY_LIST + pickle.MARK, value, pickle.APPENDS)
             case dict():
