@@ -1,11 +1,19 @@
 import os
+import shutil
+import socket
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
+from assetgen.cache import cache_folder
+from assetgen.devices.registry import open_devices
 from support import MODULES, require
 from support.commands import assetgen
+from support.damage import with_faults
+
+ANDROID_VARIABLES = ("ADB_", "ANDROID_", "ASSETGEN_ANDROID_", "ASSETGEN_EMULATOR_")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,6 +23,18 @@ settings.load_profile("seeded")
 def _leave_the_users_cache_alone(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASSETGEN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _leave_the_users_phones_alone():
+    """The adb server is at a port that this session holds and never listens on. None is started for it."""
+    with socket.socket() as reserved, pytest.MonkeyPatch.context() as patch:
+        reserved.bind(("127.0.0.1", 0))
+        for name in [name for name in os.environ if name.startswith(ANDROID_VARIABLES)]:
+            patch.delenv(name)
+        patch.setenv("ANDROID_ADB_SERVER_HOST", "127.0.0.1")
+        patch.setenv("ANDROID_ADB_SERVER_PORT", str(reserved.getsockname()[1]))
         yield
 
 
@@ -41,19 +61,71 @@ def old_python():
 
 
 @pytest.fixture(scope="session")
-def samples(tmp_path_factory):
-    """A folder with the small assets of tests/modules/samples.py."""
-    folder = tmp_path_factory.mktemp("samples")
-    names = ["kinds", "faults", "known_faults", "tiny_model"]
-    finished = assetgen("generate", *names, "--module", MODULES / "samples.py", "--out", folder)
-    assert finished.status == 0, finished.stdout
-    return folder
+def shared_folder(tmp_path_factory):
+    """`shared_folder(name, fill)` is a folder that was filled once, however many xdist workers ask for it."""
+    own = tmp_path_factory.getbasetemp()
+    root = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def get(name, fill):
+        folder, is_filled = root / name, root / f"{name}.filled"
+        with FileLock(root / f"{name}.lock"):
+            if not is_filled.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                is_filled.touch()
+        return folder
+
+    return get
 
 
 @pytest.fixture(scope="session")
-def built_catalogue(tmp_path_factory):
+def samples(shared_folder):
+    """A folder with the small assets of tests/modules/samples.py."""
+
+    def generate(folder):
+        names = ["kinds", "faults", "known_faults", "tiny_model"]
+        finished = assetgen("generate", *names, "--module", MODULES / "samples.py", "--out", folder)
+        assert finished.status == 0, finished.stdout
+
+    return shared_folder("samples", generate)
+
+
+@pytest.fixture(scope="session")
+def built_catalogue(shared_folder):
     """A workspace with every built-in asset. Tests must leave its assets as they are."""
-    folder = tmp_path_factory.mktemp("catalogue")
-    finished = assetgen("generate", "--workspace", folder)
-    assert finished.status == 0, finished.stdout
-    return folder
+
+    def generate(folder):
+        finished = assetgen("generate", "--workspace", folder)
+        assert finished.status == 0, finished.stdout
+
+    return shared_folder("catalogue", generate)
+
+
+@pytest.fixture
+def faulty(samples, tmp_path):
+    """Writes a copy of the `faults` sample in which the named cases fail."""
+
+    def write(*cases, name="faulty.ptl"):
+        file = tmp_path / name
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(with_faults((samples / "faults.ptl").read_bytes(), *cases))
+        return file
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def native(shared_folder):
+    """The real C++ runner, set up in the session's cache."""
+    require("CXX" in os.environ or shutil.which("c++"), "there is no C++ compiler")
+
+    def set_up(cache):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("ASSETGEN_CACHE", str(cache))
+            finished = assetgen("setup", "native")
+        assert finished.status == 0, finished.stderr
+
+    shutil.copytree(shared_folder("native-cache", set_up), cache_folder(), dirs_exist_ok=True)
+    with open_devices(["native"]) as [device]:
+        yield device

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 import torch
-from runs.harness import redescribe
 
 from assetgen.bench.measurement import Measurement
 from assetgen.devices.protocol import Timed
 from support import MODULES
 from support.commands import assetgen
+from support.damage import redescribe
 from support.models import save
 
 pytestmark = pytest.mark.usefixtures("native")

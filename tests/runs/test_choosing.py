@@ -8,11 +8,10 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from runs.harness import outcomes
 
 from assetgen.errors import InputError
 from assetgen.runs.inputs import convert_input
-from support.commands import assetgen
+from support.commands import assetgen, outcomes
 from support.models import save
 
 pytestmark = pytest.mark.usefixtures("native")

@@ -5,7 +5,6 @@ import itertools
 import signal
 
 import pytest
-from runs.harness import processes_using, redescribe, started, wait_for_a_loaded_model
 
 from assetgen.asset.description import ExpectedFailure
 from assetgen.bench.timing import Settings
@@ -13,6 +12,8 @@ from assetgen.devices.protocol import Disconnected, TransportError, decode_recor
 from assetgen.operations.bench import bench_files
 from assetgen.operations.run import run_files
 from assetgen.runs.results import Outcome
+from support.damage import redescribe
+from support.processes import processes_using, started, wait_for_a_loaded_model
 
 UNPLUGGED = "the cable came out"
 

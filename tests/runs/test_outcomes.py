@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 import torch
-from runs.harness import outcomes, redescribe
 
 from assetgen.asset.description import ExpectedFailure
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
-from support.commands import assetgen
+from support.commands import assetgen, outcomes
+from support.damage import redescribe
 from support.models import save
 
 pytestmark = pytest.mark.usefixtures("native")

@@ -7,12 +7,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from runs.harness import redescribe, started
 
 from assetgen.asset.description import ExpectedFailure
 from assetgen.errors import InputError
 from assetgen.runs.record import load_run, to_document
 from support.commands import assetgen
+from support.damage import redescribe
+from support.processes import started
 
 pytestmark = pytest.mark.usefixtures("native")
 

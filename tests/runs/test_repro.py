@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from runs.harness import outcomes, redescribe
 
 from assetgen.devices.protocol import Raised
 from assetgen.operations.repro import write_repro
 from assetgen.operations.run import run_files
 from assetgen.runs.results import Evidence
-from support.commands import EXECUTABLE, assetgen
+from support.commands import EXECUTABLE, assetgen, outcomes
+from support.damage import redescribe
 from support.models import save
 
 pytestmark = pytest.mark.usefixtures("native")

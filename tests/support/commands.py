@@ -34,3 +34,8 @@ def assetgen(*arguments):
     """Run a command in this process. Its workers and runners are real ones."""
     result = CliRunner().invoke(cli, [str(argument) for argument in arguments], catch_exceptions=False)
     return Finished(result.exit_code, result.stdout, result.stderr)
+
+
+def outcomes(finished):
+    """Each case's outcome, from the output of `run --json`."""
+    return {result["case"]: result["outcome"] for result in finished.json["results"]}

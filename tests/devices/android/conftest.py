@@ -9,15 +9,11 @@ import pytest
 from assetgen.devices.android import maven, provider, runtime
 from support import REPOSITORY, require
 from support.commands import assetgen
+from support.processes import is_alive
 
 from . import stand_in_aar
-from .phone import SERVER, Phone, adb_server, is_alive, private_network
+from .phone import SERVER, Phone, adb_server, private_network
 from .stand_in_aar import STAND_INS
-
-ADB_VARIABLES = (
-    "ADB_SERVER_SOCKET", "ANDROID_ADB_SERVER_ADDRESS", "ANDROID_ADB_SERVER_HOST", "ANDROID_ADB_SERVER_PORT",
-    "ANDROID_HOME", "ANDROID_SDK_ROOT", "ANDROID_SERIAL", "ASSETGEN_ANDROID_TMP", "ASSETGEN_EMULATOR_GPU",
-)  # fmt: skip
 
 
 def require_programs(*names):
@@ -28,23 +24,23 @@ def require_programs(*names):
 
 @pytest.fixture(autouse=True)
 def _start_from_nothing(tmp_path, monkeypatch):
-    for name in ADB_VARIABLES:
-        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("ASSETGEN_CACHE", str(tmp_path / "cache"))
 
 
 @pytest.fixture(scope="session")
-def prepared(tmp_path_factory):
+def prepared(shared_folder):
     """A folder with `stand-in.aar`, and a `cache` in which it was set up with the real Maven and dexer."""
     require_programs("dexdump", "gcc", "javac", "mvn")
-    folder = tmp_path_factory.mktemp("android")
+    return shared_folder("android", prepare)
+
+
+def prepare(folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASSETGEN_CACHE", str(folder / "cache"))
         maven.fetch([runtime.DEXER, runtime.FBJNI, *runtime.NATIVE_LOADERS.values()])
         aar = stand_in_aar.build(folder, runtime.NATIVE_LOADERS[runtime.DEFAULT_VERSION].file)
         finished = assetgen("setup", "android", "--aar", aar)
         assert finished.status == 0, finished.stderr
-    return folder
 
 
 @pytest.fixture
@@ -74,6 +70,8 @@ def sandbox(adb_home, monkeypatch):
     for name, value in (variables | {"ADB_USB": 0, "ADB_MDNS": 0, "ADB_EMU": 0}).items():
         monkeypatch.setenv(name, str(value))
     with private_network():
+        for name in ("ANDROID_ADB_SERVER_HOST", "ANDROID_ADB_SERVER_PORT"):  # the defaults are safe in here
+            monkeypatch.delenv(name)
         yield
 
 

@@ -11,12 +11,12 @@ import struct
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 from assetgen.devices.android.server import Server, adb_program
 from assetgen.processes import kill_group
 from support import require
+from support.processes import wait_until
 
 from .stand_in_aar import ABI, STAND_INS
 
@@ -47,23 +47,9 @@ def assert_confined():
     assert f"[Errno {errno.EXDEV}]" in refusal
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def is_alive(pid):
-    try:
-        return "\nState:\tZ" not in Path(f"/proc/{pid}/status").read_text()
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 def adb(*arguments):

@@ -12,8 +12,7 @@ from assetgen.runs.results import Outcome
 from support.commands import assetgen
 from support.device_contract import DeviceContract
 from support.models import with_last_input
-
-from .phone import is_alive, wait_until
+from support.processes import is_alive, wait_until
 
 
 class TestAdbOverTheStandIn(DeviceContract):

@@ -12,8 +12,9 @@ from assetgen.devices.inventory import Listing
 from assetgen.errors import InputError, UnavailableError
 from assetgen.processes import last_line
 from support.commands import assetgen
+from support.processes import wait_until
 
-from .phone import SERVER, adb, is_listening, locked_phone, wait_until
+from .phone import SERVER, adb, is_listening, locked_phone
 
 
 @pytest.fixture(autouse=True)

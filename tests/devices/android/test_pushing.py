@@ -15,8 +15,7 @@ from assetgen.devices.android import device as device_module
 from assetgen.devices.android import link
 from assetgen.devices.protocol import Died, Load, TimedOut, TransportError
 from assetgen.errors import UnavailableError
-
-from .phone import is_alive, wait_until
+from support.processes import is_alive, wait_until
 
 
 @pytest.fixture(autouse=True)

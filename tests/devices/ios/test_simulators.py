@@ -4,13 +4,13 @@ import signal
 from types import SimpleNamespace
 
 import pytest
-from runs.harness import outcomes, processes_using, started, wait_for_a_loaded_model, wait_until
 
 from assetgen.devices.host import installed_torch
 from assetgen.devices.ios import provider
 from assetgen.devices.registry import open_devices
-from support.commands import assetgen
+from support.commands import assetgen, outcomes
 from support.device_contract import DeviceContract
+from support.processes import processes_using, started, wait_for_a_loaded_model, wait_until
 
 
 @pytest.fixture

@@ -1,3 +1,0 @@
-from runs.harness import faulty, native
-
-__all__ = ["faulty", "native"]
