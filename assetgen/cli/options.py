@@ -65,9 +65,15 @@ input_option = click.option(
 
 
 def timeout_option(default: float, subject: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    seconds = click.FloatRange(min=0, min_open=True, max=1_000_000)
+    def require_seconds(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
+        if not 0 < seconds <= 1_000_000:  # Click's own range lets NaN through
+            raise click.BadParameter("it must be above 0, and at most a million seconds")
+        return seconds
+
     text = f"The limit for {subject}.  [default: {default:g}]"
-    return click.option("--timeout", type=seconds, default=default, metavar="SECONDS", help=text)
+    return click.option(
+        "--timeout", type=float, callback=require_seconds, default=default, metavar="SECONDS", help=text
+    )
 
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")

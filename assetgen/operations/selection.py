@@ -5,6 +5,7 @@ from pathlib import Path
 
 from assetgen.errors import InputError, did_you_mean
 from assetgen.files import read_bytes
+from assetgen.storage.manifest import FILE_NAME, load_manifest
 from assetgen.storage.transaction import STAGING, exclusively
 from assetgen.workspace import SETS, Workspace
 
@@ -52,6 +53,8 @@ def _resolve(target: str, workspace: Workspace) -> list[Path]:
         raise InputError(f"The workspace has no {target} assets; run `assetgen generate {target}`.")
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"Cannot read {path}: there is no such file or folder.")
+    if target in load_manifest(workspace.assets / FILE_NAME):
+        return _revision_files(f"{target}@current", workspace)  # or learn why it has no file
     advice = did_you_mean(target, {file.stem for file in known}) or " Generate it first, or give a path."
     raise InputError(f"There is no file or generated asset named {target!r}.{advice}")
 

@@ -61,7 +61,7 @@ class Store:
             return file
         cause = "missing or altered; see `assetgen storage verify`"
         if not revision.is_in_git:
-            cause = "over 5 MB, and stay on the machine that made them"
+            cause = f"over 5 MB, so git does not hold them; `assetgen generate {name}` makes current ones"
         raise InputError(f"The bytes of {name}@{revision.number} are {cause}.")
 
     def add(self, name: str, data: bytes, reason: str, platforms: Sequence[str]) -> Revision:

@@ -30,8 +30,8 @@ _EXPECTED_TYPE = _C.TupleType(
 )
 
 
-def export(asset_name: str, cases: Sequence[CompiledCase]) -> bytes:
-    root = _C.ScriptModule(f"__torch__.assetgen.Asset_{asset_name}", torch.jit._state._python_cu, True)
+def export(cases: Sequence[CompiledCase]) -> bytes:
+    root = _C.ScriptModule("__torch__.assetgen.Asset", torch.jit._state._python_cu, True)
     root._register_attribute("training", _C.BoolType.get(), False)
     checked = [case.description.name for case in cases if case.description.is_self_checked]
     root._register_attribute(CHECKED_CASES_ATTRIBUTE, _C.ListType.ofStrings(), checked)

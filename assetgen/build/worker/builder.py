@@ -102,5 +102,5 @@ def _export_and_load(asset: Asset, cases: Sequence[CompiledCase], version: int) 
         asset.name, asset.platforms, asset.needs, asset.engine, TORCH_VERSION, descriptions
     )
     renames = {case.description.method: dict(case.case.rename) for case in cases if case.case.rename}
-    exported = export(asset.name, cases)
+    exported = export(cases)
     return Prover(finish(exported, description, version, renames), exported)

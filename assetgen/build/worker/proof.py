@@ -22,7 +22,7 @@ from assetgen.ptl.writer import Writer
 
 TORCH_VERSION = torch.__version__.partition("+")[0]
 _RUNTIME = f"torch-{TORCH_VERSION}"
-_TRAP_MESSAGE = "assetgen: the target was reached"
+TRAP_MESSAGE = "assetgen: the target was reached"
 
 
 class Prover:
@@ -80,7 +80,7 @@ class Prover:
         try:
             self._call_trapped(f"trap{target_index}_{case.outputs_method}")
         except torch.jit.Error as error:
-            return _TRAP_MESSAGE in str(error)
+            return TRAP_MESSAGE in str(error)
         return False
 
     def _trapped_methods(self, cases: Sequence[CaseDescription]) -> Iterator[Method]:
@@ -90,7 +90,7 @@ class Prover:
             assert caller is not None
             for index, target in enumerate(case.targets):
                 name = f"trap{index}_case_{case.name}"
-                yield replace(_with_trap(method, target), qualified_name=f"{method.owner}.{name}")
+                yield replace(with_trap(method, target), qualified_name=f"{method.owner}.{name}")
                 yield replace(
                     caller,
                     qualified_name=f"{method.owner}.trap{index}_{case.outputs_method}",
@@ -98,7 +98,7 @@ class Prover:
                 )
 
 
-def _with_trap(method: Method, operator: str) -> Method:
+def with_trap(method: Method, operator: str) -> Method:
     """Replace each use of `operator` with a jump to a raise at the end, which moves no other jump."""
     trap, message = len(method.instructions), len(method.constants)
     instructions = [
@@ -108,5 +108,5 @@ def _with_trap(method: Method, operator: str) -> Method:
     instructions += [Instruction("LOADC", message, 0), Instruction("LOADC", message + 1, 0)]
     instructions += [Instruction("RAISE_EXCEPTION", 0, 0), Instruction("RET", 0, 0)]
     return replace(
-        method, instructions=tuple(instructions), constants=(*method.constants, _TRAP_MESSAGE, None)
+        method, instructions=tuple(instructions), constants=(*method.constants, TRAP_MESSAGE, None)
     )

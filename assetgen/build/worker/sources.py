@@ -8,7 +8,7 @@ import sys
 import typing
 from collections.abc import Callable, Mapping
 from pathlib import PurePath
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import torch
@@ -42,7 +42,10 @@ def function_from_lambda(subject: Callable[..., Any], name: str, annotations: li
     parameters = list(inspect.signature(subject).parameters)
     if len(parameters) != len(annotations):
         raise TypeError(f"the lambda takes {len(parameters)} arguments, but has {len(annotations)} inputs")
-    bodies = [node.body for node in _lambdas_by_line(file)[line] if _parameters_of(node) == parameters]
+    on_line = _lambdas_by_line(file).get(line, [])
+    bodies = [node.body for node in on_line if _parameters_of(node) == parameters]
+    if len(bodies) > 1:
+        bodies = [body for body in bodies if _spans(body, subject.__code__)]
     if len(bodies) != 1:
         raise ValueError("the lambda cannot be told from its neighbour; put each on a line of its own")
 
@@ -81,3 +84,9 @@ def _lambdas_by_line(file: str) -> dict[int, list[ast.Lambda]]:
 
 def _parameters_of(node: ast.Lambda) -> list[str]:
     return [argument.arg for argument in node.args.args]
+
+
+def _spans(body: ast.expr, code: CodeType) -> bool:
+    """Whether `code` was compiled from `body`. Python records columns from 3.11 on."""
+    place = (body.lineno, body.end_lineno, body.col_offset, body.end_col_offset)
+    return hasattr(code, "co_positions") and place in code.co_positions()

@@ -1,0 +1,111 @@
+"""A stale hit is a bug, so each part of the key gets changed."""
+
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+
+from assetgen.build import cache, pool
+from assetgen.build.messages import Built, Request
+from assetgen.catalogue import find_assets
+from support import REPOSITORY
+
+MODULE = """\
+from pathlib import Path
+import torch
+from assetgen.cases import Asset
+from sizes import ROWS
+
+asset = Asset("mine")
+columns = int(Path(__file__).with_name("columns.txt").read_text())
+asset.table({"aten::neg": lambda x: -x}, inputs=lambda: [torch.randn(ROWS, columns)])
+"""
+
+
+def let_the_clock_tick():
+    time.sleep(0.06)  # a file as new as the build is never trusted
+
+
+@pytest.fixture
+def order(tmp_path, monkeypatch):
+    monkeypatch.setenv("ASSETGEN_CACHE", str(tmp_path / "cache"))
+    for name, text in {"mine.py": MODULE, "sizes.py": "ROWS = 2\n", "columns.txt": "3"}.items():
+        Path(name).write_text(text)
+    let_the_clock_tick()
+    return Request(find_assets([Path("mine.py")])["mine"])
+
+
+@pytest.fixture
+def kept(order):
+    cache.BuildCache().keep(
+        order, Built("mine", b"bytes", 1, dependencies=(str(Path("sizes.py").absolute()),))
+    )
+    assert cache.BuildCache().fetch(order).data == b"bytes"
+    return order
+
+
+def test_a_build_depends_on_all_that_it_reads_and_is_then_reused(order, tmp_path, monkeypatch):
+    [built] = pool.build([order])
+    monkeypatch.setattr(pool, "start_worker", None)
+    [again] = pool.build([order])
+
+    assert again.data == built.data
+    ours = [tmp_path / "mine.py", tmp_path / "sizes.py", tmp_path / "columns.txt"]
+    tools = [REPOSITORY / "assetgen/build/worker/assembler.py", Path(torch.version.__file__)]
+    assert {*ours, *tools} <= {Path(file) for file in built.dependencies}
+    with pytest.raises(TypeError):
+        list(pool.build([order], use_cache=False))
+
+
+def test_an_edit_that_keeps_size_and_date_is_a_miss(kept):
+    before = Path("sizes.py").stat()
+    Path("sizes.py").write_text("ROWS = 5\n")
+    os.utime("sizes.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    assert cache.BuildCache().fetch(kept) is None
+
+
+def test_a_deleted_dependency_is_a_miss(kept):
+    Path("sizes.py").unlink()
+
+    assert cache.BuildCache().fetch(kept) is None
+
+
+@pytest.mark.parametrize("option", [{"bytecode": 7}, {"weights": "pretrained"}])
+def test_another_option_is_a_miss(kept, option):
+    assert cache.BuildCache().fetch(replace(kept, **option)) is None
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda patch: patch.setenv("ATEN_CPU_CAPABILITY", "default"),
+        lambda patch: patch.setattr(cache, "_cpu", lambda: "another CPU"),
+        lambda patch: patch.setattr(cache.sys, "version", "another Python"),
+        lambda patch: patch.setattr(cache.sys, "executable", "/another/environment/python"),
+    ],
+)
+def test_another_setting_is_a_miss(kept, monkeypatch, change):
+    change(monkeypatch)
+
+    assert cache.BuildCache().fetch(kept) is None
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-1], lambda data: b"[]\n" + data])
+def test_a_damaged_entry_is_a_miss(kept, damage):
+    [slot] = Path("cache/builds").iterdir()
+    slot.write_bytes(damage(slot.read_bytes()))
+
+    assert cache.BuildCache().fetch(kept) is None
+
+
+def test_a_file_saved_during_the_build_is_not_trusted(order):
+    opened = cache.BuildCache()
+    Path("sizes.py").write_text("ROWS = 5\n")
+
+    opened.keep(order, Built("mine", b"bytes", 1, dependencies=("sizes.py",)))
+
+    assert cache.BuildCache().fetch(order) is None

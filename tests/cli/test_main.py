@@ -1,0 +1,107 @@
+"""The installed command, as a process."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from support.commands import EXECUTABLE, assetgen
+
+WITHOUT_TORCH = """
+import sys
+sys.modules["torch"] = None  # any import of it now fails
+from assetgen.cli.main import main
+main()
+"""
+STALLING_MODULE = """
+import os, pathlib, time
+from assetgen.cases import Asset
+asset = Asset("stalling")
+pathlib.Path("pids").write_text(f"{os.getpid()} {os.getppid()}\\n")
+time.sleep(600)
+"""
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "state=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
+def test_without_a_terminal_or_a_command_it_prints_help():
+    finished = assetgen()
+
+    assert finished.status == 0
+    assert "generate" in finished.stdout
+
+
+def test_an_unknown_command_gets_a_suggestion():
+    assetgen("genrate").assert_refused("Did you mean generate?")
+
+
+def test_the_workspace_may_be_named_before_or_after_the_command(samples):
+    shutil.copytree(samples, "elsewhere/assets/android")
+
+    before = assetgen("--workspace", "elsewhere", "coverage", "--json")
+
+    assert before.json == assetgen("coverage", "--workspace", "elsewhere", "--json").json
+    assetgen("coverage").assert_refused("run `assetgen generate`")
+
+
+@pytest.mark.parametrize(
+    "command", ["--help", "list", "coverage", "inspect", "check", "ir", "storage import"]
+)
+def test_reading_needs_no_torch(samples, command):
+    arguments = command.split() + ([] if command in ("--help", "list") else [str(samples)])
+
+    finished = subprocess.run(
+        [sys.executable, "-c", WITHOUT_TORCH, *arguments], capture_output=True, text=True
+    )
+
+    assert (finished.returncode, finished.stderr) == (0, "")
+
+
+def test_a_closed_pipe_ends_it_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+
+    with os.fdopen(writer) as closed:
+        finished = subprocess.run([EXECUTABLE, "list"], stdout=closed, stderr=subprocess.PIPE)
+
+    assert finished.stderr == b""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_ending_a_build_ends_its_workers(number, tmp_path):
+    Path("stalling.py").write_text(STALLING_MODULE)
+    command = [EXECUTABLE, "generate", "stalling", "--module", "stalling.py"]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, env=environment, preexec_fn=_heed_ctrl_c
+    ) as process:
+        try:
+            wait_for(lambda: Path("pids").exists() and Path("pids").read_text().endswith("\n"))
+        finally:
+            process.send_signal(number)
+        errors = process.stderr.read()
+
+    wait_for(lambda: not any(map(is_running, Path("pids").read_text().split())))
+    assert (process.returncode, errors) == (
+        (130, b"assetgen: Interrupted.\n") if number == signal.SIGINT else (-9, b"")
+    )
+    assert not Path("assets").exists()
+
+
+def _heed_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job inherits it as ignored
