@@ -11,6 +11,8 @@ from assetgen.errors import InputError
 from assetgen.files import read_text
 from assetgen.ptl.bytecode import OPERATOR_NAME
 
+MAX_CHARACTERS = 4 << 20
+
 _NULL = "tag:yaml.org,2002:null"
 _QUOTED_CHARACTERS = 60
 
@@ -30,6 +32,8 @@ def open_text(path: Path) -> Iterator[str]:
 
 def documents(text: str) -> list[yaml.Node]:
     """The documents that are not blank."""
+    if len(text) > MAX_CHARACTERS:
+        raise ContentError(f"it is larger than {MAX_CHARACTERS >> 20} MiB, far more than any operator list")
     # Pasting from a page leaves no-break spaces, and joining files leaves byte-order marks.
     text = text.replace("\xa0", " ").replace("\ufeff", "")
     try:

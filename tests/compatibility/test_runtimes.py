@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from assetgen.compatibility.runtimes import find_profile, runtime_names
-from assetgen.compatibility.selective_build import MAX_CHARACTERS
+from assetgen.yaml_files import MAX_CHARACTERS
 from support.commands import assetgen
 
 
@@ -144,14 +144,15 @@ def test_aliases_are_never_expanded(zoo):
     ("text", "complaint"),
     [
         ("# nothing\n", "is empty"),
-        ("- aten::gt\n- relu\n", "line 2 needs an operator"),
+        ("- aten::gt\n- relu\n", "line 2 has 'relu' in place of an operator"),
         ("- aten::gt\n\t- x\n", "line 2 is not valid YAML"),
         ("name: x\n", "not a list of operators"),
-        ("include_all_operators: maybe\n", "line 1 needs true or false"),
-        ("- " * 5000, "not valid YAML"),
+        ("include_all_operators: maybe\n", "line 1 has 'maybe' in place of true or false"),
+        ("- " * 5000, "not YAML text"),
+        ("operators: {aten::gt: {}}\noperators: {}\n", "line 2 has a second `operators:`"),
         ("#" * (MAX_CHARACTERS + 1), "larger than 4 MiB"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_selective_builds(zoo, text, complaint):
     Path("ops.yaml").write_text(text)
