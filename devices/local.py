@@ -60,9 +60,27 @@ def launch_locally(command: Sequence[str | Path], job: Sequence[Load]) -> Iterat
             except OSError as error:
                 raise UnavailableError(f"Cannot start {command[0]}: {error.strerror}.") from error
             try:
-                yield _LocalRunner(process, results, log)
+                with _ended_if_we_die(process, folder):
+                    yield _LocalRunner(process, results, log)
             finally:
                 kill_group(process)
+
+
+@contextlib.contextmanager
+def _ended_if_we_die(process: "subprocess.Popen[bytes]", folder: str) -> Iterator[None]:
+    """SIGKILL allows no clean-up, and a hung runner would spin for ever. A shell sees our pipe close."""
+    with subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$GROUP"; command -p rm -rf "$FOLDER"'],
+        env={"GROUP": str(process.pid), "FOLDER": folder},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as watcher:
+        try:
+            yield
+        finally:
+            kill_group(watcher)
 
 
 class _LocalRunner:

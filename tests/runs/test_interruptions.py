@@ -13,7 +13,7 @@ from assetgen.operations.bench import bench_files
 from assetgen.operations.run import run_files
 from assetgen.runs.results import Outcome
 from support.damage import redescribe
-from support.processes import processes_using, started, wait_for_a_loaded_model
+from support.processes import processes_using, started, wait_for_a_loaded_model, wait_until
 
 UNPLUGGED = "the cable came out"
 
@@ -137,3 +137,15 @@ def test_a_signal_leaves_no_process_and_no_file(faulty, tmp_path, command, devic
     assert "Traceback" not in errors
     assert processes_using(scratch) == []
     assert list(scratch.iterdir()) == []
+
+
+@pytest.mark.usefixtures("native")
+def test_a_hung_runner_does_not_outlive_a_killed_command(faulty, tmp_path):
+    scratch = tmp_path / "scratch"
+
+    with started("run", faulty("hangs"), "--device", "native", scratch=scratch) as process:
+        wait_for_a_loaded_model(scratch)
+        assert processes_using(scratch)
+        process.kill()
+
+    wait_until(lambda: not processes_using(scratch) and not list(scratch.glob("assetgen-runner-*")))
