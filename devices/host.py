@@ -92,7 +92,7 @@ def list_devices() -> list[Listing]:
     names = sorted(path.name for path in cache_folder().glob("torch/*"))
     others = [name for name in names if find_program(f"torch/{name}", _PYTHON)]
     return [
-        own if version else Listing("host", "no torch", remedy=requirements()[0].remedy),
+        own if version else Listing("host", "no torch", remedy=requirements()[0].remedy, is_running=False),
         *(Listing(f"host:{other}", "ready", {"runtime": f"torch-{other}"}) for other in others),
     ]
 

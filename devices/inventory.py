@@ -12,7 +12,7 @@ class Listing:
     state: str  # "ready" if a run can use it now, else a word or two such as "unauthorized"
     facts: Mapping[str, str] = field(default_factory=dict)
     remedy: str | None = None
-    is_running: bool = True  # `--device all` boots nothing
+    is_running: bool = True  # `--device all` boots nothing, and warns of what runs but is not ready
 
     @property
     def is_ready(self) -> bool:

@@ -55,7 +55,7 @@ def open_native(detail: str) -> AbstractContextManager[Device]:
 def list_devices() -> list[Listing]:
     if _is_built():
         return [Listing("native", "ready", {"runtime": f"torch-{installed_torch()}"})]
-    return [Listing("native", "not set up", remedy=_SET_UP)]
+    return [Listing("native", "not set up", remedy=_SET_UP, is_running=False)]
 
 
 def requirements() -> list[Requirement]:

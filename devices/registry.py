@@ -24,9 +24,14 @@ _KINDS = {
 
 
 @contextlib.contextmanager
-def open_devices(device_ids: Sequence[str]) -> Iterator[list[Device]]:
-    """Make the devices ready. What had to be booted is shut down on leaving the context."""
-    ids = dict.fromkeys(each for device_id in device_ids for each in _expand(device_id))
+def open_devices(
+    device_ids: Sequence[str], warn: Callable[[str], None] = lambda message: None
+) -> Iterator[list[Device]]:
+    """Make the devices ready. What had to be booted is shut down on leaving the context.
+
+    `warn` hears of each attached device that `all` has to leave out.
+    """
+    ids = dict.fromkeys(each for device_id in device_ids for each in _expand(device_id, warn))
     openers = [(_opener(device_id), device_id.partition(":")[2]) for device_id in ids]
     with contextlib.ExitStack() as stack:
         devices = [stack.enter_context(opener(detail)) for opener, detail in openers]
@@ -41,10 +46,14 @@ def requirements() -> list[Requirement]:
     return [requirement for provider in _providers() for requirement in provider.requirements()]
 
 
-def _expand(device_id: str) -> list[str]:
+def _expand(device_id: str, warn: Callable[[str], None]) -> list[str]:
     if device_id != ALL:
         return [device_id]
-    if ready := [listing.id for listing in list_devices() if listing.is_ready and listing.is_running]:
+    running = [listing for listing in list_devices() if listing.is_running]
+    for listing in running:
+        if not listing.is_ready:
+            warn(f"Leaving out {listing.id} ({listing.state}). {listing.remedy or ''}".rstrip())
+    if ready := [listing.id for listing in running if listing.is_ready]:
         return ready
     raise UnavailableError("No device is ready; `assetgen doctor` says what is missing.")
 

@@ -105,7 +105,7 @@ def command(
     files, sources = select_files(targets, workspace), find_assets(modules)
     with contextlib.ExitStack() as stack:  # the times are printed before a device can fail to close
         with working("Timing"):
-            devices = stack.enter_context(open_devices(device_ids))
+            devices = stack.enter_context(open_devices(device_ids, warn))
             found = bench_files(
                 files, devices, settings, sources=sources, pattern=pattern, input_files=input_files
             )

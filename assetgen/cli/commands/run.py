@@ -81,7 +81,7 @@ def command(
             task = progress.add_task("Running", total=None)
             run = run_files(
                 files,
-                stack.enter_context(open_devices(device_ids)),
+                stack.enter_context(open_devices(device_ids, warn)),
                 pattern=pattern,
                 input_files=input_files,
                 shard=shard,

@@ -25,23 +25,30 @@ SERVER = Server("127.0.0.1", 5037)
 TOYBOX_COMMANDS = ("cat", "find", "mkdir", "mv", "rm", "rmdir", "sha1sum", "touch")
 CLONE_NEWNET = 0x40000000
 
+_OWN_NETWORK = Path("/proc/thread-self/ns/net")
+_private_networks = []
+
 
 @contextlib.contextmanager
 def private_network():
     """Move this thread, and so all that it starts, into a namespace with nothing but loopback."""
     libc = ctypes.CDLL(None, use_errno=True)
-    with Path("/proc/thread-self/ns/net").open() as original:
+    with _OWN_NETWORK.open() as original:
+        outside = _OWN_NETWORK.readlink()
         require(libc.unshare(CLONE_NEWNET) == 0, "only root can make a network namespace")
+        _private_networks.append(_OWN_NETWORK.readlink())
         try:
+            assert outside not in _private_networks
             subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
             yield
         finally:
+            _private_networks.pop()
             assert libc.setns(original.fileno(), CLONE_NEWNET) == 0
 
 
 def assert_confined():
     """adbd is a shell without a password. Nothing may start it, or a server, unless this holds."""
-    assert Path("/proc/thread-self/ns/net").readlink() != Path(f"/proc/{os.getppid()}/ns/net").readlink()
+    assert _OWN_NETWORK.readlink() in _private_networks
     probe = "import socket; socket.socket(socket.AF_VSOCK)"
     refusal = subprocess.run([sys.executable, "-S", "-c", probe], capture_output=True, text=True).stderr
     assert f"[Errno {errno.EXDEV}]" in refusal

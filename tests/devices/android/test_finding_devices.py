@@ -65,6 +65,15 @@ def test_offline_unauthorized_and_absent_devices_each_get_their_remedy(phone):
         assert "adb:other is not connected" in refusal("other")
 
 
+def test_all_warns_of_a_phone_that_it_leaves_out(server, samples):
+    with locked_phone(7100) as locked:
+        finished = assetgen("run", samples / "tiny_model.ptl", "--device", "all", "--json")
+
+    assert [result["device"] for result in finished.json["results"]] == ["host"]
+    [warning] = [line for line in finished.stderr.splitlines() if not line.startswith("Recorded")]
+    assert warning.startswith(f"Leaving out adb:{locked} (unauthorized). Unlock")
+
+
 def test_an_empty_serial_means_the_only_device_or_the_variable(make_phone, monkeypatch):
     first, second = make_phone(), make_phone()
     assert "No Android device is connected" in refusal("")
