@@ -38,10 +38,16 @@ def _leave_the_users_phones_alone():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _leave_the_users_modules_out():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("ASSETGEN_MODULES", raising=False)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _work_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("ASSETGEN_MODULES", raising=False)
 
 
 @pytest.fixture(scope="session")

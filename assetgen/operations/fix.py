@@ -1,23 +1,19 @@
 """Repairs a model into a new file, written only once it passes the check and gives the same outputs."""
 
 import contextlib
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from assetgen.asset.expected import Array
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.messages import Compare, Compared, Failed, NotCompared
 from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.repair import Repair
 from assetgen.errors import FormatError, InputError
 from assetgen.files import read_bytes, refuse_to_overwrite, write_atomically
-from assetgen.runs.inputs import convert_input
+from assetgen.runs.inputs import read_input
 from assetgen.workers import Worker, start_worker
 
 _WORKER = "assetgen.compatibility.worker.service:serve"
@@ -37,7 +33,7 @@ def fix_model(file: Path, output: Path, profile: Profile, input_files: Sequence[
     refuse_to_overwrite(output, [file, *input_files])
     if output.is_dir():
         raise InputError(f"{output} is a folder; give the name of the file to write.")
-    original, inputs = read_bytes(file), tuple(map(_read_input, input_files))
+    original, inputs = read_bytes(file), tuple(map(read_input, input_files))
     with contextlib.ExitStack() as stack:
 
         @cache
@@ -62,9 +58,3 @@ def fix_model(file: Path, output: Path, profile: Profile, input_files: Sequence[
     if is_sound:
         write_atomically(output, repair.model.data)
     return Fix(repair.steps, repair.setbacks, repair.findings, comparison, is_sound)
-
-
-def _read_input(file: Path) -> Array:
-    with tempfile.TemporaryDirectory(prefix="assetgen-input-") as folder:
-        tensor = convert_input(file, Path(folder) / "values")
-        return np.fromfile(tensor.path, tensor.dtype).reshape(tensor.shape)

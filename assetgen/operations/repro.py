@@ -20,6 +20,7 @@ from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Returned
 from assetgen.errors import FormatError
 from assetgen.files import read_bytes, write_atomically
+from assetgen.graphs.bytecode.reader import render_method
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.inert import Call, Global, untagged
 from assetgen.ptl.tensors import to_array
@@ -71,7 +72,7 @@ def _files(result: Result, input_files: Sequence[Path], timeout: float) -> Files
                 yield f"inputs/{index}.npy", read_bytes(file)
                 arguments += ["--input", f"inputs/{index}.npy"]
         if method:
-            yield "ir.txt", _listing(method)
+            yield "ir.txt", render_method(model, method)
 
     match result.evidence.reply:
         case Returned([list(facts), list(tensors)]):
@@ -127,11 +128,3 @@ def _arrays(folder: str, arrays: Sequence[Array]) -> Files:
 
 def _json(document: Any) -> str:
     return json.dumps(document, indent=1) + "\n"
-
-
-def _listing(method: Method) -> str:
-    lines = (
-        f"{position:4} {step.opcode} {step.x} {step.n} {method.operator_at(position) or ''}".rstrip()
-        for position, step in enumerate(method.instructions)
-    )
-    return "\n".join([f"{method.name}{method.signature or ''}", *lines, ""])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from assetgen.asset.expected import Array
 from assetgen.devices.protocol import TensorFile
 from assetgen.errors import InputError
 from assetgen.files import read_bytes
@@ -18,7 +19,8 @@ _DTYPES = (
 _DAMAGE = (MemoryError, OverflowError, SyntaxError, TypeError, ValueError, tokenize.TokenError)
 
 
-def convert_input(npy_file: Path, raw_file: Path) -> TensorFile:
+def read_input(npy_file: Path) -> Array:
+    """A contiguous little-endian array, of a type that torch has."""
     try:
         array = np.lib.format.read_array(io.BytesIO(read_bytes(npy_file)), allow_pickle=False)
     except _DAMAGE as error:
@@ -29,5 +31,10 @@ def convert_input(npy_file: Path, raw_file: Path) -> TensorFile:
         raise InputError(
             f"Cannot use {npy_file}: torch has no {array.dtype.name} tensors; convert the array."
         )
-    raw_file.write_bytes(array.astype(array.dtype.newbyteorder("<")).tobytes(order="C"))
+    return array.astype(array.dtype.newbyteorder("<"), order="C")
+
+
+def convert_input(npy_file: Path, raw_file: Path) -> TensorFile:
+    array = read_input(npy_file)
+    raw_file.write_bytes(array.tobytes())
     return TensorFile(array.dtype.name, array.shape, raw_file)

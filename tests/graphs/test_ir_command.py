@@ -145,6 +145,26 @@ def test_diff_names_the_changed_case_and_line(samples, tmp_path):
     assert (same.status, same.json["changed"], len(same.json["unchanged"])) == (0, {}, 6)
 
 
+def test_diff_takes_stored_revisions(samples, tmp_path):
+    old = (samples / "faults.ptl").read_bytes()
+    (tmp_path / "drafts").mkdir()
+    for data in (old, with_operator(old, "wrong", "aten::cos", "aten::tan")):
+        (tmp_path / "drafts" / "faults.ptl").write_bytes(data)
+        assert assetgen("storage", "import", "drafts").status == 0
+
+    finished = assetgen("ir", "faults@1", "faults@2", "--diff")
+
+    assert finished.status == 1
+    assert [row for row in finished.stdout.splitlines() if row[0] in "+-"] == [
+        "--- faults@1::wrong",
+        "+++ faults@2::wrong",
+        "-  %2 = aten::cos(%1)",
+        "+  %2 = aten::tan(%1)",
+    ]
+    assert assetgen("ir", "faults@previous", "faults@1", "--diff").status == 0
+    assetgen("ir", "faults@all", "faults@2", "--diff").assert_refused("faults@all is several")
+
+
 def changes(old, new):
     return [line.text for line in diff_lines(annotate(old), annotate(new)) if line.text[0] in "+-"]
 

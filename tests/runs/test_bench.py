@@ -27,10 +27,16 @@ def by_case(finished):
     return {row["case"]: row for row in finished.json["measurements"]}
 
 
-def write_baseline(file, **changes):
-    document = bench(file, "--json").json
-    document["measurements"] = [row | changes for row in document["measurements"]]
-    Path("baseline.json").write_text(json.dumps(document))
+@pytest.fixture(scope="module")
+def write_baseline(native, samples):
+    """Writes a real benchmark of `tiny_model`, with changes to its row."""
+    document = bench(samples / "tiny_model.ptl", "--json").json
+
+    def write(**changes):
+        rows = [row | changes for row in document["measurements"]]
+        Path("baseline.json").write_text(json.dumps(document | {"measurements": rows}))
+
+    return write
 
 
 class Countdown(torch.nn.Module):
@@ -122,8 +128,8 @@ def test_cases_that_cannot_be_repeated_are_not_timed(faulty):
 @pytest.mark.parametrize(
     ("earlier", "options", "status"), [(1e3, (), 0), (1e-12, (), 1), (1e-12, ("--threshold=1e30",), 0)]
 )
-def test_only_a_slowdown_beyond_the_threshold_fails(samples, earlier, options, status):
-    write_baseline(samples / "tiny_model.ptl", p50_seconds=earlier)
+def test_only_a_slowdown_beyond_the_threshold_fails(samples, write_baseline, earlier, options, status):
+    write_baseline(p50_seconds=earlier)
 
     finished = bench(samples / "tiny_model.ptl", "--baseline", "baseline.json", *options)
 
@@ -132,8 +138,8 @@ def test_only_a_slowdown_beyond_the_threshold_fails(samples, earlier, options, s
     assert ("tiny_model::classify on native is" in finished.stderr) == bool(status)
 
 
-def test_a_baseline_of_other_cases_is_never_a_success(samples):
-    write_baseline(samples / "tiny_model.ptl", case="another")
+def test_a_baseline_of_other_cases_is_never_a_success(samples, write_baseline):
+    write_baseline(case="another")
 
     finished = bench(samples / "tiny_model.ptl", "--baseline", "baseline.json")
 
@@ -141,8 +147,8 @@ def test_a_baseline_of_other_cases_is_never_a_success(samples):
     assert "nothing was compared" in finished.stderr
 
 
-def test_a_baseline_with_other_threads_is_refused(samples):
-    write_baseline(samples / "tiny_model.ptl")
+def test_a_baseline_with_other_threads_is_refused(samples, write_baseline):
+    write_baseline()
 
     bench(samples, "--baseline", "baseline.json", "--threads", "2").assert_refused("--threads 1")
 

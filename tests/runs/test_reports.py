@@ -139,6 +139,14 @@ def test_a_workspace_that_cannot_be_written_costs_only_the_record(faulty, tmp_pa
     assert "not recorded" in finished.stderr
 
 
+@pytest.fixture(scope="module")
+def sound_record(native, samples, tmp_path_factory):
+    workspace = tmp_path_factory.mktemp("workspace")
+    run(samples / "faults.ptl", "-k", "last", "--workspace", workspace)
+    [record] = records(workspace)
+    return record.read_text()
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -150,10 +158,9 @@ def test_a_workspace_that_cannot_be_written_costs_only_the_record(faulty, tmp_pa
         lambda text: text.replace('"format": 1', '"format": 2'),
     ],
 )
-def test_a_damaged_record_is_named(faulty, tmp_path, damage):
-    run(faulty(), "-k", "last")
-    [record] = records(tmp_path)
-    record.write_text(damage(record.read_text()))
+def test_a_damaged_record_is_named(sound_record, tmp_path, damage):
+    record = tmp_path / "damaged.json"
+    record.write_text(damage(sound_record))
 
     with pytest.raises(InputError, match=record.name):
         load_run(record)

@@ -14,7 +14,7 @@ from assetgen.graphs.host import DEFAULT_TIMEOUT
 from assetgen.graphs.lines import one_line
 from assetgen.graphs.listing import Choice, Kind, Listing, summarize_skips
 from assetgen.operations.ir import Comparison, Query, as_dot, as_text, compare, dump_paths, list_graphs
-from assetgen.operations.selection import select_files
+from assetgen.operations.selection import select_files, select_one_file
 from assetgen.text import counted
 from assetgen.workspace import Workspace
 
@@ -66,7 +66,7 @@ def command(
         raise InputError("--diff takes two targets, the old and the new, and neither --dot nor --out.")
     query = Query(kind, Choice(cases, methods), raw, input_files, timeout)
     if diff:
-        old, new = (_only_file(target, workspace) for target in targets)
+        old, new = (select_one_file(target, workspace) for target in targets)
         with working("Comparing graphs"):
             comparison = compare(old, new, query)
         _report_comparison(comparison, targets, as_json)
@@ -86,15 +86,6 @@ def command(
     elif shown:
         click.echo(as_dot(shown) if dot else as_text(shown), nl=False)
     context.exit(0 if shown else 1)
-
-
-def _only_file(target: str, workspace: Workspace) -> Path:
-    file, *others = select_files([target], workspace)
-    if others:
-        raise InputError(
-            f"{target} is {len(others) + 1} files, and --diff needs one; give a path such as {file}."
-        )
-    return file
 
 
 def _write(listings: Sequence[Listing], paths: Mapping[Path, Path], dot: bool) -> list[Path]:
