@@ -1,4 +1,4 @@
-"""The user's cache, where `setup` keeps what it downloads and builds."""
+"""The user's cache, which holds builds, and what `setup` downloads and compiles."""
 
 import contextlib
 import os
@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 _DONE = ".complete"
@@ -26,6 +25,8 @@ def build_once(name: str, fill: Callable[[Path], None]) -> Path:
 
     It is filled in place, since a virtual environment cannot be moved.
     """
+    from filelock import FileLock  # it imports asyncio, which the quick commands have no time for
+
     folder = cache_folder() / name
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_name(f"{folder.name}.lock")), contextlib.ExitStack() as on_failure:

@@ -8,10 +8,12 @@ from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from assetgen.cases import Asset
 from assetgen.errors import InputError
 from assetgen.files import read_bytes
+from assetgen.memo import remembered
 
 ENTRY_POINT_GROUP = "assetgen.modules"
 BUILT_IN_PACKAGE = "assetgen.ops_modules"
@@ -97,20 +99,26 @@ def _python_files(location: Path) -> Iterator[Path]:
 
 
 def _declared_in(file: Path, module_parts: tuple[str, ...], import_root: Path | None) -> Iterator[Entry]:
+    module = ".".join(module_parts).removesuffix(".__init__")
+    for name, (platforms, needs, engine) in _declarations(file).items():
+        yield Entry(name, tuple(platforms), tuple(needs), engine, module, file, import_root)
+
+
+@remembered
+def _declarations(file: Path) -> dict[str, list[Any]]:
     try:
         tree = ast.parse(read_bytes(file))
     except (SyntaxError, ValueError) as error:
         line = f":{error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
         raise InputError(f"{file}{line} is not valid Python: {error.args[0]}.") from error
-    module = ".".join(module_parts).removesuffix(".__init__")
-    names: set[str] = set()
+    found: dict[str, list[Any]] = {}
     for statement in tree.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign) and (call := _asset_call(statement.value)):
             asset = _evaluate(call, file)
-            if asset.name in names:
+            if asset.name in found:
                 raise InputError(f"{file}:{call.lineno} declares the asset {asset.name} again; rename one.")
-            names.add(asset.name)
-            yield Entry(asset.name, asset.platforms, asset.needs, asset.engine, module, file, import_root)
+            found[asset.name] = [list(asset.platforms), list(asset.needs), asset.engine]
+    return found
 
 
 def _asset_call(node: ast.expr | None) -> ast.Call | None:

@@ -1,17 +1,45 @@
 """Reading files as people save them, and writing them all or not at all."""
 
 import codecs
+import contextlib
+import hashlib
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from assetgen.errors import InputError
 
+_CHUNK_BYTES = 1 << 18  # stays in the CPU's cache
+
 
 def read_bytes(path: Path) -> bytes:
+    with _reading(path) as stream:
+        return stream.read()
+
+
+def sha256_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with _reading(path) as stream:
+        while chunk := stream.read(_CHUNK_BYTES):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def has_content(path: Path, data: bytes) -> bool:
+    if not path.is_file() or path.stat().st_size != len(data):
+        return False
+    with _reading(path) as stream:
+        starts = range(0, len(data), _CHUNK_BYTES)
+        return all(stream.read(_CHUNK_BYTES) == data[start : start + _CHUNK_BYTES] for start in starts)
+
+
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[BinaryIO]:
     try:
-        return path.read_bytes()
+        with path.open("rb") as stream:
+            yield stream
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 

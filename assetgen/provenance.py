@@ -3,11 +3,12 @@
 import ast
 import functools
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from assetgen.catalogue import BUILT_IN_PACKAGE, Entry
 from assetgen.files import read_bytes
+from assetgen.memo import remembered
 
 
 def source_digests(catalogue: Mapping[str, Entry]) -> Callable[[str], str | None]:
@@ -16,9 +17,8 @@ def source_digests(catalogue: Mapping[str, Entry]) -> Callable[[str], str | None
     @functools.cache
     def read(file: Path, module: str) -> tuple[bytes, list[str]]:
         source = read_bytes(file).replace(b"\r\n", b"\n")  # git may check it out either way
-        return source, list(
-            _imports(source, module if file.stem == "__init__" else module.rpartition(".")[0])
-        )
+        package = module if file.stem == "__init__" else module.rpartition(".")[0]
+        return source, [_absolute(name, package) for name in _imports(file)]
 
     @functools.cache
     def digest(name: str) -> str | None:
@@ -36,19 +36,27 @@ def source_digests(catalogue: Mapping[str, Entry]) -> Callable[[str], str | None
     return digest
 
 
-def _imports(source: bytes, package: str) -> Iterator[str]:
-    """Every name that may be a module."""
+@remembered
+def _imports(file: Path) -> list[str]:
+    """Every name that may be a module. A relative one starts with its dots."""
     try:
-        tree = ast.parse(source)
+        tree = ast.parse(read_bytes(file))
     except (SyntaxError, ValueError):
-        return  # the build reports it
+        return []  # the build reports it
+    names = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            base = package.rsplit(".", node.level - 1)[0] if node.level else ""
-            module = ".".join(filter(None, [base, node.module]))
-            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
+            module = "." * node.level + (node.module or "")
+            names += [module, *(f"{module}{'.' if node.module else ''}{alias.name}" for alias in node.names)]
+    return names
+
+
+def _absolute(name: str, package: str) -> str:
+    inner = name.lstrip(".")
+    level = len(name) - len(inner)
+    return ".".join(filter(None, [package.rsplit(".", level - 1)[0] if level else "", inner]))
 
 
 def _own_file(entry: Entry, module: str) -> Path | None:

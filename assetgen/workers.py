@@ -1,6 +1,7 @@
 """Calls a function in a Python process of its own, which is the only place where torch is imported."""
 
 import contextlib
+import gc
 import importlib
 import math
 import os
@@ -28,6 +29,7 @@ from assetgen.workers import _serve
 _serve(sys.argv[1], int(sys.argv[2]))
 """
 _POLL_SECONDS = 0.05
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # torch.jit iterates over sets, and their order reaches the file
     "OMP_NUM_THREADS": "1",  # the order of a sum must not depend on the number of cores
@@ -94,11 +96,15 @@ def _serve(function: str, descriptor: int) -> None:
     warnings.simplefilter("ignore")  # nearly all say that TorchScript is deprecated
     connection = Connection(descriptor)
     module_name, _, name = function.partition(":")
+    gc.disable()  # importing torch leaves no garbage, and looking for some takes a sixth of the time
     try:
         module = importlib.import_module(module_name)
     except (ImportError, OSError) as error:
         connection.send(UnavailableError(f"This needs a working torch from 2.1 to 2.12, but: {error}."))
         return
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.enable()
     try:
         getattr(module, name)(connection)
     except AssetgenError as error:

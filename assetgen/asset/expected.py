@@ -6,12 +6,8 @@ The asset applies the same rules itself; see `assetgen.build.worker.checking_cod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-Array = NDArray[Any]
+from assetgen.arrays import Array, np
 
 # How one tensor is compared. The keys choose the kind, and no keys means its values are not looked at.
 Rule = Mapping[str, float]

@@ -9,40 +9,38 @@ import platform
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 from assetgen.build.messages import Built, Request
 from assetgen.cache import cache_folder
 from assetgen.errors import InputError
 from assetgen.files import write_atomically
+from assetgen.memo import is_older, remembered, stamp_of
 
 # They choose kernels, or which modules are found.
 _VARIABLES = ("ATEN_", "DNNL_", "FBGEMM_", "MKL_", "ONEDNN_", "OPENBLAS_", "PYTHONPATH", "PYTORCH_", "TORCH_")
-_CLOCK_SLACK_NS = 50_000_000  # file times come from a coarser clock
-
-Stamp = list[int] | None
 
 
 class BuildCache:
     """The worker names every file that it imported or read: the case's source, ours, torch's, weights."""
 
     def __init__(self) -> None:
-        self._opened_ns = time.time_ns() - _CLOCK_SLACK_NS
-        self._known_stamp = functools.cache(_stamp)
+        self._opened_ns = time.time_ns()
+        self._known_stamp = functools.cache(stamp_of)
 
     def fetch(self, request: Request) -> Built | None:
         """Anything wrong with an entry makes it a miss."""
         with contextlib.suppress(AttributeError, KeyError, OSError, TypeError, ValueError):
-            header, _, data = _slot(request).read_bytes().partition(b"\n")
-            entry = json.loads(header)
+            entry, data = _read(slot := _slot(request))
             is_fresh = all(self._known_stamp(file) == stamp for file, stamp in entry["files"].items())
-            if is_fresh and entry["settings"] == _settings() and entry["sha256"] == _sha256(data):
+            if is_fresh and entry["settings"] == _settings() and _is_whole(slot):
                 return Built(request.entry.name, data, int(entry["cases"]))
         return None
 
     def keep(self, request: Request, built: Built) -> None:
-        stamps = {file: _stamp(file) for file in built.dependencies}
+        stamps = {file: stamp_of(file) for file in built.dependencies}
         # A file saved during the build may have been read before the change.
-        if built.data is None or any(stamp and stamp[0] >= self._opened_ns for stamp in stamps.values()):
+        if built.data is None or not all(is_older(stamp, self._opened_ns) for stamp in stamps.values()):
             return
         entry = {
             "settings": _settings(),
@@ -55,17 +53,20 @@ class BuildCache:
 
 
 def _slot(request: Request) -> Path:
-    key = _sha256(repr((request, sys.executable, __file__)).encode())
+    key = _sha256(repr((request, sys.prefix, __file__)).encode())
     return cache_folder() / "builds" / f"{request.entry.name}-{key[:16]}"
 
 
-def _stamp(file: str) -> Stamp:
-    """The change time moves with every write, even one that keeps the size and puts the old date back."""
-    try:
-        status = os.stat(file)  # noqa: PTH116 (there are thousands)
-    except OSError:
-        return None
-    return [status.st_ctime_ns, status.st_size, status.st_ino]
+@remembered
+def _is_whole(slot: Path) -> bool:
+    header, data = _read(slot)
+    return bool(header["sha256"] == _sha256(data))
+
+
+def _read(slot: Path) -> tuple[Any, bytes]:
+    with slot.open("rb") as stream:
+        header = stream.readline()
+        return json.loads(header), stream.read(os.fstat(stream.fileno()).st_size - len(header))
 
 
 def _settings() -> str:

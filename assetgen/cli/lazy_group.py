@@ -1,7 +1,10 @@
 """A Click group whose commands are the modules of a package, each imported only when it is needed."""
 
+import ast
 import importlib
+import importlib.util
 import pkgutil
+from pathlib import Path
 from typing import Any
 
 import click
@@ -27,3 +30,15 @@ class LazyGroup(click.Group):
             raise InputError(f"There is no command {cmd_name!r}.{advice}")
         command: click.Command = importlib.import_module(f"{self._package}.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, self._summary(name)) for name in self.list_commands(ctx)])
+
+    def _summary(self, name: str) -> str:
+        """The first line of the command's docstring. Importing every command for it would take too long."""
+        spec = importlib.util.find_spec(f"{self._package}.{name}")
+        assert spec is not None
+        statements = ast.parse(Path(str(spec.origin)).read_bytes()).body
+        command = next(s for s in statements if isinstance(s, ast.FunctionDef) and s.name == "command")
+        return str(ast.get_docstring(command)).partition("\n")[0]

@@ -1,5 +1,7 @@
 """The `assetgen` command, and the one place where errors become exit statuses."""
 
+import gc
+import importlib
 import signal
 import sys
 from types import FrameType
@@ -49,11 +51,18 @@ def cli(context: click.Context, workspace: Workspace) -> None:
     Exit status: 0 all well; 1 a failure or finding; 2 bad usage or unreadable input; 3 a missing tool
     or device.
     """
-    if context.invoked_subcommand is None:
+    if context.invoked_subcommand is not None:
+        return
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        tui = importlib.import_module("assetgen.cli.commands.tui").command
+        with tui.make_context("tui", [], parent=context) as inner:
+            tui.invoke(inner)
+    else:
         click.echo(context.get_help())
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # bytecode is a great many small tuples, none of them garbage
     # Workers live in sessions of their own, so only unwinding ends them.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:

@@ -1,26 +1,33 @@
-"""Printing. Results go to stdout, progress and warnings to stderr, and no text is read as markup."""
+"""Printing. Results go to stdout, progress and warnings to stderr, and no text is read as markup.
+
+Rich is imported only for tables and bars, since `check` and `inspect` have no time for it.
+"""
 
 import contextlib
 import json
+import os
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Column, Table
-from rich.text import Text
 
 from assetgen.text import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+    from rich.text import Text
 
 _UNLIMITED_WIDTH = 10_000
 _DETAIL_LINES = 14
 
 
 def say(text: str = "", style: str = "") -> None:
-    _console().print(Text(printable(text), style), soft_wrap=True)
+    """`style` is a colour, `bold` or `dim`, or several of them."""
+    words = set(style.split())
+    colour = None if os.environ.get("NO_COLOR") else next(iter(words - {"bold", "dim"}), None)
+    click.secho(printable(text), fg=colour, bold="bold" in words or None, dim="dim" in words or None)
 
 
 def warn(text: str) -> None:
@@ -39,8 +46,12 @@ def print_json(document: Any) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
+def print_table(headings: Sequence[str], rows: Iterable[Sequence["str | Text"]]) -> None:
     """A heading that starts with `>` aligns its column to the right."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
     columns = (
         Column(
             Text(printable(heading.lstrip(">"))),
@@ -52,17 +63,16 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else Text(printable(cell)) for cell in row))
-    _console().print(table)
+    Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(table)
 
 
-def progress_bar() -> Progress:
+def progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-
-
-def _console() -> Console:
-    return Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
 
 
 @contextlib.contextmanager

@@ -1,11 +1,13 @@
 """What one file adds to each level of coverage."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 from assetgen.asset.description import MOBILE_PLATFORMS
 from assetgen.asset.file import AssetFile
+from assetgen.memo import remembered
 from assetgen.ptl.model import Model, open_model
 
 # From a case's name to operators. A method stands in for a case in anyone else's model.
@@ -21,42 +23,56 @@ class Contribution:
     file: Path
     platforms: frozenset[str]
     present: OperatorsByCase
-    checked: OperatorsByCase = field(default_factory=dict)
-    passed: Mapping[str, OperatorsByCase] = field(default_factory=dict)  # by device
-    is_altered: bool = False  # an asset that changed after its build, so that it proves nothing
+    checked: OperatorsByCase
+    passed: Mapping[str, OperatorsByCase]  # by device
+    is_altered: bool  # an asset that changed after its build, so that it proves nothing
 
     @property
     def is_for_phones(self) -> bool:
         return not self.platforms.isdisjoint(MOBILE_PLATFORMS)
 
 
+class _Facts(TypedDict):
+    sha256: str
+    platforms: list[str]
+    present: dict[str, list[str]]
+    targets: dict[str, list[str]]
+    proven: list[str]  # the cases that the build saw pass
+    is_altered: bool
+
+
 def read_contribution(file: Path, passes: Passes) -> Contribution:
-    with open_model(file) as model:
-        asset = AssetFile.of(model)
-        if asset is None:
-            return Contribution(file, frozenset(MOBILE_PLATFORMS), _operators_by_method(model))
-        return _of_asset(file, asset, passes)
-
-
-def _of_asset(file: Path, asset: AssetFile, passes: Passes) -> Contribution:
-    about, platforms = asset.description, frozenset(asset.description.platforms)
-    # Only the cases' own methods are read, which leaves out the checking code.
-    present = {case.name: asset.method_of(case).operators for case in about.cases}
-    if at_load := _operators_by_method(asset.model).get(_RUNS_AT_LOAD):
-        present[_RUNS_AT_LOAD] = at_load
-    if not asset.is_sealed:
-        return Contribution(file, platforms, present, is_altered=True)
-
-    # The seal does not cover the description, so a target counts only if the bytecode has it.
-    targets = {case.name: present[case.name].intersection(case.targets) for case in about.cases}
+    facts = _read_facts(file)
+    present = {name: frozenset(operators) for name, operators in facts["present"].items()}
+    targets = {name: frozenset(operators) for name, operators in facts["targets"].items()}
     passed = {
-        device: {name: targets[name] for name in targets if (asset.model.sha256, name) in cases}
+        device: {name: targets[name] for name in targets if (facts["sha256"], name) in cases}
         for device, cases in passes.items()
     }
     # What the build could only rehearse, a device has to prove.
-    proven = {case.name for case in about.proven_cases} or set().union(*passed.values())
+    proven = set(facts["proven"]) or set().union(*passed.values())
     checked = {name: operators for name, operators in targets.items() if name in proven}
-    return Contribution(file, platforms, present, checked, passed)
+    return Contribution(file, frozenset(facts["platforms"]), present, checked, passed, facts["is_altered"])
+
+
+@remembered
+def _read_facts(file: Path) -> _Facts:
+    with open_model(file) as model:
+        asset, present = AssetFile.of(model), _operators_by_method(model)
+        is_sealed, cases = bool(asset and asset.is_sealed), asset.description.cases if asset else ()
+        if asset:  # only the cases' own methods are read, which leaves out the checking code
+            at_load = present.get(_RUNS_AT_LOAD)
+            present = {case.name: asset.method_of(case).operators for case in cases}
+            present |= {_RUNS_AT_LOAD: at_load} if at_load else {}
+    return _Facts(
+        sha256=model.sha256,
+        platforms=list(asset.description.platforms if asset else MOBILE_PLATFORMS),
+        present={name: sorted(operators) for name, operators in present.items()},
+        # The seal does not cover the description, so a target counts only if the bytecode has it.
+        targets={case.name: sorted(present[case.name] & set(case.targets)) for case in cases if is_sealed},
+        proven=[case.name for case in asset.description.proven_cases] if asset else [],
+        is_altered=bool(asset) and not is_sealed,
+    )
 
 
 def _operators_by_method(model: Model) -> dict[str, frozenset[str]]:

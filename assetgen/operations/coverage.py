@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timezone
+from operator import itemgetter
 from pathlib import Path
+from typing import TypedDict
 
 from assetgen.coverage.comparison import Comparison
 from assetgen.coverage.contribution import Passes
@@ -11,9 +13,10 @@ from assetgen.coverage.measure import DESKTOP, Coverage, measure
 from assetgen.coverage.production import load_production_list
 from assetgen.devices.registry import ALL as ALL_DEVICES
 from assetgen.errors import InputError
+from assetgen.memo import remembered
 from assetgen.operations.selection import select_files
 from assetgen.runs.record import load_run
-from assetgen.runs.results import Outcome, Run
+from assetgen.runs.results import Outcome
 from assetgen.workspace import Workspace
 
 
@@ -29,6 +32,11 @@ class Survey:
         return [*self.coverage.files, *(self.comparison.before.files if self.comparison else [])]
 
 
+class _Verdicts(TypedDict):
+    started: float
+    passed: dict[str, dict[str, dict[str, bool]]]  # by device, file digest and case
+
+
 def survey_coverage(
     targets: Sequence[str],
     workspace: Workspace,
@@ -37,10 +45,9 @@ def survey_coverage(
     device_ids: Sequence[str] = (),
     against: Sequence[str] = (),
 ) -> Survey:
-    """Measure `targets`, and compare them with `against` if given. It writes nothing and starts no device."""
+    """Measure `targets`, and compare them with `against` if given. It starts no device."""
     production = load_production_list(production_file)
-    runs, warnings = _load_runs(workspace)
-    passes = _latest_passes(runs)
+    passes, warnings = _latest_passes(workspace)
     devices = _expand(device_ids, passes)
     warnings += [_explain_no_runs(device, passes) for device in devices if device not in passes]
 
@@ -60,30 +67,34 @@ def survey_coverage(
     return Survey(coverage, comparison, tuple(warnings))
 
 
-def _load_runs(workspace: Workspace) -> tuple[list[Run], list[str]]:
-    """The runs, oldest first, and a warning for each record that cannot be used."""
+def _latest_passes(workspace: Workspace) -> tuple[Passes, list[str]]:
+    """Every device that has a result is a key. There is a warning for each record that cannot be used."""
     runs, warnings = [], []
     for file in sorted(workspace.runs.glob("[!.]*.json")):
         try:
-            runs.append(load_run(file))
+            runs.append(_read_verdicts(file))
         except InputError as error:
             warnings.append(f"{error} Its results are left out.")
-    # A time that has lost its zone could not be compared with the others.
-    runs.sort(key=lambda run: run.started.replace(tzinfo=run.started.tzinfo or timezone.utc))
-    return runs, warnings
+    latest: dict[str, dict[str, dict[str, bool]]] = {}
+    for run in sorted(runs, key=itemgetter("started")):
+        for device, files in run["passed"].items():
+            for sha256, cases in files.items():
+                latest.setdefault(device, {}).setdefault(sha256, {}).update(cases)
+    return {
+        device: {(sha256, case) for sha256, cases in files.items() for case in cases if cases[case]}
+        for device, files in latest.items()
+    }, warnings
 
 
-def _latest_passes(runs: Sequence[Run]) -> Passes:
-    """Every device that has a result is a key, even if nothing passed on it."""
-    passes: dict[str, set[tuple[str, str]]] = {}
-    for run in runs:
-        for result in run.results:
-            cases = passes.setdefault(result.device, set())
-            if result.outcome is Outcome.PASSED:
-                cases.add((result.sha256, result.case))
-            else:
-                cases.discard((result.sha256, result.case))
-    return passes
+@remembered
+def _read_verdicts(file: Path) -> _Verdicts:
+    run = load_run(file)
+    started = run.started.replace(tzinfo=run.started.tzinfo or timezone.utc)  # it may have lost its zone
+    verdicts = _Verdicts(started=started.timestamp(), passed={})
+    for result in run.results:
+        cases = verdicts["passed"].setdefault(result.device, {}).setdefault(result.sha256, {})
+        cases[result.case] = result.outcome is Outcome.PASSED
+    return verdicts
 
 
 def _expand(device_ids: Sequence[str], passes: Passes) -> list[str]:

@@ -11,7 +11,7 @@ from assetgen.build.pool import DEFAULT_STEP_TIMEOUT, build
 from assetgen.compatibility.runtimes import runtime_names
 from assetgen.coverage.measure import Coverage, measure
 from assetgen.coverage.report import to_upstream_yaml
-from assetgen.files import read_bytes, write_atomically
+from assetgen.files import has_content, write_atomically
 from assetgen.operations.generation_plan import GenerationPlan, Order
 from assetgen.operations.storage import CoverageChange, coverage_changes, stored_operators
 from assetgen.storage.store import Store, open_store
@@ -108,7 +108,7 @@ def _write(
     if built.data is None:
         return Generated(built.name, State.FAILED, failures=built.failures)
     plain = {file for asset_set, file in order.files.items() if asset_set.temporary or not stored}
-    outdated = [file for file in sorted(plain) if not file.is_file() or read_bytes(file) != built.data]
+    outdated = [file for file in sorted(plain) if not has_content(file, built.data)]
     if plain and not dry_run:
         if isinstance(plan.destination, Workspace):
             ignore_in_git(plan.destination.assets, f"*{TEMPORARY_SUFFIX}.ptl")

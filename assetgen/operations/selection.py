@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from assetgen.errors import InputError, did_you_mean
-from assetgen.files import read_bytes
+from assetgen.files import sha256_of
+from assetgen.memo import remembered
 from assetgen.storage.manifest import FILE_NAME, load_manifest
 from assetgen.storage.transaction import STAGING, exclusively
 from assetgen.workspace import SETS, Workspace
+
+_digest = remembered(sha256_of)
 
 
 def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
@@ -60,7 +63,7 @@ def _resolve(target: str, workspace: Workspace) -> list[Path]:
 
 
 def _revision_files(target: str, workspace: Workspace) -> list[Path]:
-    # Imported here because storage needs NumPy, which `inspect` and `check` start without.
+    # Imported here because `inspect` and `check` have no time for storage's modules.
     from assetgen.storage.store import open_store
     from assetgen.storage.targets import revision_files
 
@@ -87,6 +90,6 @@ def _distinct(files: Iterable[Path]) -> list[Path]:
     by_name: dict[str, list[Path]] = {}
     for file in files:
         namesakes = by_name.setdefault(file.name, [])
-        if not namesakes or all(read_bytes(file) != read_bytes(other) for other in namesakes):
+        if not any(_digest(file) == _digest(other) for other in namesakes):
             namesakes.append(file)
     return [file for namesakes in by_name.values() for file in namesakes]

@@ -146,12 +146,19 @@ def _row(values: Any, *types: type) -> Any:
     return values
 
 
+def _parse_instruction(step: Any) -> Instruction:
+    opcode, x, n = step
+    if type(opcode) is not str or type(x) is not int or type(n) is not int:
+        raise TypeError(Instruction)
+    return tuple.__new__(Instruction, step)  # half the time of its constructor
+
+
 def _parse_method(name: Any, code_pairs: Any, signature_pairs: Any = None) -> Method:
     code = _fields(code_pairs)
     _row((name, code["register_size"]), str, int)
     method = Method(
         qualified_name=name,
-        instructions=tuple(Instruction(*_row(step, str, int, int)) for step in code["instructions"]),
+        instructions=tuple(map(_parse_instruction, code["instructions"])),
         operator_table=tuple(Operator(*_row(entry, str, str, int)) for entry in code["operators"]),
         constants=_row(code["constants"]),
         types=_row(code["types"]),

@@ -50,6 +50,7 @@ class Storage:
 
 
 _CONTAINERS = (tuple, list, dict, Call, Instance, EnumMember)
+_LEAVES = frozenset({int, str})
 
 
 def untagged(value: Any) -> Any:
@@ -81,6 +82,8 @@ def walk(root: Any) -> Iterator[Any]:
 
 def enforce_limits(root: Any, source_bytes: int) -> None:
     """Refuse values that would exhaust whoever follows them: nested too deeply, or repeated without end."""
+    if _is_plainly_small(root, source_bytes):
+        return
     values_left = MAX_VALUES_PER_BYTE * source_bytes
     level = {id(root): (root, 1)}
     for _ in range(MAX_DEPTH):
@@ -101,6 +104,21 @@ def enforce_limits(root: Any, source_bytes: int) -> None:
             return
         level = below
     raise FormatError(f"its data is nested more than {MAX_DEPTH} deep; export it again")
+
+
+def _is_plainly_small(root: Any, values_left: int) -> bool:
+    """Much quicker than keeping track of what is shared, and enough for a pickle that shares little."""
+    level = [root]
+    for _ in range(MAX_DEPTH):
+        groups = []
+        for value in level:
+            groups.append(children := value if type(value) is tuple else _children(value))
+            if (values_left := values_left - len(children)) < 0:
+                return False
+        level = [child for group in groups for child in group if type(child) not in _LEAVES]
+        if not level:
+            return True
+    return False
 
 
 def _children(value: Any) -> Sequence[Any]:

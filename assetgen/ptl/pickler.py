@@ -8,6 +8,7 @@ from assetgen.errors import FormatError
 from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage
 
 _SHORT_TUPLES = [pickle.EMPTY_TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3]
+_SMALL_INTEGERS = [pickle.BININT1 + bytes([value]) for value in range(1 << 8)]
 
 
 def dumps(value: Any) -> bytes:
@@ -20,8 +21,8 @@ def dumps(value: Any) -> bytes:
 
 
 def _integer(value: int) -> bytes:
-    if 0 <= value < 1 << 8:
-        return pickle.BININT1 + bytes([value])
+    if 0 <= value < len(_SMALL_INTEGERS):
+        return _SMALL_INTEGERS[value]
     if 0 <= value < 1 << 16:
         return pickle.BININT2 + struct.pack("<H", value)
     if -(1 << 31) <= value < 1 << 31:
@@ -40,14 +41,14 @@ class _Pickler:
         self._saved: list[Any] = []  # kept alive, so that no later value gets one of their ids
 
     def save(self, value: Any) -> None:
-        if value is None:
+        if isinstance(value, tuple) and not (value and isinstance(value[0], Call)):
+            self._save_tuple(value)
+        elif value is None:
             self.out += pickle.NONE
         elif isinstance(value, bool):
             self.out += pickle.NEWTRUE if value else pickle.NEWFALSE
         elif isinstance(value, int):
             self.out += _integer(value)
-        elif isinstance(value, tuple) and not (value and isinstance(value[0], Call)):
-            self._save_tuple(value)
         elif isinstance(value, float):
             self.out += pickle.BINFLOAT + struct.pack(">d", value)
         else:
@@ -58,7 +59,13 @@ class _Pickler:
         if not is_short:
             self.out += pickle.MARK
         for item in items:
-            self.save(item)
+            # Bytecode is nearly all small integers and repeated strings, which are worth a short cut.
+            if type(item) is int and 0 <= item < len(_SMALL_INTEGERS):
+                self.out += _SMALL_INTEGERS[item]
+            elif type(item) is str and item in self._fetch:
+                self.out += self._fetch[item]
+            else:
+                self.save(item)
         self.out += _SHORT_TUPLES[len(items)] if is_short else pickle.TUPLE
 
     def _save_once(self, value: Any) -> None:

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from assetgen.arrays import Array, np
 from assetgen.errors import FormatError
 from assetgen.ptl.inert import Call, Storage
 
@@ -24,7 +22,7 @@ _DTYPES = {
 }
 
 
-def to_array(tensor: Any, records: Mapping[str, bytes]) -> NDArray[Any]:
+def to_array(tensor: Any, records: Mapping[str, bytes]) -> Array:
     """A read-only view of a dense tensor from `data.pkl`."""
     match tensor:
         case Call(function, (Storage() as storage, int(offset), tuple(shape), tuple(strides), *_)) if (

@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
+from assetgen.arrays import np
 from assetgen.ptl.dtypes import BY_STORAGE
 from assetgen.ptl.inert import Call, Global, Instance, Storage
 from assetgen.ptl.model import Model

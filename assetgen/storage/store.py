@@ -10,7 +10,7 @@ from pathlib import Path
 
 from assetgen.asset.file import AssetFile
 from assetgen.errors import FormatError, InputError, did_you_mean
-from assetgen.files import read_bytes
+from assetgen.files import has_content, read_bytes, sha256_of
 from assetgen.ptl.model import Model
 from assetgen.storage.contents import cases_of, operators_in
 from assetgen.storage.manifest import FILE_NAME, Revision, StoredAsset, dump_manifest, load_manifest
@@ -26,7 +26,6 @@ class Store:
     def __init__(self, workspace: Workspace, transaction: Transaction | None) -> None:
         self.workspace = workspace
         self.assets = load_manifest(workspace.assets / FILE_NAME)
-        self._as_opened = dump_manifest(self.assets)
         self._transaction = transaction
         self._writes: dict[Path, bytes] = {}
         self._deletions: list[Path] = []
@@ -75,16 +74,16 @@ class Store:
 
     def make_current(self, name: str, revision: Revision, data: bytes, platforms: Sequence[str]) -> bool:
         """Whether a file has to be written. What it replaces goes into the history."""
-        asset, wrote = self.assets[name], False
-        self._rescue_unknown_files(name, platforms, data)
+        asset = self.assets[name]
+        outdated = [each for each in platforms if not has_content(self.current_file(name, each), data)]
+        self._rescue_unknown_files(name, outdated, data)
         for platform in platforms:
             old = asset.find(asset.current.get(platform, 0))
             if old and old is not revision and (old_file := self.locate(name, old)):
                 self._archive(name, old, read_bytes(old_file))
             asset.current[platform] = revision.number
-            if not holds(file := self.current_file(name, platform), revision):
-                self._writes[file], wrote = data, True
-        return wrote
+        self._writes |= {self.current_file(name, platform): data for platform in outdated}
+        return bool(outdated)
 
     def forget(self, name: str, revision: Revision) -> None:
         self.assets[name].revisions.remove(revision)
@@ -95,9 +94,9 @@ class Store:
 
     def commit(self) -> None:
         assert self._transaction is not None
-        manifest = dump_manifest(self.assets)
-        if manifest != self._as_opened:
-            self._writes[self.workspace.assets / FILE_NAME] = manifest
+        manifest = self.workspace.assets / FILE_NAME
+        if self.assets != load_manifest(manifest):
+            self._writes[manifest] = dump_manifest(self.assets)
         if self._writes:
             self._keep_out_of_git()
         for file, data in self._writes.items():
@@ -150,7 +149,7 @@ def open_store(workspace: Workspace, *, create: bool = False) -> Iterator[Store]
 def holds(file: Path, revision: Revision) -> bool:
     if not file.is_file() or file.stat().st_size != revision.size:
         return False
-    return hashlib.sha256(read_bytes(file)).hexdigest() == revision.sha256
+    return sha256_of(file) == revision.sha256
 
 
 def _describe(asset: StoredAsset, data: bytes, reason: str) -> Revision:

@@ -85,7 +85,7 @@ def test_another_option_is_a_miss(kept, option):
         lambda patch: patch.setenv("ATEN_CPU_CAPABILITY", "default"),
         lambda patch: patch.setattr(cache, "_cpu", lambda: "another CPU"),
         lambda patch: patch.setattr(cache.sys, "version", "another Python"),
-        lambda patch: patch.setattr(cache.sys, "executable", "/another/environment/python"),
+        lambda patch: patch.setattr(cache.sys, "prefix", "/another/environment"),
     ],
 )
 def test_another_setting_is_a_miss(kept, monkeypatch, change):

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from assetgen.arrays import Array
 from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE
-from assetgen.asset.expected import Array
 from assetgen.build.worker.checking_code import checking_code, delegating_method
 from assetgen.build.worker.compiler import CompiledCase
 from assetgen.build.worker.script_types import annotation

@@ -19,7 +19,7 @@ _EXPECTED_TYPE = "Tuple[List[str], List[Tensor], List[Dict[str, float]]]"
 
 _COLLECT = f"""\
 def collect(self, tensor: Tensor, facts: List[str], tensors: List[Tensor]) -> None:
-    kind = {list(DTYPE_NAMES)}[tensor.dtype]
+    kind = {DTYPE_NAMES}[tensor.dtype]
     facts.append("{{}}{{}} {{}}".format("sparse " if tensor.is_sparse else "", kind, tensor.size()))
     if tensor.is_sparse:
         tensor = tensor.to_dense()

@@ -19,6 +19,7 @@ from assetgen.ptl.writer import Writer
 
 FLATBUFFER_VERSION = 9
 _HANDLES = "callstack_debug_map.pkl"
+_NO_SOURCE = b"J\xff\xff\xff\xff"  # -1, pickled
 
 # For a method's name: the operators to rename in it.
 Renames = dict[str, dict[str, str]]
@@ -73,6 +74,6 @@ def _renamed(method: Method, new_names: dict[str, str]) -> Method:
 
 def _drop_dangling_handles(writer: Writer) -> None:
     """torch tags a node whose source it did not save with -1, and then refuses to load its own file."""
-    if _HANDLES in writer.records:
+    if _NO_SOURCE in writer.records.get(_HANDLES, b""):
         handles = unpickler.loads(writer.records[_HANDLES])
         writer.records[_HANDLES] = pickler.dumps(tuple(entry for entry in handles if entry[1] != -1))

@@ -10,17 +10,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from assetgen.asset.expected import Array, Expected, Outputs, Rule
+from assetgen.arrays import Array
+from assetgen.asset.expected import Expected, Outputs, Rule
 from assetgen.build.worker.script_types import ScriptType, parts_of
 from assetgen.build.worker.steps import Refusal
 from assetgen.cases import Distribution, ShapeOnly, Tolerance
 from assetgen.cases.checks import Check
+from assetgen.ptl.dtypes import DTYPES
 
 # In the order of their codes, which is all that TorchScript knows of a dtype.
-DTYPE_NAMES = (
-    "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64", "complex32",
-    "complex64", "complex128", "bool", "qint8", "quint8", "qint32", "bfloat16", "quint4x2", "quint2x4",
-)  # fmt: skip
+DTYPE_NAMES = [dtype.name for dtype in DTYPES]
 
 _SINGLE_PRECISION = Tolerance(rtol=1e-4, atol=1e-5)
 _DOUBLE_PRECISION = Tolerance(rtol=1e-7, atol=1e-9)
