@@ -1,1 +1,1 @@
-"""The place of the terminal interface in the import layers. It has no screens yet."""
+"""The terminal interface: screens and widgets over `assetgen.operations`."""

@@ -1,0 +1,57 @@
+"""`inspect` and `check` of one file together, in brief."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
+from assetgen.asset.file import AssetFile
+from assetgen.compatibility.check import find_faults
+from assetgen.compatibility.findings import Finding
+from assetgen.compatibility.profile import Profile
+from assetgen.compatibility.runtimes import DEFAULT_RUNTIME, find_profile, newest_profile
+from assetgen.errors import InputError
+from assetgen.operations.inspect import Inspection, inspect_model
+from assetgen.operations.overview import ModelFile
+from assetgen.ptl.model import Model, open_model
+
+
+@dataclass(frozen=True)
+class Examination:
+    file: ModelFile
+    unreadable: str | None = None  # why; then there is nothing else
+    inspection: Inspection | None = None  # without its list of tensors
+    description: AssetDescription | None = None  # None for anyone else's model
+    findings: Mapping[str, Sequence[Finding]] = field(default_factory=dict)  # by runtime
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        return list(dict.fromkeys(finding for each in self.findings.values() for finding in each))
+
+
+def examine_files(files: Iterable[ModelFile], runtime: str | None = None) -> Iterator[Examination]:
+    profile = find_profile(runtime) if runtime else None
+    for file in files:
+        try:
+            with open_model(file.path) as model:
+                asset = AssetFile.of(model)
+                examination = Examination(
+                    file,
+                    inspection=replace(inspect_model(model), tensors=[]),
+                    description=asset.description if asset else None,
+                    findings=check_model(model, profile),
+                )
+        except InputError as error:
+            examination = Examination(file, unreadable=str(error))
+        yield examination
+
+
+def check_model(model: Model, profile: Profile | None) -> dict[str, list[Finding]]:
+    """Without a profile, an asset is held to the newest runtime of each of its phones."""
+    if profile:
+        profiles = [profile]
+    elif asset := AssetFile.of(model):
+        phones = [platform for platform in asset.description.platforms if platform in MOBILE_PLATFORMS]
+        profiles = [newest_profile(platform) for platform in phones or ["desktop"]]
+    else:
+        profiles = [find_profile(DEFAULT_RUNTIME)]
+    return {each.name: find_faults(model, each) for each in profiles}

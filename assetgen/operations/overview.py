@@ -1,0 +1,168 @@
+"""Every asset with its declaration, files, revisions and latest results, joined by name."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from pathlib import Path
+from typing import TypeVar
+
+from assetgen.asset.description import PLATFORMS
+from assetgen.catalogue import BUILT_IN_PACKAGE, Entry, find_assets
+from assetgen.errors import InputError
+from assetgen.files import read_bytes
+from assetgen.operations.run_history import History, PastRun, Tally, read_history
+from assetgen.operations.selection import select_files
+from assetgen.provenance import source_digests
+from assetgen.runs.results import label_files
+from assetgen.storage.manifest import StoredAsset
+from assetgen.storage.store import open_store
+from assetgen.storage.verify import Finding, verify
+from assetgen.workspace import SETS, Workspace
+
+_T = TypeVar("_T")
+
+
+class Freshness(Enum):
+    """Besides the first three, these are the kinds of `storage verify`'s findings."""
+
+    FRESH = "fresh"
+    NOT_BUILT = "not built"
+    NOT_STORED = "not stored"
+    MISSING = "missing"
+    ALTERED = "altered"
+    STRAY = "stray"
+    STALE = "stale"
+    NOT_IN_GIT = "not in git"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    path: Path
+    sha256: str = ""  # empty if it cannot be read
+    size: int = 0
+
+
+@dataclass(frozen=True)
+class AssetRow:
+    name: str
+    category: str
+    freshness: Freshness
+    files: tuple[ModelFile, ...] = ()  # several once its platforms differ
+    entry: Entry | None = None
+    stored: StoredAsset | None = None
+    storage_findings: tuple[Finding, ...] = ()
+    # For each device that it has run on; None if only earlier bytes have.
+    results: Mapping[str, Tally | None] = field(default_factory=dict)
+
+    @property
+    def platforms(self) -> tuple[str, ...]:
+        """Empty where only the file can say."""
+        return tuple(self.stored.current) if self.stored else self.entry.platforms if self.entry else ()
+
+
+@dataclass(frozen=True)
+class Overview:
+    assets: tuple[AssetRow, ...]
+    runs: tuple[PastRun, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def files(self) -> list[ModelFile]:
+        return [file for asset in self.assets for file in asset.files]
+
+    @property
+    def devices(self) -> list[str]:
+        return sorted({device for asset in self.assets for device in asset.results})
+
+    def owner_of(self, path: Path) -> AssetRow | None:
+        return next((asset for asset in self.assets if any(f.path == path for f in asset.files)), None)
+
+
+def survey_assets(targets: Sequence[str], workspace: Workspace, modules: Sequence[Path] = ()) -> Overview:
+    """With no target, all that is declared or stored. A part that cannot be read becomes a warning."""
+    history = read_history(workspace)
+    warnings = list(history.warnings)
+
+    def attempt(read: Callable[[], _T]) -> _T | None:
+        try:
+            return read()
+        except InputError as error:
+            warnings.append(str(error))
+            return None
+
+    has_files = bool(targets) or any(map(workspace.files, SETS.values()))
+    files = attempt(lambda: select_files(targets, workspace)) if has_files else None
+    folders = {workspace.folder(platform).resolve() for platform in PLATFORMS}
+    own: dict[str, list[Path]] = {}
+    foreign = []
+    for file in files or ():
+        (own.setdefault(file.stem, []) if file.parent.resolve() in folders else foreign).append(file)
+
+    assets = []
+    if own or not targets:
+        catalogue = attempt(lambda: find_assets(modules)) or {}
+        stored, findings = attempt(lambda: _read_storage(workspace, catalogue)) or ({}, {})
+        assets = [
+            _own_row(name, own.get(name, []), catalogue.get(name), stored.get(name), findings.get(name, []))
+            for name in (own if targets else {*own, *catalogue, *stored})
+        ]
+    labels = label_files([*map(str, foreign), *own])
+    assets += [
+        AssetRow(labels[str(file)], _folder_name(file), Freshness.NOT_STORED, (_identify(file),))
+        for file in foreign
+    ]
+    assets.sort(key=lambda asset: (asset.category, asset.name))
+    joined = tuple(replace(asset, results=_results(asset, history)) for asset in assets)
+    return Overview(joined, tuple(history.runs), tuple(warnings))
+
+
+def _read_storage(
+    workspace: Workspace, catalogue: Mapping[str, Entry]
+) -> tuple[dict[str, StoredAsset], dict[str, list[Finding]]]:
+    """The manifest, and what is wrong with each asset's current files."""
+    findings: dict[str, list[Finding]] = {}
+    with open_store(workspace) as store:
+        for finding in verify(store, source_digests(catalogue)):
+            if finding.file.parent != workspace.history:
+                findings.setdefault(finding.file.stem, []).append(finding)
+        return store.assets, findings
+
+
+def _own_row(
+    name: str, files: list[Path], entry: Entry | None, stored: StoredAsset | None, findings: list[Finding]
+) -> AssetRow:
+    if findings:
+        freshness = min((Freshness(each.kind.value) for each in findings), key=list(Freshness).index)
+    else:
+        freshness = Freshness.FRESH if stored else Freshness.NOT_STORED if files else Freshness.NOT_BUILT
+    identified = tuple(map(_identify, files))
+    return AssetRow(name, _category(entry), freshness, identified, entry, stored, tuple(findings))
+
+
+def _category(entry: Entry | None) -> str:
+    if entry is None:
+        return "undeclared"
+    return entry.module.removeprefix(f"{BUILT_IN_PACKAGE}.").partition(".")[0]
+
+
+def _folder_name(file: Path) -> str:
+    return f"{file.absolute().parent.name}/"
+
+
+def _identify(path: Path) -> ModelFile:
+    with contextlib.suppress(InputError):  # examining it says why
+        data = read_bytes(path)
+        return ModelFile(path, hashlib.sha256(data).hexdigest(), len(data))
+    return ModelFile(path)
+
+
+def _results(asset: AssetRow, history: History) -> dict[str, Tally | None]:
+    latest = [history.latest.get(file.sha256, {}) for file in asset.files]
+    current = {
+        device: Tally.of(result for each in latest for result in each.get(device, {}).values())
+        for device in set().union(*latest)
+    }
+    earlier = history.devices_by_asset.get(asset.name, set())
+    return {device: current.get(device) for device in sorted({*current, *earlier})}

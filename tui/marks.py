@@ -1,0 +1,61 @@
+"""States as a sign and a word, so that none is told by colour alone."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from assetgen.text import counted
+from assetgen.tui.content import BAD, GOOD, NONE, QUIET, WAITING, WARN, cell
+
+if TYPE_CHECKING:  # these import NumPy, which the first screen does not wait for
+    from assetgen.compatibility.findings import Finding
+    from assetgen.operations.examination import Examination
+    from assetgen.operations.overview import Freshness
+    from assetgen.operations.run_history import Tally
+    from assetgen.runs.results import Outcome
+
+_FRESHNESS_STYLES = {"fresh": GOOD, "stale": WARN, "stray": WARN, "missing": BAD, "altered": BAD}
+
+
+def freshness(state: Freshness) -> Content:
+    return cell(state.value, _FRESHNESS_STYLES.get(state.value, QUIET))
+
+
+def verdict(examinations: list[Examination | None]) -> Content:
+    """Of an asset's files. None stands for one that is still being read."""
+    known = [each for each in examinations if each]
+    if len(known) < len(examinations):
+        return WAITING
+    if any(each.unreadable for each in known):
+        return cell("✗ bad file", BAD)
+    findings = [finding for each in known for finding in each.all_findings]
+    if errors := sum(finding.is_error for finding in findings):
+        return cell(f"✗ {counted(errors, 'error')}", BAD)
+    if findings:
+        return cell(f"! {len(findings)} warn", WARN)
+    return cell("✓ fits", GOOD) if known else NONE
+
+
+def severity(finding: Finding) -> Content:
+    return cell("✗ error", BAD) if finding.is_error else cell("! warning", WARN)
+
+
+def outcome(state: Outcome, count: int | None = None) -> Content:
+    sign, style = ("✗", BAD) if state.fails() else ("✓", GOOD) if state.value == "passed" else ("~", WARN)
+    return cell(f"{sign} {state.value}" if count is None else f"{sign} {count:,} {state.value}", style)
+
+
+def tally_in_brief(tally: Tally) -> Content:
+    """Failures if there are any, or else passes."""
+    if tally.failed:
+        return cell(f"✗ {tally.failed}", BAD)
+    if tally.passed == tally.total:
+        return cell(f"✓ {tally.passed}", GOOD)
+    return cell(f"~ {tally.passed}/{tally.total}", WARN)
+
+
+def tally_in_full(tally: Tally) -> Content:
+    counts = sorted(tally.counts.items(), key=lambda item: not item[0].fails())
+    return Content("  ").join(outcome(state, count) for state, count in counts)

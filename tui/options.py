@@ -1,0 +1,19 @@
+"""What the command line asked the interface to open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from assetgen.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Options:
+    workspace: Workspace
+    targets: Sequence[str] = ()
+    device_ids: Sequence[str] = ("host",)
+    production_file: Path | None = None
+    runtime: str | None = None
+    dependency_file: Path | None = None
+    input_files: Sequence[Path] = ()
+    modules: Sequence[Path] = ()

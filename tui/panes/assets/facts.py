@@ -1,0 +1,91 @@
+"""What is known of an asset, or of a group of them, in words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from assetgen.text import counted
+from assetgen.tui import marks
+from assetgen.tui.content import BAD, GOOD, KEY, QUIET, moment, size, text
+from assetgen.tui.widgets.notes import Note
+
+if TYPE_CHECKING:
+    from assetgen.operations.examination import Examination
+    from assetgen.operations.overview import AssetRow
+    from assetgen.storage.manifest import Revision
+
+_FINDINGS_SHOWN = 20
+
+
+def of_group(assets: Sequence[AssetRow], examinations: Sequence[Examination]) -> Iterator[Note]:
+    states = Counter(asset.freshness for asset in assets)
+    yield "assets", Content(", ").join(text(f"{n} ") + marks.freshness(state) for state, n in states.items())
+    if examinations:
+        cases = sum(len(each.description.cases) for each in examinations if each.description)
+        operators = {op.name for each in examinations if each.inspection for op in each.inspection.operators}
+        yield "content", f"{counted(cases, 'case')} and {counted(len(operators), 'operator')}"
+        yield "check", marks.verdict(list(examinations))
+    for device in sorted({device for asset in assets for device in asset.results}):
+        if tallies := [each for asset in assets if (each := asset.results.get(device))]:
+            yield device, marks.tally_in_full(tallies[0].plus(tallies[1:]))
+
+
+def of_asset(asset: AssetRow, examination: Examination | None) -> Iterator[Note]:
+    yield "state", marks.freshness(asset.freshness)
+    for fault in asset.storage_findings:
+        yield "", f"{fault.file.parent.name}: {fault.kind.value}. {fault.advice}"
+    if not asset.files and asset.entry:
+        yield "", text("Press ") + text("g", KEY) + " to generate it."
+    if examination:
+        yield from _check(examination)
+    for device, tally in asset.results.items():
+        yield device, marks.tally_in_full(tally) if tally else text("only older bytes have run", QUIET)
+    if asset.stored:
+        for revision in asset.stored.current_revisions:
+            yield from of_revision(revision, asset.stored.platforms_of(revision))
+    elif examination and (about := examination.description):
+        yield "platforms", ", ".join(about.platforms)
+    elif asset.platforms:
+        yield "platforms", ", ".join(asset.platforms)
+    if asset.entry:
+        yield "needs", ", ".join([*asset.entry.needs, f"the {asset.entry.engine} engine"])
+        yield "module", asset.entry.module
+    if examination and (found := examination.inspection):
+        versions = f"bytecode {found.bytecode_version}, operator version {found.operator_version}"
+        yield "format", f"{found.container}, {versions}"
+        yield "back ends", ", ".join(found.back_ends)
+        yield "size", f"{size(found.size)}, with {found.tensor_bytes:,} bytes of tensors"
+    for file in asset.files:
+        yield "file", "/".join(file.path.parts[-3:]) if asset.stored else str(file.path)
+
+
+def of_revision(revision: Revision, platforms: Sequence[str]) -> Iterator[Note]:
+    current = f", current for {', '.join(platforms)}" if platforms else ""
+    yield "revision", f"{revision.number}{current}"
+    yield "made", moment(revision.made) + (f" with torch {revision.torch}" if revision.torch else "")
+    if revision.reason:
+        yield "reason", revision.reason
+    yield "sha256", revision.sha256[:16]
+
+
+def _check(examination: Examination) -> Iterator[Note]:
+    if examination.unreadable:
+        yield "check", text(f"✗ {examination.unreadable}", BAD)
+    for runtime, findings in examination.findings.items():
+        is_refused = any(finding.is_error for finding in findings)
+        yield (
+            "check",
+            text(f"✗ will not run on {runtime}", BAD) if is_refused else text(f"✓ fits {runtime}", GOOD),
+        )
+    findings = examination.all_findings
+    for finding in findings[:_FINDINGS_SHOWN]:
+        yield (
+            "",
+            marks.severity(finding) + text(f"{f' in {finding.place}' if finding.place else ''}: {finding}"),
+        )
+    if len(findings) > _FINDINGS_SHOWN:
+        yield "", f"and {len(findings) - _FINDINGS_SHOWN} more, which Graphs marks at their lines"

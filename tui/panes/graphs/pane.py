@@ -1,0 +1,287 @@
+"""Browses the graphs of one file."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Horizontal
+from textual.content import Content
+
+from assetgen.graphs.listing import Kind
+from assetgen.operations.apart import apart
+from assetgen.operations.graph_pages import VIEWS, Page, Reading, locate, read_pages
+from assetgen.operations.overview import AssetRow, ModelFile, Overview
+from assetgen.operations.review import revision_file
+from assetgen.tui.content import ACCENT, BAD, QUIET, WARN, cell, moment
+from assetgen.tui.dialogs.questions import Picker
+from assetgen.tui.jobs import Job
+from assetgen.tui.panes.graphs.context import LineNotes, Siblings
+from assetgen.tui.panes.graphs.listing import Listing
+from assetgen.tui.panes.pane import DETAILS, NO_FILES, Pane, ShowGraph
+from assetgen.tui.widgets.chip import Chip
+from assetgen.tui.widgets.deck import Deck
+from assetgen.tui.widgets.lines import Lines
+from assetgen.tui.widgets.table import Column, Table
+from assetgen.tui.workbench import Workbench
+
+# Beyond this many instructions, reading in a thread would make the keys lag.
+_READ_APART_ABOVE = 30_000
+
+
+class GraphsPane(Pane):
+    HELP = (
+        "The graphs of one file. `bytecode` is what a phone runs, and `instructions` is the same before it "
+        "is made a graph. The other kinds are TorchScript's own, for which torch is started.\n\n"
+        "In the margin, ◆ is a production operator, ✗ an error of the check, and ! a warning. In the list, "
+        "± is a graph that differs from the compared revision."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("f", "file", "File", False, tooltip="Choose the file"),
+        Binding("v", "view", "Kind", False, tooltip="Choose the kind of graph"),
+        Binding("m", "methods", "Methods", False, tooltip="Switch between the cases and all methods"),
+        Binding("c", "compare", "Compare", False, tooltip="Show the differences from another revision"),
+        Binding("right_square_bracket", "step(1)", "Next", tooltip="Show the next case or method"),
+        Binding("left_square_bracket", "step(-1)", "Previous", False, tooltip="Show the previous one"),
+        Binding("n", "match(1)", "Next match", False, tooltip="Go to the next match of the search"),
+        Binding("N", "match(-1)", "Previous match", False, tooltip="Go to the previous match"),
+        Binding("e", "finding", "Finding", False, tooltip="Go to the next finding of the check"),
+        Binding(
+            "enter", "calls", "Calls", False, tooltip="Find the operators that the line's operator calls"
+        ),
+        DETAILS,
+    ]
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self._overview: Overview | None = None
+        self._reading: Reading | None = None
+        self._file: ModelFile | None = None
+        self._against = ""
+        self._pages: dict[str, Page] = {}
+        self._wanted: tuple[str | None, str | None] = None, None  # a page and an operator, until they arrive
+        self._chips = Chip("f"), Chip("v", "kind"), Chip("m"), Chip("c", "diff")
+        self._index: Table[Page] = Table(
+            "Cases",
+            [Column("", 8, self._label, grows_to=200)],
+            name_in_css="pages",
+            identity=lambda page: page.name,
+        )
+        self._index.HEADER_HEIGHT = 0
+        self._listing = Listing()
+        self._line = LineNotes(workbench)
+        self._siblings = Siblings(workbench)
+
+    @property
+    def main(self) -> Lines:
+        return self._listing
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(*self._chips, classes="chips")
+        with Container(classes="split"):
+            yield Horizontal(self._index, self._listing, id="browser")
+            yield Deck(self._line, self._siblings)
+
+    def sync(self) -> None:
+        if production := self.workbench.production:
+            self._listing.use_weights(production.counts)
+        overview = self.workbench.overview
+        if overview is None or overview is self._overview:
+            return
+        self._overview = overview
+        self._siblings.index(overview.files)
+        if self._file in overview.files:
+            return
+        if self._reading and overview.owner_of(self._reading.file):  # it has been regenerated
+            self._read(replace(self._reading, against=None))
+        elif overview.files:
+            self._read(Reading(overview.files[0].path))
+        else:
+            self._listing.set_placeholder(NO_FILES)
+
+    def chosen(self) -> Sequence[AssetRow] | None:
+        overview = self.workbench.overview
+        owner = overview.owner_of(self._reading.file) if overview and self._reading else None
+        return [owner] if owner else None
+
+    def go_to(self, wanted: ShowGraph) -> None:
+        self._against, against = wanted.against or ("", None)
+        self._read(Reading(wanted.file, against=against), wanted)
+
+    def action_file(self) -> None:
+        choices = [
+            (asset.name + (f" ({file.path.parent.name})" if len(asset.files) > 1 else ""), file.path)
+            for asset in self.workbench.assets
+            for file in asset.files
+        ]
+        if reading := self._reading:
+            self.app.push_screen(
+                Picker("File", choices, reading.file),
+                lambda answer: self._read(replace(reading, file=answer[0], against=None)) if answer else None,
+            )
+
+    def action_view(self) -> None:
+        if reading := self._reading:
+            self.app.push_screen(
+                Picker("Kind of graph", [(view, view) for view in VIEWS], reading.view),
+                lambda answer: self._read(replace(reading, view=answer[0])) if answer else None,
+            )
+
+    def action_methods(self) -> None:
+        if self._reading:
+            self._read(replace(self._reading, of_methods=not self._reading.of_methods))
+
+    def action_compare(self) -> None:
+        reading, owner = self._reading, next(iter(self.chosen() or ()), None)
+        revisions = owner.stored.revisions if owner and owner.stored else []
+        others = [each for each in reversed(revisions) if self._file and each.sha256 != self._file.sha256]
+        if not (reading and owner and others):
+            self.notify("No other revision of this file is stored.")
+            return
+
+        def compare_with(answer: tuple[int | None] | None) -> None:
+            if answer and (number := answer[0]) is not None:
+                self._against = f"@{number}"
+                self.jobs.start(
+                    "graphs",
+                    "Finding the revision",
+                    lambda job: revision_file(self.options.workspace, owner.name, number),
+                    lambda file: self._read(replace(reading, against=file)),
+                )
+            elif answer:
+                self._read(replace(reading, against=None))
+
+        choices: list[tuple[str, int | None]] = [
+            (f"revision {each.number}  {moment(each.made)}  {each.reason}", each.number) for each in others
+        ]
+        current = None if reading.against else others[0].number
+        self.app.push_screen(Picker("Compare with", [*choices, ("nothing", None)], current), compare_with)
+
+    def action_step(self, direction: int) -> None:
+        self._index.action_move(direction)
+
+    def action_match(self, direction: int) -> None:
+        self._listing.next_match(direction)
+
+    def action_finding(self) -> None:
+        if not self._listing.page.findings:
+            if page := next((page for page in self._pages.values() if page.findings), None):
+                self._index.go_to(page.name)
+                self._turn_page()
+            else:
+                self.notify("The check found nothing in these graphs.")
+        self._listing.next_finding()
+
+    @on(Lines.Opened, "#listing")
+    def action_calls(self) -> None:
+        if self._listing.current:
+            self.query_one(Deck).bring_forward(self._line)
+            self._line.find_calls()
+
+    @on(Lines.Opened, "#pages")
+    def _enter_listing(self) -> None:
+        self._listing.focus()
+
+    @on(Lines.Opened, "#siblings")
+    def _open_sibling(self) -> None:
+        if place := self._siblings.current:
+            self.post_message(ShowGraph(place.file, place.name))
+
+    @on(Lines.Moved, "#pages")
+    def _turn_page(self) -> None:
+        page = self._index.current or Page("")
+        if page is not self._listing.page and (page.name or self._listing.page.name):
+            self._listing.set_title(page.name or "Graph")
+            self._listing.set_placeholder("Reading…" if page.is_pending else page.remark)
+            self._listing.show(page, is_diff=bool(self._reading and self._reading.against))
+            self._siblings.describe(page.signature)
+
+    @on(Lines.Moved, "#listing")
+    def _describe_line(self) -> None:
+        line, findings = self._listing.current, self._listing.page.findings.get(self._listing.cursor, ())
+        self._line.describe(self._file, line, self._listing.weight_of(line) if line else None, findings)
+
+    def _read(self, reading: Reading, wanted: ShowGraph | None = None) -> None:
+        is_same_file = self._reading and self._reading.file == reading.file
+        self._wanted = (self._listing.page.name if is_same_file else None), None
+        overview, options = self.workbench.overview, self.options
+        self._file = next((f for f in overview.files if f.path == reading.file), None) if overview else None
+        examination = self.workbench.examinations.get(self._file) if self._file else None
+        inspection = examination.inspection if examination else None
+        is_small = inspection and sum(each.instructions for each in inspection.methods) < _READ_APART_ABOVE
+        findings = examination.all_findings if examination else None
+        self._begin(reading)
+
+        def read(job: Job) -> None:
+            with contextlib.ExitStack() as stack:
+                final = reading
+                reader = (
+                    None if is_small or reading.kind is not Kind.BYTECODE else stack.enter_context(apart())
+                )
+                if wanted:
+                    place = wanted.file, wanted.name, wanted.operator
+                    name, of_methods = reader.call(locate, *place) if reader else locate(*place)
+                    final = replace(reading, of_methods=of_methods)
+                    job.report((final, name, wanted.operator))
+                arguments = final, findings, options.runtime, options.input_files
+                if reader:
+                    pages = reader.stream(read_pages, *arguments)
+                else:
+                    pages = stack.enter_context(contextlib.closing(read_pages(*arguments)))
+                for page in pages:
+                    job.report(page)
+
+        title = f"Reading {reading.view} graphs"
+        self.jobs.start("graphs", title, read, self._finish, on_items=self._receive, on_stopped=self._give_up)
+
+    def _begin(self, reading: Reading) -> None:
+        self._reading, self._pages = reading, {}
+        against = self._against if reading.against else "off"
+        noun = "methods" if reading.of_methods else "cases"
+        for chip, value in zip(self._chips, (reading.file.stem, reading.view, noun, against), strict=True):
+            chip.show(value)
+        self._index.set_title(noun.capitalize())
+        self._index.search("")
+        self._index.show([])
+        self._turn_page()
+        self._listing.set_placeholder("Reading…")
+
+    def _receive(self, items: list[Page | tuple[Reading, str | None, str | None]]) -> None:
+        for item in items:
+            if isinstance(item, Page):
+                self._pages[item.name] = item
+            else:
+                self._begin(item[0])
+                self._wanted = item[1:]
+        self._index.show(list(self._pages.values()))
+        name, operator = self._wanted
+        if name in self._pages:
+            self._wanted = None, None
+            self._index.go_to(name)
+            self._turn_page()
+            if operator:
+                self._listing.move_to(self._listing.page.line_of(operator) or 0, centre=True)
+
+    def _finish(self, _: None) -> None:
+        changed = [page for page in self._pages.values() if page.lines]
+        if self._reading and self._reading.against and changed and not self._listing.page.lines:
+            self._index.go_to(changed[0].name)
+
+    def _give_up(self, reason: str) -> None:
+        stopped = [
+            replace(page, is_pending=False, remark=reason) for page in self._pages.values() if page.is_pending
+        ]
+        self._receive([*stopped])
+        if not self._pages:
+            self._listing.set_placeholder(reason)
+
+    def _label(self, page: Page) -> Content:
+        findings = [finding for each in page.findings.values() for finding in each]
+        if findings:
+            mark = cell("✗ ", BAD) if any(each.is_error for each in findings) else cell("! ", WARN)
+        else:
+            mark = cell("± " if self._reading and self._reading.against and page.lines else "", ACCENT)
+        return mark + cell(page.name, "" if page.lines else QUIET)

@@ -1,0 +1,59 @@
+"""What the main screen needs of a tab, and the messages by which one tab leads to another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.binding import Binding
+from textual.containers import Container
+from textual.message import Message
+
+from assetgen.tui.widgets.deck import Deck
+from assetgen.tui.widgets.lines import Lines
+from assetgen.tui.workbench import Workbench
+
+if TYPE_CHECKING:
+    from assetgen.operations.overview import AssetRow
+
+DETAILS = Binding("d", "details", "Details", tooltip="Go to the next panel of details")
+NO_FILES = "There are no assets yet. Press g to generate them."
+
+
+@dataclass
+class ShowGraph(Message):
+    file: Path
+    name: str | None = None  # of a case or method
+    operator: str | None = None
+    against: tuple[str, Path] | None = None  # an older file, and what to call it
+
+
+class Pane(Container):
+    HELP = ""
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__()
+        self.workbench = workbench
+        self.jobs = workbench.jobs
+        self.options = workbench.options
+
+    @property
+    def main(self) -> Lines:
+        """It has the focus when the tab opens."""
+        raise NotImplementedError
+
+    def sync(self) -> None:
+        """Catch up with the workbench. Called when it changes or the tab opens, and only while shown."""
+
+    def chosen(self) -> Sequence[AssetRow] | None:
+        """The assets under the cursor, if the tab has such a thing."""
+        return None
+
+    def lost_by_quitting(self) -> str | None:
+        """A sentence about work that is under way or unsaved."""
+        return None
+
+    def action_details(self) -> None:
+        self.query_one(Deck).turn()

@@ -1,0 +1,88 @@
+"""The devices that this machine can see, and which of them are chosen."""
+
+from textual.content import Content
+
+from assetgen.devices.inventory import Listing
+from assetgen.devices.registry import list_devices
+from assetgen.tui.content import GOOD, KEY, QUIET, WARN, cell
+from assetgen.tui.widgets.table import Column, Table
+from assetgen.tui.workbench import Workbench
+
+_NAMED = "as named"  # the state of a device that the user gave by id, which only a run can try
+
+
+class DeviceList(Table[Listing]):
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(
+            "Devices",
+            [
+                Column("device", 20, self._label_of, grows_to=22),
+                Column("state", 14, _state),
+                Column("", 10, _facts, grows_to=200),
+            ],
+            name_in_css="devices",
+            identity=lambda listing: listing.id,
+            placeholder="Looking for devices…",
+        )
+        self._workbench = workbench
+        self._named = list(workbench.device_ids)
+        self._seen: list[Listing] = []
+        self._has_failed = False
+
+    def look(self, *, again: bool = False) -> None:
+        """After an error it looks only when asked `again`, so that the message is not repeated."""
+        jobs = self._workbench.jobs
+        if (again or not self._has_failed) and not jobs.is_active("devices"):
+            self._has_failed = False
+            jobs.start(
+                "devices",
+                None,
+                lambda job: list_devices(),
+                self._use,
+                on_stopped=self._fail,
+                holds_resources=False,
+            )
+
+    def add(self, device_id: str) -> None:
+        self._named.append(device_id)
+        self._workbench.device_ids = list(dict.fromkeys([*self._workbench.device_ids, device_id]))
+        self._use(self._seen)
+        self.redraw()
+        self.go_to(device_id)
+
+    def action_open(self) -> None:
+        if (listing := self.current) is None:
+            return
+        if listing.id in self._workbench.device_ids:
+            self._workbench.device_ids.remove(listing.id)
+        elif listing.is_ready or listing.state == _NAMED:
+            self._workbench.device_ids.append(listing.id)
+        else:
+            self.notify(f"{listing.id}: {listing.state}. {listing.remedy or ''}", severity="warning")
+        self.redraw()
+        self.action_move(0)
+
+    def _use(self, seen: list[Listing]) -> None:
+        self._seen, listed = seen, {listing.id: listing for listing in seen}
+        for device_id in (*self._named, *self._workbench.device_ids):
+            listed.setdefault(device_id, Listing(device_id, _NAMED if device_id in self._named else "gone"))
+        if list(listed.values()) != self.select_rows(self.rows) or self.search_text:
+            self.show(list(listed.values()))
+
+    def _fail(self, reason: str) -> None:
+        self._has_failed = True
+        self._use([])
+
+    def _label_of(self, listing: Listing) -> Content:
+        is_chosen = listing.id in self._workbench.device_ids
+        return (cell("[x] ", KEY) if is_chosen else cell("[ ] ", QUIET)) + cell(listing.id)
+
+
+def _state(listing: Listing) -> Content:
+    if listing.is_ready:
+        return cell("✓ ready" if listing.is_running else "✓ boots", GOOD)
+    return cell(listing.state, QUIET) if listing.state == _NAMED else cell(f"! {listing.state}", WARN)
+
+
+def _facts(listing: Listing) -> Content:
+    return cell(listing.remedy or ", ".join(listing.facts.values()), QUIET)

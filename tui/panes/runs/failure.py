@@ -1,0 +1,110 @@
+"""One result in full: its error, expected against actual, and the device's log."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from assetgen.operations.failure import Contrast, contrast_outputs
+from assetgen.operations.repro import write_repro
+from assetgen.operations.run import DEFAULT_TIMEOUT
+from assetgen.runs.results import Result
+from assetgen.tui import marks
+from assetgen.tui.content import BAD, GOOD, NONE, cell, text
+from assetgen.tui.dialogs.dialog import Dialog
+from assetgen.tui.widgets.notes import Note, Notes
+from assetgen.tui.widgets.table import Column, Table
+from assetgen.tui.workbench import Workbench
+
+_NO_EVIDENCE = "A run's record keeps no outputs or log. Press r to run it again."
+
+
+class FailureReport(Dialog[bool]):
+    """Its answer is whether to run the file again."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("w", "write", "Write repro folder"),
+        Binding("r", "again", "Run again"),
+        Binding("tab", "app.focus_next", "Next panel"),
+    ]
+
+    def __init__(self, result: Result, workbench: Workbench) -> None:
+        super().__init__(f"{result.asset}::{result.case}")
+        self._result = result
+        self._workbench = workbench
+        absent = _NO_EVIDENCE if result.outcome.fails() else "Outputs and logs are kept only for failures."
+        self._error = Notes("Result", name_in_css="error")
+        self._values: Table[Contrast] = Table(
+            "Expected against actual",
+            [
+                Column("", 9, _agreement),
+                Column("place", 16, lambda row: row.place, grows_to=24),
+                Column("expected", 20, lambda row: row.expected, grows_to=44),
+                Column("actual", 20, lambda row: row.actual, grows_to=200),
+            ],
+            name_in_css="values",
+            identity=lambda row: row.place,
+            placeholder="Reading…" if result.evidence else absent,
+        )
+        self._device_log = Notes(
+            "Log", name_in_css="log", placeholder="The device logged nothing." if result.evidence else absent
+        )
+
+    def compose_body(self) -> ComposeResult:
+        yield from (self._error, self._values, self._device_log)
+
+    def on_mount(self) -> None:
+        self._error.show(self._notes())
+        if evidence := self._result.evidence:
+            self._device_log.show(evidence.log.splitlines())
+            self._workbench.jobs.start(
+                "contrast",
+                None,
+                lambda job: contrast_outputs(self._result),
+                self._show_values,
+                on_stopped=self._values.set_placeholder,
+            )
+
+    def on_unmount(self) -> None:
+        self._workbench.jobs.drop("contrast")
+
+    def action_again(self) -> None:
+        self.answer(True)
+
+    def action_write(self) -> None:
+        options, app = self._workbench.options, self.app
+        if not self._result.evidence:
+            app.notify(_NO_EVIDENCE if self._result.outcome.fails() else "This case did not fail.")
+            return
+        parent = options.workspace.runs.parent / "repro"
+        self._workbench.jobs.start(
+            f"repro {id(self._result)}",
+            "Writing the repro folder",
+            lambda job: write_repro(
+                self._result, parent, input_files=options.input_files, timeout=DEFAULT_TIMEOUT
+            ),
+            lambda folder: app.notify(f"Wrote {folder}", timeout=15),
+        )
+
+    def _show_values(self, rows: list[Contrast]) -> None:
+        self._values.set_placeholder("The file stores no expected output.")
+        self._values.show(rows)
+
+    def _notes(self) -> Iterator[Note]:
+        result = self._result
+        yield marks.outcome(result.outcome) + text(
+            f" on {result.device} ({result.runtime}, {result.backend})"
+        )
+        yield from result.message.splitlines()
+        if result.worst_error is not None:
+            yield "worst error", f"{result.worst_error:.3g}"
+        if result.source:
+            yield "source", result.source
+
+
+def _agreement(row: Contrast) -> Content:
+    if row.differs is None:
+        return NONE
+    return cell("✗ differs", BAD) if row.differs else cell("✓ agrees", GOOD)

@@ -1,0 +1,224 @@
+"""Starts runs, and shows the present one or a past one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical
+
+from assetgen.devices.registry import open_devices
+from assetgen.operations.overview import Overview
+from assetgen.operations.run import run_files
+from assetgen.operations.run_history import PastRun, Tally
+from assetgen.runs.record import load_run, save_run
+from assetgen.runs.results import Result, Run
+from assetgen.text import counted, first_line
+from assetgen.tui import marks
+from assetgen.tui.content import QUIET, cell, moment
+from assetgen.tui.dialogs.questions import Prompt
+from assetgen.tui.jobs import Job
+from assetgen.tui.panes.pane import Pane
+from assetgen.tui.panes.runs.devices import DeviceList
+from assetgen.tui.panes.runs.failure import FailureReport
+from assetgen.tui.panes.runs.matrix import Matrix
+from assetgen.tui.widgets.deck import Deck
+from assetgen.tui.widgets.lines import Lines
+from assetgen.tui.widgets.table import Column, Table
+from assetgen.tui.workbench import Workbench
+
+_LOOK_SECONDS = 3.0
+
+
+class RunsPane(Pane):
+    HELP = (
+        "Choose devices with Space, then press r to run the selection of the Assets tab. The matrix fills "
+        "as results arrive, and the cases of its current row are listed with failures first.\n\n"
+        "✓ passed, ✗ failed, ~ neither: it ran unchecked, was unsupported, or failed as declared. "
+        "A run that is cancelled is not recorded."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "choose", "Choose", tooltip="Choose or drop the device under the cursor"),
+        Binding("a", "add", "Add device", False, tooltip="Add a device by its id, such as host:PYTHON"),
+        Binding("e", "failure", "Failure", tooltip="Open the next failure; w there writes its repro folder"),
+        Binding("d", "details", "Past runs", tooltip="Go to the devices or the past runs; Enter opens one"),
+    ]
+
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__(workbench)
+        self._overview: Overview | None = None
+        self._last_opened: Result | None = None
+        self._devices = DeviceList(workbench)
+        self._matrix = Matrix()
+        self._cases: Table[Result] = Table(
+            "Cases",
+            [
+                Column("outcome", 18, lambda result: marks.outcome(result.outcome)),
+                Column("case", 18, lambda result: result.case, grows_to=24),
+                Column("device", 10, lambda result: result.device, grows_to=12),
+                Column("message", 10, lambda r: cell(first_line(r.message), QUIET), grows_to=200),
+            ],
+            name_in_css="results",
+            identity=lambda result: (result.file, result.case, result.device),
+            words=lambda result: f"{result.case} {result.outcome.value} {result.device}",
+        )
+        self._past: Table[PastRun] = Table(
+            "Past runs",
+            [
+                Column("started", 17, lambda run: moment(run.started)),
+                Column("devices", 10, lambda run: ", ".join(run.devices), grows_to=16),
+                Column("outcome", 12, lambda run: marks.tally_in_full(run.tally), grows_to=200),
+            ],
+            name_in_css="past",
+            identity=lambda run: run.record,
+            words=lambda run: " ".join([moment(run.started), *run.devices]),
+            placeholder="No run is recorded in this workspace.",
+        )
+
+    @property
+    def main(self) -> Lines:
+        return self._matrix if self._matrix.results else self._devices
+
+    def compose(self) -> ComposeResult:
+        with Container(classes="split"):
+            yield Vertical(self._matrix, self._cases, id="run")
+            yield Deck(self._devices, self._past)
+
+    def on_mount(self) -> None:
+        self.set_interval(_LOOK_SECONDS, lambda: self._devices.look() if self.display else None)
+
+    def sync(self) -> None:
+        overview = self.workbench.overview
+        if overview and overview is not self._overview:
+            self._overview = overview
+            self._past.show(overview.runs)
+            self._devices.look(again=True)
+
+    def lost_by_quitting(self) -> str | None:
+        return "A run is under way." if self.jobs.is_active("run") else None
+
+    def start(self, files: Sequence[Path], device_ids: Sequence[str] = ()) -> None:
+        if self.jobs.is_active("run") or self.jobs.is_active("benchmark"):
+            self.notify("The devices are busy. Wait, or press x to cancel.")
+            return
+        options, ids = self.options, list(device_ids or self.workbench.device_ids)
+
+        def run(job: Job) -> Run:
+            with open_devices(ids, warn=job.items.append) as devices:
+                job.items.append([device.id for device in devices])  # `all` and `adb` get their real names
+                finished = run_files(files, devices, input_files=options.input_files, on_result=job.report)
+                job.items.append(finished)  # it is shown even if it cannot be recorded
+                save_run(finished, options.workspace)
+            return finished
+
+        self.jobs.drop("past run")
+        self._matrix.begin(files, ids)
+        self._matrix.set_title("Run: under way")
+        self.screen.set_focus(self._matrix)
+        title = f"Running {counted(len(files), 'file')}"
+        self.jobs.start(
+            "run",
+            title,
+            run,
+            lambda _: self.workbench.reload(),
+            on_items=self._receive,
+            on_stopped=self._stop,
+        )
+
+    def action_choose(self) -> None:
+        if self._devices.has_focus:
+            self._devices.action_open()
+        else:
+            self.query_one(Deck).bring_forward(self._devices)
+            self._devices.focus()
+
+    def action_add(self) -> None:
+        question = "Its id, such as host:VENV/bin/python, adb:SERIAL, avd:NAME or ios:NAME."
+        self.app.push_screen(
+            Prompt("Add a device", question, "Add"), lambda id_: self._devices.add(id_) if id_ else None
+        )
+
+    def action_failure(self) -> None:
+        failures = [
+            each for results in self._matrix.results.values() for each in results if each.outcome.fails()
+        ]
+        if not failures:
+            self.notify("Nothing in this run has failed.")
+            return
+        following = failures.index(self._last_opened) + 1 if self._last_opened in failures else 0
+        result = failures[following % len(failures)]
+        self._matrix.go_to(result.file)
+        self._list_cases()
+        self._cases.go_to((result.file, result.case, result.device))
+        self._open_result()
+
+    @on(Lines.Moved, "#matrix")
+    def _list_cases(self) -> None:
+        results, was_at_top = (
+            self._matrix.results.get(self._matrix.current or "", []),
+            self._cases.cursor == 0,
+        )
+        self._cases.show(sorted(results, key=lambda each: (not each.outcome.fails(), not each.message)))
+        if was_at_top:
+            self._cases.move_to(0)
+
+    @on(Lines.Opened, "#matrix")
+    def _enter_cases(self) -> None:
+        self._cases.focus()
+
+    @on(Lines.Opened, "#results")
+    def _open_result(self) -> None:
+        if result := self._cases.current:
+            self._last_opened = result
+            self.app.push_screen(
+                FailureReport(result, self.workbench),
+                lambda again: self.start([Path(result.file)], [result.device]) if again else None,
+            )
+
+    @on(Lines.Opened, "#past")
+    def _open_past_run(self) -> None:
+        def show(run: Run) -> None:
+            files = list(dict.fromkeys(result.file for result in run.results))
+            self._matrix.begin(files, list(dict.fromkeys(result.device for result in run.results)))
+            self._matrix.add(run.results)
+            self._conclude(run)
+            if self.display:
+                self._matrix.focus()
+
+        if self.jobs.is_active("run"):
+            self.notify("A run is under way. Wait, or press x to cancel it.")
+        elif past := self._past.current:
+            self.jobs.start("past run", None, lambda job: load_run(past.record), show)
+
+    def _receive(self, items: list[Result | Run | list[str] | str]) -> None:
+        self._matrix.add(item for item in items if isinstance(item, Result))
+        for item in items:
+            if isinstance(item, list):
+                self._matrix.set_devices(item)
+            elif isinstance(item, str):
+                self.notify(item, severity="warning")
+            elif isinstance(item, Run):
+                self._conclude(item)
+                self.notify(f"The run has ended: {marks.tally_in_full(Tally.of(item.results)).plain}")
+        if any(isinstance(item, Result) and item.file == self._matrix.current for item in items):
+            self._list_cases()
+
+    def _conclude(self, run: Run) -> None:
+        verdict = (
+            f"{len(run.failures):,} failed"
+            if run.failures
+            else "nothing ran"
+            if run.nothing_ran
+            else "none failed"
+        )
+        self._matrix.set_title(
+            f"Run of {moment(run.started)}: {counted(len(run.results), 'case')}, {verdict}"
+        )
+        self._matrix.end()
+        self._list_cases()
+
+    def _stop(self, reason: str) -> None:
+        self._matrix.set_title(f"Run not recorded. {reason}")
+        self._matrix.end()

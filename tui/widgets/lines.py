@@ -1,0 +1,176 @@
+"""The base of every list, table and listing. Only visible lines are drawn, so length costs nothing."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from assetgen.tui.content import QUIET, cell, text
+
+_CACHED_LINES = 500
+_COLUMNS_A_STEP = 8
+
+
+class Lines(ScrollView, can_focus=True):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"lines--cursor", "lines--header"}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down,j", "move(1)", "Down", show=False),
+        Binding("up,k", "move(-1)", "Up", show=False),
+        Binding("right,l", "pan(1)", "Right", show=False),
+        Binding("left,h", "pan(-1)", "Left", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False),
+        Binding("home", "edge(0)", "First line", show=False),
+        Binding("end,G", "edge(1)", "Last line", show=False),
+        Binding("enter", "open", "Open", show=False),
+    ]
+    HAS_CURSOR = True
+    HEADER_HEIGHT = 0
+    IS_SEARCHABLE = True
+
+    @dataclass
+    class Event(Message):
+        lines: "Lines"
+
+        @property
+        def control(self) -> "Lines":
+            return self.lines
+
+    class Moved(Event):
+        """The cursor is on another line, or the lines have changed under it."""
+
+    class Opened(Event):
+        """Enter, or a double click."""
+
+    def __init__(self, title: str, *, name_in_css: str, placeholder: str = "") -> None:
+        super().__init__(id=name_in_css)
+        self.cursor = 0
+        self.count = 0
+        self.search_text = ""
+        self._placeholder = placeholder
+        self._strips: dict[tuple[int, bool], Strip] = {}
+        self.set_title(title)
+
+    def draw(self, index: int) -> Content:
+        raise NotImplementedError
+
+    def draw_header(self) -> Content:
+        return Content()
+
+    def search(self, words: str) -> None:
+        self.search_text = words
+
+    def fit(self) -> None:
+        """The width has changed."""
+
+    def header_clicked(self, x: int) -> None:
+        return None
+
+    @property
+    def room(self) -> int:
+        """The columns that `draw` can fill without scrolling."""
+        return max(self.size.width - self.styles.scrollbar_size_vertical - 1, 10)
+
+    def set_title(self, title: str) -> None:
+        self.border_title = cell(title)
+
+    def set_placeholder(self, words: str) -> None:
+        """What to say while there are no lines."""
+        self._placeholder = words
+        self.refresh()
+
+    def resize_content(self, count: int, width: int) -> None:
+        self.count = count
+        self.virtual_size = Size(width + 1 if count else 0, count + self.HEADER_HEIGHT)
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._strips.clear()
+        self.refresh()
+
+    def move_to(self, index: int, *, centre: bool = False) -> None:
+        self.cursor = max(0, min(index, self.count - 1))
+        self._reveal(centre)
+        self.call_after_refresh(self._reveal, centre)  # new lines can be scrolled only once laid out
+        self.refresh()
+        self.post_message(self.Moved(self))
+
+    def render_line(self, y: int) -> Strip:
+        width, style = self.size.width, self.visual_style
+        if not self.count:
+            lines = text(self._placeholder, QUIET).wrap(max(width - 4, 1))
+            row = y - max(0, (self.size.height - len(lines)) // 2)
+            line = lines[row].center(width) if 0 <= row < len(lines) else Content()
+            return Strip(line.render_segments(style)).adjust_cell_length(width, style.rich_style)
+
+        left, top = self.scroll_offset
+        index = -1 if y < self.HEADER_HEIGHT else top + y - self.HEADER_HEIGHT
+        if index >= self.count:
+            return Strip.blank(width, style.rich_style)
+        is_cursor = self.HAS_CURSOR and index == self.cursor
+        if is_cursor or index < 0:
+            style = self.get_visual_style("lines--cursor" if is_cursor else "lines--header")
+        if (strip := self._strips.get((index, is_cursor))) is None:
+            if len(self._strips) > _CACHED_LINES:
+                self._strips.clear()
+            line = Content("▌" if is_cursor else " ") + (
+                self.draw_header() if index < 0 else self.draw(index)
+            )
+            strip = self._strips[index, is_cursor] = Strip(line.render_segments(style))
+        return strip.crop_extend(left, left + width, style.rich_style)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
+
+    def on_resize(self) -> None:
+        self.fit()
+        self._reveal(centre=False)
+
+    def on_click(self, event: events.Click) -> None:
+        if (place := event.get_content_offset(self)) is None:
+            return
+        index = self.scroll_offset.y + place.y - self.HEADER_HEIGHT
+        if place.y < self.HEADER_HEIGHT:
+            self.header_clicked(self.scroll_offset.x + place.x - 1)
+        elif self.HAS_CURSOR and index < self.count:
+            self.move_to(index)
+            if event.chain == 2:
+                self.action_open()
+
+    def action_move(self, step: int) -> None:
+        if self.HAS_CURSOR:
+            self.move_to(self.cursor + step)
+        else:
+            self.scroll_to(y=self.scroll_offset.y + step, animate=False)
+
+    def action_page(self, direction: int) -> None:
+        self.action_move(direction * self._lines_in_view)
+
+    def action_edge(self, is_end: int) -> None:
+        self.action_move(self.count if is_end else -self.count)
+
+    def action_pan(self, direction: int) -> None:
+        self.scroll_to(x=self.scroll_offset.x + direction * _COLUMNS_A_STEP, animate=False)
+
+    def action_open(self) -> None:
+        if self.count:
+            self.post_message(self.Opened(self))
+
+    @property
+    def _lines_in_view(self) -> int:
+        return max(self.scrollable_content_region.height - self.HEADER_HEIGHT, 1)
+
+    def _reveal(self, centre: bool) -> None:
+        if not (self.HAS_CURSOR and self.size):
+            return
+        height, top = self._lines_in_view, self.scroll_offset.y
+        wanted = self.cursor - height // 2 if centre else min(max(top, self.cursor - height + 1), self.cursor)
+        if wanted != top:
+            self.scroll_to(y=wanted, animate=False, force=True)
