@@ -73,7 +73,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class Layer:
-    """One file: changes to the layers that it extends. A removed name that ends in `*` is a prefix."""
+    """One file: changes to the layers that it extends."""
 
     origin: str
     extends: tuple[str, ...] = ()
@@ -95,7 +95,10 @@ class Layer:
             raise ValueError(f"it is not a runtime profile of format {FORMAT_VERSION}")
         if unknown := fields.keys() - cls.__dataclass_fields__.keys():
             raise ValueError(f"a profile has no `{min(unknown)}`")
-        origin, platform = _texts([fields.get("origin"), fields.get("platform", "")], "origin` and `platform")
+        [origin], [platform] = (
+            _texts([fields.get("origin")], "origin"),
+            _texts([fields.get("platform", "")], "platform"),
+        )
         return cls(
             origin=origin,
             extends=tuple(_texts(fields.get("extends", []), "extends")),
@@ -120,15 +123,21 @@ def combine(name: str, layers: Iterable[Layer]) -> Profile:
         origins = [layer.origin] if layer.versions else [*origins, layer.origin]
         versions, platform = layer.versions or versions, layer.platform or platform
         for section, names in layer.removes.items():
-            prefixes = tuple(name[:-1] for name in names if name.endswith("*"))
-            entries = sections[section]
-            for gone in [*names, *(name for name in entries if name.startswith(prefixes))]:
-                entries.pop(gone, None)
+            for removed in names:
+                for gone in matching_entries(sections[section], removed):
+                    del sections[section][gone]
         for section, lines in layer.adds.items():
             sections[section].update(line.partition(" ")[::2] for line in lines)
     if versions is None:
         raise ValueError("it has no `versions`, and extends no profile that has")
     return Profile(name, tuple(origins), versions, sections, platform)
+
+
+def matching_entries(entries: Mapping[str, str], name: str) -> list[str]:
+    """A name that ends in `*` is a prefix."""
+    if name.endswith("*"):
+        return [entry for entry in entries if entry.startswith(name[:-1])]
+    return [name] if name in entries else []
 
 
 def _texts(values: Any, key: str) -> list[str]:
@@ -147,4 +156,4 @@ def _versions(numbers: Any) -> Versions:
 def _sections(sections: Any, key: str) -> dict[str, list[str]]:
     if not isinstance(sections, dict) or not sections.keys() <= set(SECTIONS):
         raise ValueError(f"`{key}` can hold only {', '.join(SECTIONS)}")
-    return {section: _texts(lines, section) for section, lines in sections.items()}
+    return {section: [line.strip() for line in _texts(lines, section)] for section, lines in sections.items()}

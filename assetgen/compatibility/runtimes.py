@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from assetgen.compatibility.profile import Layer, Profile, combine
+from assetgen.compatibility.profile import FEATURES, Layer, Profile, combine, matching_entries
 from assetgen.errors import InputError, did_you_mean
 from assetgen.files import read_text
 
@@ -74,11 +75,28 @@ def _from_file(path: Path) -> Profile:
         layer = Layer.from_json(_COMMENT_LINE.sub("", read_text(path)))
         if unknown := [name for name in layer.extends if name not in known]:
             raise ValueError(f"it extends {unknown[0]}, which this release of assetgen does not have")
+        _refuse_misspellings(layer)
         return combine(path.stem, _with_bases(layer))
     except ValueError as error:
         raise InputError(
             f"Cannot use {path}: {error}; `assetgen runtime derive` writes a profile."
         ) from error
+
+
+def _refuse_misspellings(layer: Layer) -> None:
+    """A misspelt name would change nothing, and the verdict would be about another runtime."""
+    if layer.platform not in (None, *_PREFIXES):
+        raise ValueError(f"its `platform` is {layer.platform!r}, not one of {', '.join(_PREFIXES)}")
+    for feature in layer.adds.get("features", []):
+        if feature not in FEATURES:
+            raise ValueError(f"it adds the feature {feature!r}, which is not one of {', '.join(FEATURES)}")
+    if not any(layer.removes.values()):
+        return
+    base = combine("", _with_bases(replace(layer, adds={}, removes={})))
+    for section, names in layer.removes.items():
+        for name in names:
+            if not matching_entries(base.sections[section], name):
+                raise ValueError(f"it removes {name!r}, which is not among the {section} of what it extends")
 
 
 def _with_bases(layer: Layer) -> Iterator[Layer]:

@@ -73,12 +73,14 @@ def test_a_profile_of_ones_own(zoo):
         "format": 1,
         "origin": "Our build.",
         "extends": ["android-2.1.0"],
-        "adds": {"features": ["lapack"]},
+        "adds": {"features": [" lapack "]},
+        "removes": {"operators": ["aten::relu*"]},
     }
     text = "// for the scanner app\n" + json.dumps(layer, indent=1)
     Path("ours.json").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
 
     assert assetgen("check", zoo["inverse"], "--runtime", "ours.json").status == 0
+    assert not {"aten::relu", "aten::relu6"} & find_profile("ours.json").operators.keys()
 
 
 @pytest.mark.parametrize(
@@ -90,6 +92,14 @@ def test_a_profile_of_ones_own(zoo):
         ('{"format": 1, "origin": "x", "extends": ["android-3"]}', "extends android-3"),
         ('{"format": 1, "origin": "x", "add": {}}', "no `add`"),
         ('{"format": 1, "origin": "x", "adds": {"operators": [1]}}', "`operators` must hold text"),
+        ('{"format": 1}', "`origin` must hold text"),
+        ('{"format": 1, "origin": "x", "platform": "Android"}', "not one of android, ios"),
+        ('{"format": 1, "origin": "x", "adds": {"features": ["LAPACK"]}}', "adds the feature 'LAPACK'"),
+        (
+            '{"format": 1, "origin": "x", "extends": ["android-2.1.0"], '
+            '"removes": {"operators": ["aten::ad"]}}',
+            "removes 'aten::ad', which is not among the operators",
+        ),
     ],
 )
 def test_bad_profiles(text, complaint):
