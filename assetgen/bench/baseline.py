@@ -1,6 +1,5 @@
 """A benchmark as JSON, and finding slowdowns against an earlier one."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -10,7 +9,7 @@ from typing import Any
 from assetgen.bench.measurement import Measurement
 from assetgen.bench.timing import Settings
 from assetgen.errors import InputError
-from assetgen.files import read_text
+from assetgen.runs.documents import open_document
 
 FORMAT_VERSION = 1
 
@@ -35,30 +34,32 @@ def to_document(measurements: Sequence[Measurement], settings: Settings) -> dict
 
 
 def load_baseline(file: Path, settings: Settings) -> Baseline:
-    try:
-        document = json.loads(read_text(file))
-        if document["format"] != FORMAT_VERSION:
-            raise InputError(f"Cannot use {file}: it is in format {document['format']}; upgrade assetgen.")
+    with open_document(file, FORMAT_VERSION, "write it with `assetgen bench --json`") as document:
         if (threads := document["settings"]["threads"]) != settings.threads:
             raise InputError(f"Cannot use {file}: it was measured with --threads {threads}; use the same.")
         return {
-            (row["asset"], row["case"], row["level"]): _duration(row["p50_seconds"])
+            (_name(row, "asset"), _name(row, "case"), _name(row, "level")): _duration(row["p50_seconds"])
             for row in document["measurements"]
             if row["p50_seconds"]
         }
-    except (KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot use {file}: it is not the output of `assetgen bench --json`.") from error
+
+
+def _name(row: Any, key: str) -> str:
+    if not isinstance(name := row[key], str):
+        raise TypeError(f"`{key}` is {name!r}")
+    return name
 
 
 def _duration(value: Any) -> float:
-    if not 0 < value < math.inf:  # nothing would ever be slower
-        raise ValueError(value)
+    # Against NaN or infinity, nothing would ever be slower.
+    if type(value) not in (int, float) or not 0 < value < math.inf:
+        raise ValueError(f"`p50_seconds` is {value!r}")
     return float(value)
 
 
 def compare(measurements: Sequence[Measurement], baseline: Baseline) -> list[Change]:
     return [
-        Change(*key, 100 * (each.p50_seconds / baseline[key] - 1))
+        Change(*each.key, 100 * (each.p50_seconds / baseline[each.key] - 1))
         for each in measurements
-        if each.p50_seconds is not None and (key := (each.asset, each.case, each.level)) in baseline
+        if each.p50_seconds is not None and each.key in baseline
     ]

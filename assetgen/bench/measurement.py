@@ -25,6 +25,11 @@ class Measurement:
     iterations_per_second: float | None = None
     peak_bytes: int | None = None  # of the whole process, so far
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """What pairs it with a baseline's."""
+        return self.asset, self.case, self.level
+
     def completed_by(self, reply: Reply) -> "Measurement":
         match reply:
             case Timed(seconds, peak_bytes):

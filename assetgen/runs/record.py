@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from assetgen import __version__
-from assetgen.errors import InputError
-from assetgen.files import read_text, write_atomically
+from assetgen.files import write_atomically
+from assetgen.runs.documents import open_document
 from assetgen.runs.results import Outcome, Result, Run, tally
 from assetgen.workspace import Workspace, ignore_in_git
 
@@ -41,19 +41,14 @@ def save_run(run: Run, workspace: Workspace) -> Path:
 
 
 def load_run(file: Path) -> Run:
-    try:
-        fields = json.loads(read_text(file))
-        if fields["format"] != FORMAT_VERSION:
-            raise InputError(f"Cannot use {file}: it is in run format {fields['format']}; upgrade assetgen.")
+    with open_document(file, FORMAT_VERSION, "delete this run record") as fields:
         started, results = datetime.fromisoformat(fields["started"]), map(_parse_result, fields["results"])
         return Run(started, float(fields["seconds"]), bool(fields["strict"]), tuple(results))
-    except (KeyError, RecursionError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot use {file}: it is not a whole run record; delete it.") from error
 
 
 def _parse_result(row: Any) -> Result:
     result = Result(**row | {"outcome": Outcome(row["outcome"]), "evidence": None})
     for name, kind in Result.__annotations__.items():
         if not isinstance(getattr(result, name), kind):
-            raise TypeError(name)
+            raise TypeError(f"`{name}` is {getattr(result, name)!r}")
     return result

@@ -147,6 +147,34 @@ def test_a_baseline_of_other_cases_is_never_a_success(samples, write_baseline):
     assert "nothing was compared" in finished.stderr
 
 
+def test_a_case_that_the_baseline_lacks_is_named(samples, write_baseline):
+    write_baseline(p50_seconds=1e3)
+
+    finished = bench(
+        samples / "tiny_model.ptl", samples / "faults.ptl", "-k", "::*las", "--baseline", "baseline.json"
+    )
+
+    assert finished.status == 0
+    assert finished.stderr == "faults::last on native has no time in the baseline, so it was not compared.\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ('"asset": "tiny_model"', '"asset": null', "`asset` is None"),
+        ('"format": 1', '"format": "1"', "its `format` is '1', not 1"),
+        ('"format": 1', '"format": 2', "upgrade assetgen"),
+        ('"settings"', '"options"', "it lacks `settings`"),
+        ('"settings"', "\n// mine", "line 2 is not valid JSON"),
+    ],
+)
+def test_an_edited_baseline_is_refused_with_the_cause(samples, write_baseline, old, new, complaint):
+    write_baseline()
+    Path("baseline.json").write_text(Path("baseline.json").read_text().replace(old, new))
+
+    bench(samples, "--baseline", "baseline.json").assert_refused(complaint)
+
+
 def test_a_baseline_with_other_threads_is_refused(samples, write_baseline):
     write_baseline()
 

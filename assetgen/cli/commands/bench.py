@@ -116,6 +116,8 @@ def command(
         else:
             _print(found, changes, settings)
 
+    if changes:
+        _warn_of_uncompared([each for each in on_devices if not each.not_timed and each.key not in baseline])
     slower = [change for change in changes if change.percent > threshold]
     for change in slower:
         name = f"{change.asset}::{change.case} on {change.level}"
@@ -130,14 +132,18 @@ def command(
         )
 
 
+def _warn_of_uncompared(measurements: Sequence[Measurement]) -> None:
+    for each in measurements:
+        warn(
+            f"{each.asset}::{each.case} on {each.level} has no time in the baseline, so it was not compared."
+        )
+
+
 def _print(measurements: Sequence[Measurement], changes: Sequence[Change], settings: Settings) -> None:
     percents = {(change.asset, change.case, change.level): f"{change.percent:+.1f}%" for change in changes}
     print_table(
         [*_HEADINGS, *([">p50 change"] if changes else [])],
-        (
-            [*_row(each), *([percents.get((each.asset, each.case, each.level), "-")] if changes else [])]
-            for each in measurements
-        ),
+        ([*_row(each), *([percents.get(each.key, "-")] if changes else [])] for each in measurements),
     )
     calls, threads = counted(settings.iterations, "call"), counted(settings.threads, "thread")
     say(f"\n{calls} after {settings.warmup:,} to warm up, on {threads}.")
