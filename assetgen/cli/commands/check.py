@@ -1,22 +1,19 @@
-"""`assetgen check`
+"""`assetgen check`"""
 
-It prints with Click alone: importing Rich would take longer than the check.
-"""
-
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from assetgen.cli.options import PATH, json_option, workspace_option
+from assetgen.cli.output import print_json, say, warn
 from assetgen.compatibility.check import Verdict
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.runtimes import DEFAULT_RUNTIME
 from assetgen.errors import InputError
 from assetgen.operations.check import check_files, choose_profile, to_document
 from assetgen.operations.selection import select_files
-from assetgen.text import counted, printable
+from assetgen.text import counted
 from assetgen.workspace import Workspace
 
 runtime_option = click.option(
@@ -58,7 +55,7 @@ def command(
     status, entries = 0, []
     for file, verdict in check_files(select_files(paths, workspace), profile):
         if isinstance(verdict, InputError):
-            click.echo(f"assetgen: {printable(str(verdict))}", err=True)
+            warn(f"assetgen: {verdict}")
             entries.append({"path": str(file), "unreadable": str(verdict)})
             status = verdict.exit_status
             continue
@@ -67,17 +64,18 @@ def command(
         if not as_json:
             _print_verdict(file, verdict)
     if as_json:
-        document = {"runtime": profile.name, "operators_checked": profile.is_complete, "files": entries}
-        click.echo(json.dumps(document, indent=2))
+        print_json({"runtime": profile.name, "operators_checked": profile.is_complete, "files": entries})
     context.exit(status)
 
 
 def print_findings(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        label = click.style(finding.severity.value, fg="red" if finding.is_error else "yellow", bold=True)
         place = f" in {finding.place}" if finding.place else ""
-        click.echo(f"  {label} [{finding.code.value}]{printable(place)}")
-        click.echo(printable(f"    {finding.message}\n    {finding.remedy}"))
+        say(
+            f"  {finding.severity.value} [{finding.code.value}]{place}",
+            "red" if finding.is_error else "yellow",
+        )
+        say(f"    {finding.message}\n    {finding.remedy}")
 
 
 def _print_verdict(file: Path, verdict: Verdict) -> None:
@@ -87,10 +85,10 @@ def _print_verdict(file: Path, verdict: Verdict) -> None:
     if not profile.is_complete:
         notes.append("operators not checked")
     outcome = f"{'will not run on' if verdict.errors else 'fits'} {profile.name}"
-    click.secho(printable(f"{file}: {outcome}{' (' + ', '.join(notes) + ')' if notes else ''}"), bold=True)
+    say(f"{file}: {outcome}{' (' + ', '.join(notes) + ')' if notes else ''}", "bold")
     print_findings(verdict.findings)
     if oldest is None:
-        click.echo(f"  No known {profile.platform} runtime fits.")
+        say(f"  No known {profile.platform} runtime fits.")
     else:
         caveat = "" if oldest.is_complete else ", going by versions alone"
-        click.echo(f"  Oldest runtime that fits: {oldest.name}{caveat}.")
+        say(f"  Oldest runtime that fits: {oldest.name}{caveat}.")

@@ -1,9 +1,5 @@
-"""`assetgen inspect`
+"""`assetgen inspect`"""
 
-It prints with Click alone: importing Rich would take longer than reading the model.
-"""
-
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,10 +8,11 @@ from typing import Any
 import click
 
 from assetgen.cli.options import json_option, workspace_option
+from assetgen.cli.output import print_json, say, warn
 from assetgen.errors import InputError
 from assetgen.operations.inspect import Inspection, inspect_files
 from assetgen.operations.selection import select_files
-from assetgen.text import counted, printable
+from assetgen.text import counted
 from assetgen.workspace import Workspace
 
 _TENSORS_SHOWN = 10
@@ -37,14 +34,14 @@ def command(
         if isinstance(found, InputError):
             status = found.exit_status
             entries.append({"path": str(file), "unreadable": str(found)})
-            click.echo(f"assetgen: {printable(str(found))}", err=True)
+            warn(f"assetgen: {found}")
         elif as_json:
             tensors = [tensor._asdict() for tensor in found.tensors]
             entries.append({"path": str(file), **asdict(found), "tensors": tensors})
         else:
-            click.echo(printable("\n".join(_lines(file, found, show_all))))
+            say("\n".join(_lines(file, found, show_all)))
     if as_json:
-        click.echo(json.dumps({"files": entries}, indent=2))
+        print_json({"files": entries})
     context.exit(status)
 
 
