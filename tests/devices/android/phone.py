@@ -67,7 +67,9 @@ def adb(*arguments):
 @contextlib.contextmanager
 def adb_server():
     assert_confined()
-    process = subprocess.Popen([adb_program(), "nodaemon", "server"], start_new_session=True)
+    process = subprocess.Popen(
+        [adb_program(), "nodaemon", "server"], stderr=subprocess.DEVNULL, start_new_session=True
+    )
     try:
         wait_until(lambda: process.poll() is not None or SERVER.is_running())
         assert process.returncode is None
