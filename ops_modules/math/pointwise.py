@@ -307,4 +307,5 @@ asset.table(
     {"aten::true_divide.Tensor": lambda x, y: _true_divide(x, y)},
     inputs=lambda: [torch.randint(-50, 50, SHAPE), divisors(*SHAPE)],
     reference=torch.true_divide,
+    rename={"aten::div.Tensor": "aten::true_divide.Tensor"},  # a backport compiles it again
 )

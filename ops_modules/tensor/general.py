@@ -67,6 +67,7 @@ asset.table(
     {"aten::copy_.Tensor": lambda x, value: torch.ops.aten.copy_(x, other=value)},
     inputs=lambda: [distinct(3, 4), distinct(4)],
     reference=_copy,
+    rename={"aten::copy_": "aten::copy_.Tensor"},  # a backport loses the keyword that chooses it
 )
 asset.table(
     {"aten::copy_.int": lambda x, value: torch.ops.aten.copy_(x, other=value)},

@@ -13,6 +13,7 @@ import torch
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.expected import Outputs
 from assetgen.asset.file import AssetFile
+from assetgen.build.messages import DEFAULT_BYTECODE
 from assetgen.build.worker.finishing import load_lite
 from assetgen.build.worker.reference import unmet_error
 from assetgen.build.worker.steps import Refusal
@@ -23,6 +24,8 @@ from assetgen.ptl.writer import Writer
 TORCH_VERSION = torch.__version__.partition("+")[0]
 _RUNTIME = f"torch-{TORCH_VERSION}"
 TRAP_MESSAGE = "assetgen: the target was reached"
+_TARGET_HINT = "Literal operands and unused results are compiled away; argument types choose the overload."
+_BACKPORT_HINT = "torch writes older bytecode by compiling the case again, which can change its operators."
 
 
 class Prover:
@@ -45,7 +48,7 @@ class Prover:
         if absent := [target for target in case.targets if target not in present]:
             raise Refusal(
                 f"The bytecode has no {', '.join(absent)}. It has: {', '.join(sorted(present)) or 'none'}.\n"
-                "Literal operands and unused results are compiled away; argument types choose the overload."
+                + (_BACKPORT_HINT if self.asset.model.bytecode_version < DEFAULT_BYTECODE else _TARGET_HINT)
             )
         if case.is_expected_to_fail(_RUNTIME):
             self._require_failure(case)
