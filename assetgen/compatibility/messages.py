@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from assetgen.asset.expected import Array
+from assetgen.arrays import Array
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ SECTIONS = ("features", "types", "dtypes", "classes", "vulkan_kernels", "metal_k
 FEATURES = {
     "flatbuffer": "the flatbuffer format",
     "compact-debug": "the debug records of torch 1.12 and later",
+    "autograd": "autograd",
     "lapack": "LAPACK",
     "xnnpack": "XNNPACK",
     "qnnpack": "QNNPACK",

@@ -63,6 +63,14 @@ def test_the_android_set_checks_itself_on_plain_torch(built_catalogue, request, 
     assert len(files) >= 36
 
 
+def test_each_desktop_asset_lacks_something_on_a_phone(built_catalogue):
+    finished = assetgen("check", built_catalogue / "assets/desktop")
+
+    assert finished.stdout.count("will not run on android-2.1.0") == 3
+    for library in ("autograd", "FBGEMM", "LAPACK"):
+        assert f"needs {library}, which android-2.1.0 is built without" in finished.stdout
+
+
 def test_no_asset_holds_a_path_of_this_machine(built_catalogue):
     for file in built_catalogue.glob("assets/*/*.ptl"):
         data = file.read_bytes()

@@ -25,7 +25,7 @@ def test_show():
     stft = assetgen("runtime", "show", "android", "--json").json["operators"]["aten::stft"]
 
     assert (len(stft["arguments"]), stft["fewest_arguments"]) == (8, 2)
-    assert "Lacks LAPACK" in assetgen("runtime", "show", "android").stdout
+    assert "Lacks autograd, LAPACK" in assetgen("runtime", "show", "android").stdout
 
 
 @pytest.mark.parametrize(

@@ -26,11 +26,13 @@ _LAPACK_OPERATORS = frozenset(f"aten::{name}" for name in _LAPACK_NAMES.split())
 _SPECTRAL_NORMS = ("nuc", 2, -2)
 _FLOAT16 = DTYPES.index(BY_STORAGE["HalfStorage"])
 _PREFIXES = {
+    "autograd": ("aten::backward",),
     "fbgemm": ("aten::fbgemm_", "quantized::linear_prepack_fp16", "quantized::linear_dynamic_fp16",
                "quantized::linear_relu_dynamic_fp16", "quantized::make_quantized_cell_params_fp16"),
     "mkldnn": ("aten::mkldnn_", "aten::to_mkldnn"),
 }  # fmt: skip
 _REMEDIES = {
+    "autograd": "Write the gradient out as ordinary operators, or compute it before export.",
     "lapack": "Compute the result before export if its inputs are fixed, or else in the app.",
     "fbgemm": "Quantize to 8 bits with `torch.backends.quantized.engine = 'qnnpack'`.",
     "mkldnn": "Export without `torch.jit.optimize_for_inference` and `to_mkldnn`.",

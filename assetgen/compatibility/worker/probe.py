@@ -57,6 +57,7 @@ def main(folder: Path) -> None:
     loaded = [file.stem for file in sorted(folder.glob("*.ptl")) if loads(file)]
     operators = sorted(set(map(describe, _C._jit_get_all_schemas())))
     features = {
+        "autograd": hasattr(torch, "autograd"),
         "lapack": _C.has_lapack,
         "xnnpack": any(line.startswith("prepacked::") for line in operators),
         "qnnpack": "qnnpack" in torch.backends.quantized.supported_engines,
