@@ -27,14 +27,6 @@ def sha256_of(path: Path) -> str:
     return digest.hexdigest()
 
 
-def has_content(path: Path, data: bytes) -> bool:
-    if not path.is_file() or path.stat().st_size != len(data):
-        return False
-    with _reading(path) as stream:
-        starts = range(0, len(data), _CHUNK_BYTES)
-        return all(stream.read(_CHUNK_BYTES) == data[start : start + _CHUNK_BYTES] for start in starts)
-
-
 @contextlib.contextmanager
 def _reading(path: Path) -> Iterator[BinaryIO]:
     try:

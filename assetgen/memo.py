@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from assetgen.cache import cache_folder
 from assetgen.errors import InputError
-from assetgen.files import write_atomically
+from assetgen.files import sha256_of, write_atomically
 
 Stamp = list[int] | None
 _Facts = TypeVar("_Facts")
@@ -44,7 +44,7 @@ def remembered(examine: Callable[[Path], _Facts]) -> Callable[[Path], _Facts]:
     @functools.wraps(examine)
     def recall(file: Path) -> _Facts:
         started_ns, stamp = time.time_ns(), stamp_of(file)
-        slot = cache_folder() / "facts" / _digest(examine.__module__, examine.__name__, file.absolute())
+        slot = _slot(examine.__module__, examine.__name__, file.absolute())
         with contextlib.suppress(OSError, ValueError):
             seal, _, text = slot.read_text().partition("\n")
             if seal == _digest(_own_stamps(), stamp, text):
@@ -53,11 +53,37 @@ def remembered(examine: Callable[[Path], _Facts]) -> Callable[[Path], _Facts]:
         facts = examine(file)
         if file.is_file() and is_older(stamp, started_ns):
             text = json.dumps(facts)
-            with contextlib.suppress(InputError):  # a full or read-only cache only costs time
-                write_atomically(slot, f"{_digest(_own_stamps(), stamp, text)}\n{text}")
+            _keep(slot, f"{_digest(_own_stamps(), stamp, text)}\n{text}")
         return facts
 
     return recall
+
+
+digest_of = remembered(sha256_of)
+
+
+def has_digest(file: Path, sha256: str) -> bool:
+    return file.is_file() and digest_of(file) == sha256
+
+
+def remember(statement: str) -> None:
+    """For something about digests, which stays true."""
+    _keep(_slot(statement), _own_stamps())
+
+
+def is_remembered(statement: str) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return _slot(statement).read_text() == _own_stamps()
+    return False
+
+
+def _slot(*subject: object) -> Path:
+    return cache_folder() / "facts" / _digest(*subject)
+
+
+def _keep(slot: Path, text: str) -> None:
+    with contextlib.suppress(InputError):  # a full or read-only cache only costs time
+        write_atomically(slot, text)
 
 
 @functools.cache

@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import quote
 
-import numpy as np
-
+from assetgen.arrays import np
 from assetgen.errors import AssetgenError, UnavailableError
 
 VERSION = 1

@@ -8,13 +8,14 @@ import os
 import platform
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from assetgen.build.messages import Built, Request
+from assetgen.build.messages import Built, Content, Request
 from assetgen.cache import cache_folder
 from assetgen.errors import InputError
-from assetgen.files import write_atomically
+from assetgen.files import read_bytes, write_atomically
 from assetgen.memo import is_older, remembered, stamp_of
 
 # They choose kernels, or which modules are found.
@@ -26,30 +27,31 @@ class BuildCache:
 
     def __init__(self) -> None:
         self._opened_ns = time.time_ns()
-        self._known_stamp = functools.cache(stamp_of)
+        self._known_stamp = functools.cache(lambda file: str(stamp_of(file)))
 
     def fetch(self, request: Request) -> Built | None:
         """Anything wrong with an entry makes it a miss."""
-        with contextlib.suppress(AttributeError, KeyError, OSError, TypeError, ValueError):
-            entry, data = _read(slot := _slot(request))
-            is_fresh = all(self._known_stamp(file) == stamp for file, stamp in entry["files"].items())
-            if is_fresh and entry["settings"] == _settings() and _is_whole(slot):
-                return Built(request.entry.name, data, int(entry["cases"]))
+        slot = _slot(request)
+        with contextlib.suppress(AttributeError, InputError, KeyError, TypeError, ValueError):
+            entry = _read_header(slot)
+            if entry["key"] == _key(map(self._known_stamp, entry["files"])):
+                content = Content(entry["sha256"], entry["size"], lambda: _read_data(slot, entry["sha256"]))
+                return Built(request.entry.name, content, int(entry["cases"]))
         return None
 
     def keep(self, request: Request, built: Built) -> None:
-        stamps = {file: stamp_of(file) for file in built.dependencies}
+        stamps = [stamp_of(file) for file in built.dependencies]
         # A file saved during the build may have been read before the change.
-        if built.data is None or not all(is_older(stamp, self._opened_ns) for stamp in stamps.values()):
+        if built.content is None or not all(is_older(stamp, self._opened_ns) for stamp in stamps):
             return
         entry = {
-            "settings": _settings(),
-            "sha256": _sha256(built.data),
+            "key": _key(map(str, stamps)),
+            "files": built.dependencies,
+            "sha256": built.content.sha256,
             "cases": built.case_count,
-            "files": stamps,
         }
         with contextlib.suppress(InputError):  # a full or read-only cache only costs time
-            write_atomically(_slot(request), json.dumps(entry).encode() + b"\n" + built.data)
+            write_atomically(_slot(request), json.dumps(entry).encode() + b"\n" + built.content.read())
 
 
 def _slot(request: Request) -> Path:
@@ -58,20 +60,26 @@ def _slot(request: Request) -> Path:
 
 
 @remembered
-def _is_whole(slot: Path) -> bool:
-    header, data = _read(slot)
-    return bool(header["sha256"] == _sha256(data))
+def _read_header(slot: Path) -> Any:
+    """Only of an entry that is whole."""
+    header, _, data = read_bytes(slot).partition(b"\n")
+    entry = json.loads(header)
+    if entry["sha256"] != _sha256(data):
+        raise ValueError(slot)
+    return entry | {"size": len(data)}
 
 
-def _read(slot: Path) -> tuple[Any, bytes]:
-    with slot.open("rb") as stream:
-        header = stream.readline()
-        return json.loads(header), stream.read(os.fstat(stream.fileno()).st_size - len(header))
+def _read_data(slot: Path, sha256: str) -> bytes:
+    data = read_bytes(slot).partition(b"\n")[2]
+    if _sha256(data) != sha256:
+        slot.unlink(missing_ok=True)
+        raise InputError(f"The cached build {slot} changed while it was in use; run the command again.")
+    return data
 
 
-def _settings() -> str:
+def _key(stamps: Iterable[str]) -> str:
     variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
-    return _sha256(repr((sys.version, _cpu(), variables)).encode())
+    return _sha256(repr((sys.version, _cpu(), variables, "".join(stamps))).encode())
 
 
 @functools.cache

@@ -1,5 +1,8 @@
 """What the command and its build workers send each other."""
 
+import functools
+import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -51,11 +54,28 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class Content:
+    """A file's bytes. Those in the cache are read only if the digest shows that they are needed."""
+
+    sha256: str
+    size: int
+    read: Callable[[], bytes] = field(repr=False)
+
+    @classmethod
+    def of(cls, data: bytes) -> "Content":
+        return cls(hashlib.sha256(data).hexdigest(), len(data), functools.partial(bytes, data))
+
+
+@dataclass(frozen=True)
 class Built:
     """An asset's bytes, or every reason why it has none."""
 
     name: str
-    data: bytes | None = field(default=None, repr=False)
+    content: Content | None = None
     case_count: int = 0
     failures: tuple[Failure, ...] = ()
     dependencies: tuple[str, ...] = field(default=(), repr=False)  # the files that the worker read
+
+    @property
+    def data(self) -> bytes | None:
+        return self.content.read() if self.content else None

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from assetgen import yaml_files
+from assetgen.memo import remembered
 from assetgen.text import counted
 from assetgen.yaml_files import ContentError
 
@@ -59,11 +60,16 @@ class Census:
 
 def load_production_list(file: Path | None = None) -> ProductionList:
     """Read `root_operators`, as counts or as a list in which each operator counts once."""
-    with yaml_files.open_text(file or _DEFAULT_FILE) as text:
+    return ProductionList(str(file) if file else DEFAULT_NAME, _read_list(file or _DEFAULT_FILE))
+
+
+@remembered
+def _read_list(file: Path) -> dict[str, int]:
+    with yaml_files.open_text(file) as text:
         counts = read_counts(_root_operators(text))
         if not any(counts.values()):
             raise ContentError(f"its `{ROOT_KEY}:` counts no operator; add a line for each")
-    return ProductionList(str(file) if file else DEFAULT_NAME, counts)
+    return counts
 
 
 def read_counts(node: yaml.Node) -> dict[str, int]:

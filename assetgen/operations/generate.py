@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from assetgen.asset.description import MOBILE_PLATFORMS
-from assetgen.build.messages import Built, Failure
+from assetgen.build.messages import Built, Content, Failure
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT, build
 from assetgen.compatibility.runtimes import runtime_names
 from assetgen.coverage.measure import Coverage, measure
 from assetgen.coverage.report import to_upstream_yaml
-from assetgen.files import has_content, write_atomically
+from assetgen.files import write_atomically
+from assetgen.memo import has_digest
 from assetgen.operations.generation_plan import GenerationPlan, Order
 from assetgen.operations.storage import CoverageChange, coverage_changes, stored_operators
 from assetgen.storage.store import Store, open_store
-from assetgen.storage.update import State, Update, update
+from assetgen.storage.update import State, Update, already_stored, update
 from assetgen.workspace import TEMPORARY_SUFFIX, Workspace, ignore_in_git
 
 
@@ -81,20 +82,23 @@ def _store(
     plan: GenerationPlan, builds: Mapping[str, Built], reason: str, dry_run: bool
 ) -> tuple[dict[str, Update], list[CoverageChange]]:
     stored = [
-        (order, data) for order in plan.orders if order.stored_for and (data := builds[order.name].data)
+        (order, content)
+        for order in plan.orders
+        if order.stored_for and (content := builds[order.name].content)
     ]
     if not stored or not isinstance(plan.destination, Workspace):
         return {}, []
     with open_store(plan.destination, create=not dry_run) as store:
         before = stored_operators(store)
-        updates = {order.name: _update(store, order, data, reason) for order, data in stored}
+        updates = {order.name: _update(store, order, content, reason) for order, content in stored}
         if not dry_run:
             store.commit()
         return updates, coverage_changes(before, stored_operators(store), plan.production)
 
 
-def _update(store: Store, order: Order, data: bytes, reason: str) -> Update:
-    result = update(store, order.name, data, order.stored_for, reason)
+def _update(store: Store, order: Order, content: Content, reason: str) -> Update:
+    result = already_stored(store, order.name, content.sha256, order.stored_for)
+    result = result or update(store, order.name, content.read(), order.stored_for, reason)
     result.revision.source_digest = order.source_digest
     phones = [platform for platform in order.request.entry.platforms if platform in MOBILE_PLATFORMS]
     result.revision.runtimes = [runtime_names(platform)[-1] for platform in phones]
@@ -105,17 +109,17 @@ def _write(
     plan: GenerationPlan, order: Order, built: Built, stored: Update | None, dry_run: bool
 ) -> Generated:
     """Write the files that are not the store's."""
-    if built.data is None:
+    if (content := built.content) is None:
         return Generated(built.name, State.FAILED, failures=built.failures)
     plain = {file for asset_set, file in order.files.items() if asset_set.temporary or not stored}
-    outdated = [file for file in sorted(plain) if not has_content(file, built.data)]
+    outdated = [file for file in sorted(plain) if not has_digest(file, content.sha256)]
     if plain and not dry_run:
         if isinstance(plan.destination, Workspace):
             ignore_in_git(plan.destination.assets, f"*{TEMPORARY_SUFFIX}.ptl")
         for file in outdated:
-            write_atomically(file, built.data)
+            write_atomically(file, content.read())
     state = stored.state if stored else State.UNCHANGED
     if outdated and state is State.UNCHANGED:
         state = State.WRITTEN
     files = tuple(dict.fromkeys(order.files.values()))
-    return Generated(built.name, state, files, built.case_count, len(built.data), stored)
+    return Generated(built.name, state, files, built.case_count, content.size, stored)

@@ -11,11 +11,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from assetgen import __version__
+from assetgen.arrays import Array, np
 from assetgen.asset.description import CaseDescription
-from assetgen.asset.expected import Array
 from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Returned
 from assetgen.errors import FormatError

@@ -4,13 +4,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from assetgen.errors import InputError, did_you_mean
-from assetgen.files import sha256_of
-from assetgen.memo import remembered
+from assetgen.memo import digest_of
 from assetgen.storage.manifest import FILE_NAME, load_manifest
 from assetgen.storage.transaction import STAGING, exclusively
 from assetgen.workspace import SETS, Workspace
-
-_digest = remembered(sha256_of)
 
 
 def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
@@ -90,6 +87,6 @@ def _distinct(files: Iterable[Path]) -> list[Path]:
     by_name: dict[str, list[Path]] = {}
     for file in files:
         namesakes = by_name.setdefault(file.name, [])
-        if not any(_digest(file) == _digest(other) for other in namesakes):
+        if not any(digest_of(file) == digest_of(other) for other in namesakes):
             namesakes.append(file)
     return [file for namesakes in by_name.values() for file in namesakes]

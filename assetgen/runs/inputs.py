@@ -4,9 +4,7 @@ import io
 import tokenize
 from pathlib import Path
 
-import numpy as np
-
-from assetgen.asset.expected import Array
+from assetgen.arrays import Array, np
 from assetgen.devices.protocol import TensorFile
 from assetgen.errors import InputError
 from assetgen.files import read_bytes

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
+from assetgen.arrays import np
 from assetgen.asset.expected import Expected, Outputs
 from assetgen.devices.protocol import (
     Died,

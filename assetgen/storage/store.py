@@ -10,7 +10,7 @@ from pathlib import Path
 
 from assetgen.asset.file import AssetFile
 from assetgen.errors import FormatError, InputError, did_you_mean
-from assetgen.files import has_content, read_bytes, sha256_of
+from assetgen.files import read_bytes, sha256_of
 from assetgen.ptl.model import Model
 from assetgen.storage.contents import cases_of, operators_in
 from assetgen.storage.manifest import FILE_NAME, Revision, StoredAsset, dump_manifest, load_manifest
@@ -75,7 +75,7 @@ class Store:
     def make_current(self, name: str, revision: Revision, data: bytes, platforms: Sequence[str]) -> bool:
         """Whether a file has to be written. What it replaces goes into the history."""
         asset = self.assets[name]
-        outdated = [each for each in platforms if not has_content(self.current_file(name, each), data)]
+        outdated = [each for each in platforms if not holds(self.current_file(name, each), revision)]
         self._rescue_unknown_files(name, outdated, data)
         for platform in platforms:
             old = asset.find(asset.current.get(platform, 0))

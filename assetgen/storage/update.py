@@ -8,6 +8,7 @@ from enum import Enum
 
 from assetgen.errors import FormatError
 from assetgen.files import read_bytes
+from assetgen.memo import has_digest, is_remembered, remember
 from assetgen.ptl.model import Model
 from assetgen.storage.difference import Difference, compare_models
 from assetgen.storage.manifest import Revision, StoredAsset
@@ -30,6 +31,20 @@ class Update:
     difference: Difference | None = None  # None too when the previous bytes are not here to compare
 
 
+def already_stored(store: Store, name: str, sha256: str, platforms: Sequence[str]) -> Update | None:
+    """What `update` would say of the bytes with this digest, where it is known that nothing would change."""
+    asset = store.assets.get(name, StoredAsset())
+    for revision in asset.current_revisions:
+        is_alike = revision.sha256 == sha256 or is_remembered(_likeness(revision, sha256))
+        if is_alike and all(
+            asset.current.get(platform) == revision.number
+            and has_digest(store.current_file(name, platform), revision.sha256)
+            for platform in platforms
+        ):
+            return Update(State.UNCHANGED, revision)
+    return None
+
+
 def update(
     store: Store, name: str, data: bytes, platforms: Sequence[str], reason: str, *, exactly: bool = False
 ) -> Update:
@@ -41,6 +56,7 @@ def update(
             (data, None) if revision.sha256 == sha256 else _compare(store, name, revision, data)
         )
         if kept is not None and not difference and (kept is data or not exactly):
+            remember(_likeness(revision, sha256))  # on another CPU type, every build would be compared again
             wrote = store.make_current(name, revision, kept, platforms)
             return Update(State.WRITTEN if wrote else State.UNCHANGED, revision)
         differences.append(difference)
@@ -50,6 +66,10 @@ def update(
         if current
         else Update(State.NEW, revision)
     )
+
+
+def _likeness(revision: Revision, sha256: str) -> str:
+    return f"{revision.sha256} means the same as {sha256}"
 
 
 def _compare(store: Store, name: str, old: Revision, data: bytes) -> tuple[bytes | None, Difference | None]:

@@ -1,6 +1,7 @@
 """Holds the files to the manifest, and the manifest to the sources."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -32,14 +33,17 @@ class Finding:
 
 def verify(store: Store, source_digest: Callable[[str], str | None]) -> list[Finding]:
     """`source_digest` gives None for an asset whose source is not at hand."""
-    findings: dict[Path, Finding | None] = {}
-    for name, asset in store.assets.items():
-        for revision in asset.revisions:
-            for file in store.files_of(name, revision):
-                findings.setdefault(file, _examine(store, name, revision, file, source_digest))
+    known = {
+        file: (name, revision)
+        for name, asset in store.assets.items()
+        for revision in asset.revisions
+        for file in store.files_of(name, revision)
+    }
+    with ThreadPoolExecutor() as pool:  # hashing releases Python's lock
+        findings = list(pool.map(lambda file: _examine(store, *known[file], file, source_digest), known))
     advice = "The manifest does not know it; adopt it with `assetgen storage import`, or delete it."
-    strays = [Finding(Kind.STRAY, file, advice) for file in _files(store) if file not in findings]
-    return [*filter(None, findings.values()), *strays]
+    strays = [Finding(Kind.STRAY, file, advice) for file in _files(store) if file not in known]
+    return [*filter(None, findings), *strays]
 
 
 def _examine(

@@ -8,6 +8,7 @@ from __future__ import annotations
 import base64
 import ctypes
 import faulthandler
+import gc
 import json
 import re
 import resource
@@ -19,8 +20,12 @@ from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import unquote
 
-import torch
-from torch.jit.mobile import _load_for_lite_interpreter
+gc.disable()  # importing torch leaves no garbage, and looking for some takes a sixth of the time
+import torch  # noqa: E402
+from torch.jit.mobile import _load_for_lite_interpreter  # noqa: E402
+
+gc.freeze()
+gc.enable()
 
 PROTOCOL = 1
 RUNTIME = "torch-" + torch.__version__.partition("+")[0]

@@ -9,8 +9,9 @@ import pytest
 import torch
 
 from assetgen.build import cache, pool
-from assetgen.build.messages import Built, Request
+from assetgen.build.messages import Built, Content, Request
 from assetgen.catalogue import find_assets
+from assetgen.errors import InputError
 from support import REPOSITORY
 
 MODULE = """\
@@ -41,9 +42,9 @@ def order(tmp_path, monkeypatch):
 @pytest.fixture
 def kept(order):
     cache.BuildCache().keep(
-        order, Built("mine", b"bytes", 1, dependencies=(str(Path("sizes.py").absolute()),))
+        order, Built("mine", Content.of(b"bytes"), 1, dependencies=(str(Path("sizes.py").absolute()),))
     )
-    assert cache.BuildCache().fetch(order).data == b"bytes"
+    assert cache.BuildCache().fetch(order).content.read() == b"bytes"
     return order
 
 
@@ -52,7 +53,7 @@ def test_a_build_depends_on_all_that_it_reads_and_is_then_reused(order, tmp_path
     monkeypatch.setattr(pool, "start_worker", None)
     [again] = pool.build([order])
 
-    assert again.data == built.data
+    assert again.content.read() == built.content.read()
     ours = [tmp_path / "mine.py", tmp_path / "sizes.py", tmp_path / "columns.txt"]
     tools = [REPOSITORY / "assetgen/build/worker/assembler.py", Path(torch.version.__file__)]
     assert {*ours, *tools} <= {Path(file) for file in built.dependencies}
@@ -106,6 +107,14 @@ def test_a_file_saved_during_the_build_is_not_trusted(order):
     opened = cache.BuildCache()
     Path("sizes.py").write_text("ROWS = 5\n")
 
-    opened.keep(order, Built("mine", b"bytes", 1, dependencies=("sizes.py",)))
+    opened.keep(order, Built("mine", Content.of(b"bytes"), 1, dependencies=("sizes.py",)))
 
     assert cache.BuildCache().fetch(order) is None
+
+
+def test_an_entry_that_changes_while_in_use_is_never_handed_on(kept):
+    built = cache.BuildCache().fetch(kept)
+    cache.BuildCache().keep(kept, Built("mine", Content.of(b"other"), 1))
+
+    with pytest.raises(InputError, match="run the command again"):
+        built.content.read()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from assetgen.build.messages import Built, Request
+from assetgen.build.messages import Built, Content, Request
 from assetgen.build.pool import build
 from assetgen.catalogue import find_assets
 from assetgen.operations import generate
@@ -15,7 +15,7 @@ def drafts():
     entries = [
         entry for entry in find_assets([MODULES / "evolving.py"]).values() if entry.module == "evolving"
     ]
-    return {built.name: built.data for built in build([Request(entry) for entry in entries])}
+    return {built.name: built.content.read() for built in build([Request(entry) for entry in entries])}
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def regenerate(drafts, monkeypatch):
 
     def run(draft, *arguments):
         def build_draft(requests, **options):
-            yield Built("mine", drafts[draft], 2)
+            yield Built("mine", Content.of(drafts[draft]), 2)
 
         monkeypatch.setattr(generate, "build", build_draft)
         return assetgen("generate", *(arguments or ["mine", "--json"]))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from assetgen.operations.selection import select_files
-from assetgen.storage import manifest
+from assetgen.storage import manifest, update
 from assetgen.workspace import Workspace
 from support.commands import assetgen
 
@@ -54,10 +54,12 @@ def test_the_manifest_describes_a_revision(regenerate, drafts):
 
 
 @pytest.mark.parametrize("draft", ["original", "commented", "other_cpu"])
-def test_what_means_the_same_makes_no_revision(regenerate, draft):
+def test_what_means_the_same_makes_no_revision(regenerate, draft, monkeypatch):
     regenerate("original")
     before = snapshot()
 
+    assert regenerate(draft).json["assets"][0]["state"] == "unchanged"
+    monkeypatch.setattr(update, "compare_models", None)  # the second time, the answer is known
     assert regenerate(draft).json["assets"][0]["state"] == "unchanged"
     assert snapshot() == before
 

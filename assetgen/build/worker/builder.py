@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
-from assetgen.build.messages import Built, Failure, Request, Stage, Step
+from assetgen.build.messages import Built, Content, Failure, Request, Stage, Step
 from assetgen.build.worker.assembler import export
 from assetgen.build.worker.compiler import CompiledCase, compile_case, takes_weights
 from assetgen.build.worker.finishing import finish
@@ -40,7 +40,7 @@ def build_asset(request: Request, send: Callable[[Step | Failure], None]) -> Bui
     if prover and not steps.failures:
         with steps.attempt(Stage.VERIFY):
             prover.run_self_check()
-            return Built(name, prover.asset.model.data, len(cases))
+            return Built(name, Content.of(prover.asset.model.data), len(cases))
     return Built(name, failures=tuple(steps.failures))
 
 
