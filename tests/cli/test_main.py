@@ -5,12 +5,12 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from support.commands import EXECUTABLE, assetgen
+from support.processes import is_alive, started, wait_until
 
 WITHOUT_TORCH = """
 import sys
@@ -25,18 +25,6 @@ asset = Asset("stalling")
 pathlib.Path("pids").write_text(f"{os.getpid()} {os.getppid()}\\n")
 time.sleep(600)
 """
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "state=", "-p", pid], capture_output=True, text=True).stdout.strip()
-    return bool(state) and not state.startswith("Z")
 
 
 def test_without_a_terminal_or_a_command_it_prints_help():
@@ -85,23 +73,13 @@ def test_a_closed_pipe_ends_it_quietly():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_ending_a_build_ends_its_workers(number, tmp_path):
     Path("stalling.py").write_text(STALLING_MODULE)
-    command = [EXECUTABLE, "generate", "stalling", "--module", "stalling.py"]
-    environment = os.environ | {"TMPDIR": str(tmp_path)}
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, env=environment, preexec_fn=_heed_ctrl_c
-    ) as process:
-        try:
-            wait_for(lambda: Path("pids").exists() and Path("pids").read_text().endswith("\n"))
-        finally:
-            process.send_signal(number)
-        errors = process.stderr.read()
+    with started("generate", "stalling", "--module", "stalling.py", scratch=tmp_path / "scratch") as process:
+        wait_until(lambda: Path("pids").exists() and Path("pids").read_text().endswith("\n"))
+        process.send_signal(number)
+        errors = process.communicate()[1]
 
-    wait_for(lambda: not any(map(is_running, Path("pids").read_text().split())))
+    wait_until(lambda: not any(map(is_alive, Path("pids").read_text().split())))
     assert (process.returncode, errors) == (
-        (130, b"assetgen: Interrupted.\n") if number == signal.SIGINT else (-9, b"")
+        (130, "assetgen: Interrupted.\n") if number == signal.SIGINT else (-9, "")
     )
     assert not Path("assets").exists()
-
-
-def _heed_ctrl_c():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job inherits it as ignored

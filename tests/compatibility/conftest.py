@@ -18,6 +18,7 @@ from assetgen.ptl import pickler, unpickler
 from assetgen.ptl.archive import Archive, pack
 from assetgen.ptl.inert import Storage, walk
 from assetgen.ptl.source_paths import rename_sources
+from support.models import script_alone
 
 # Every model here takes this.
 INPUT = (torch.eye(4) * 2 + torch.arange(16).reshape(4, 4) / 20).reshape(1, 1, 4, 4)
@@ -187,7 +188,7 @@ class WithUint16(nn.Module):
 
 def script(subject, training=False):
     module = subject if isinstance(subject, nn.Module) else Calls(subject)
-    return torch.jit.script(module.train(training))
+    return script_alone(module.train(training))
 
 
 def export(subject, **options):

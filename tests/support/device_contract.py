@@ -7,7 +7,7 @@ from torch.utils.bundled_inputs import augment_model_with_bundled_inputs
 
 from assetgen.operations.run import run_files
 from assetgen.runs.results import Outcome
-from support.models import save, with_first_expected_value, with_last_input, with_operator
+from support.models import save, script_alone, with_first_expected_value, with_last_input, with_operator
 
 AWKWARD_NAME = 'it\'s a "naïve" $(touch pwned) 100%.ptl'
 
@@ -70,7 +70,7 @@ class DeviceContract:
         x, y = np.arange(6, dtype=np.float32).reshape(2, 3), np.array(7)
         np.save(tmp_path / "x.npy", np.asfortranarray(x.astype(">f4")))
         np.save(tmp_path / "y.npy", y)
-        bundled = torch.jit.script(type("Bundled", (Picky,), {})())  # bundling changes the whole class
+        bundled = script_alone(Picky())
         augment_model_with_bundled_inputs(bundled, [(torch.from_numpy(x), torch.from_numpy(y))])
         files = [save(bundled, tmp_path / "bundled.ptl"), save(Picky(), tmp_path / "plain.ptl")]
         files[1] = files[1].rename(tmp_path / AWKWARD_NAME)

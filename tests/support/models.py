@@ -4,6 +4,7 @@ import io
 from dataclasses import replace
 
 import torch
+from torch.jit import _recursive
 from torch.jit.mobile import _load_for_lite_interpreter
 
 from assetgen.ptl.inert import untagged
@@ -16,6 +17,11 @@ def save(module, path, **options):
     scripted = module if isinstance(module, torch.jit.ScriptModule) else torch.jit.script(module.eval())
     scripted._save_for_lite_interpreter(str(path), **options)
     return path
+
+
+def script_alone(module):
+    """torch shares one type between equal modules, and bundling inputs would change it for later tests."""
+    return _recursive.create_script_module(module, _recursive.infer_methods_to_compile, share_types=False)
 
 
 def load_lite(data):
