@@ -1,9 +1,13 @@
 PYTHON ?= python3
+BENCHMARKS ?= commands scaling inspect_and_check tui adb
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 SMOKE := $(BIN)/assetgen --workspace build/smoke
 # mypy and import-linter do not see setuptools' folder mapping, so they get the package as links.
 TREE := build/tree
+
+# The tests start hundreds of processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: smoke test lint format production-list benchmark
 
@@ -14,7 +18,7 @@ smoke: $(INSTALLED)
 	$(SMOKE) coverage
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -35,8 +39,9 @@ production-list: $(INSTALLED)
 	$(BIN)/python tools/export_reference_models.py build/reference-models
 	$(BIN)/assetgen production scan build/reference-models --output assetgen/data/production_ops.yaml
 
+# Each one runs, even after another has missed a target.
 benchmark: $(INSTALLED)
-	$(BIN)/python benchmarks/commands.py
+	status=0; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || status=1; done; exit $$status
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
