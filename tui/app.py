@@ -73,6 +73,9 @@ class AssetgenApp(App[None]):
             self.notify(explain(error), severity="error")
             return True
 
+    def action_help_quit(self) -> None:
+        self.notify("Press x to cancel work, or q to quit.")
+
     def _watch_jobs(self) -> None:
         if self._deliveries:
             self._deliveries.resume()

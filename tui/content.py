@@ -1,5 +1,6 @@
 """Text for the screen. Whatever comes from a file or a device passes through here, and is never markup."""
 
+import contextlib
 from datetime import datetime
 
 from textual.content import Content
@@ -33,4 +34,6 @@ def size(count: int) -> str:
 
 
 def moment(time: datetime) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+    with contextlib.suppress(OverflowError, ValueError):  # a record's date can be at the calendar's edge
+        time = time.astimezone()
+    return f"{time:%Y-%m-%d %H:%M}"

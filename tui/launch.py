@@ -1,5 +1,8 @@
 """Runs the interface in this terminal."""
 
+import asyncio
+import os
+import signal
 import sys
 
 from assetgen.tui.app import AssetgenApp
@@ -13,8 +16,20 @@ def launch(options: Options) -> int:
     """The exit status."""
     sys.setswitchinterval(_SWITCH_SECONDS)
     app = AssetgenApp(options)
+
+    def hang_up(*_: object) -> None:
+        """Textual cannot shut down without a terminal to write to."""
+        app.jobs.close()
+        os._exit(128 + signal.SIGHUP)
+
+    async def run() -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, app.exit, None, 128 + number)
+        signal.signal(signal.SIGHUP, hang_up)  # not through the loop, which may be stuck in a write
+        await app.run_async()
+
     try:
-        app.run()
+        asyncio.run(run())
     finally:
-        app.jobs.close()  # a signal can end the app without unmounting it
+        app.jobs.close()
     return app.return_code or 0

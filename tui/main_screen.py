@@ -41,13 +41,19 @@ class MainScreen(Screen[None]):
         Binding("g", "generate", "Generate", tooltip="Regenerate the selection, and review the changes"),
         Binding("b", "benchmark", "Benchmark", False, tooltip="Time the selection on the chosen devices"),
         Binding("x", "cancel", "Cancel", False, tooltip="Cancel the work shown in the status line"),
-        Binding("slash", "search", "Search", tooltip="Search the focused panel; Escape clears it"),
+        # With priority they act before the next key is routed, so typing ahead cannot start a run.
+        Binding(
+            "slash", "search", "Search", priority=True, tooltip="Search the focused panel; Escape clears it"
+        ),
         Binding("ctrl+r", "reload", "Reload", False, tooltip="Read the files and records again"),
         Binding("t", "theme", "Theme", False, tooltip="Switch between light and dark"),
         Binding("question_mark", "help", "Help", tooltip="Explain this tab and its keys"),
-        Binding("q,ctrl+q", "leave", "Quit", tooltip="Quit"),
+        Binding("q", "leave", "Quit", tooltip="Quit"),
         Binding("escape", "back", "Back", False),
-        *(Binding(str(index), f"tab('{tab}')", tab, False) for index, tab in enumerate(TABS, start=1)),
+        *(
+            Binding(str(index), f"tab('{tab}')", tab, False, priority=True)
+            for index, tab in enumerate(TABS, start=1)
+        ),
     ]
 
     def __init__(self, workbench: Workbench) -> None:
@@ -128,12 +134,12 @@ class MainScreen(Screen[None]):
         self.show_status()
 
     async def action_run(self) -> None:
-        if assets := self._selection_with_files():
+        if assets := self._runnable_selection():
             await self.action_tab("runs")
             cast("RunsPane", self.pane).start([file.path for asset in assets for file in asset.files])
 
     async def action_benchmark(self) -> None:
-        if assets := self._selection_with_files():
+        if assets := self._runnable_selection():
             await self.action_tab("benchmarks")
             cast("BenchmarksPane", self.pane).start(assets)
 
@@ -186,14 +192,18 @@ class MainScreen(Screen[None]):
         focused = self.focused
         return focused if isinstance(focused, Lines) and focused.IS_SEARCHABLE else self.pane.main
 
-    def _selection_with_files(self) -> list[AssetRow]:
+    def _runnable_selection(self) -> list[AssetRow]:
+        """One file that cannot be read would stop the whole run."""
+        if not self.workbench.device_ids:
+            self.notify("No device is chosen. Choose one with Space in the Devices panel of Runs.")
+            return []
         assets = [asset for asset in self.selection() if asset.files]
         if not assets:
             self.notify("Nothing in the selection has a file yet. Press g to generate it.")
-        elif not self.workbench.device_ids:
-            self.notify("No device is chosen. Choose one with Space in the Devices panel of Runs.")
-            return []
-        return assets
+        unreadable = {file for file, each in self.workbench.examinations.items() if each.unreadable}
+        if left_out := [asset.name for asset in assets if unreadable.intersection(asset.files)]:
+            self.notify(f"Left out, since they cannot be read: {', '.join(left_out)}.", severity="warning")
+        return [asset for asset in assets if asset.name not in left_out]
 
     async def _show_asset(self, name: str) -> None:
         await self.action_tab(TABS[0])

@@ -1,5 +1,6 @@
 """`inspect` and `check` of one file together, in brief."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -19,8 +20,9 @@ from assetgen.ptl.model import Model, open_model
 class Examination:
     file: ModelFile
     unreadable: str | None = None  # why; then there is nothing else
-    inspection: Inspection | None = None  # without its list of tensors
+    inspection: Inspection | None = None  # without its lists of tensors and operators
     description: AssetDescription | None = None  # None for anyone else's model
+    calls: Mapping[str, int] = field(default_factory=dict)  # of each operator, outside the checking code
     findings: Mapping[str, Sequence[Finding]] = field(default_factory=dict)  # by runtime
 
     @property
@@ -36,8 +38,9 @@ def examine_files(files: Iterable[ModelFile], runtime: str | None = None) -> Ite
                 asset = AssetFile.of(model)
                 examination = Examination(
                     file,
-                    inspection=replace(inspect_model(model), tensors=[]),
+                    inspection=replace(inspect_model(model), tensors=[], operators=[]),
                     description=asset.description if asset else None,
+                    calls=_count_calls(model, asset),
                     findings=check_model(model, profile),
                 )
         except InputError as error:
@@ -55,3 +58,11 @@ def check_model(model: Model, profile: Profile | None) -> dict[str, list[Finding
     else:
         profiles = [find_profile(DEFAULT_RUNTIME)]
     return {each.name: find_faults(model, each) for each in profiles}
+
+
+def _count_calls(model: Model, asset: AssetFile | None) -> dict[str, int]:
+    methods = [asset.method_of(case) for case in asset.description.cases] if asset else model.methods
+    used = (
+        method.operator_at(position) for method in methods for position in range(len(method.instructions))
+    )
+    return dict(sorted(Counter(filter(None, used)).items()))

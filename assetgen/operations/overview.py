@@ -96,7 +96,7 @@ def survey_assets(targets: Sequence[str], workspace: Workspace, modules: Sequenc
     files = attempt(lambda: select_files(targets, workspace)) if has_files else None
     folders = {workspace.folder(platform).resolve() for platform in PLATFORMS}
     own: dict[str, list[Path]] = {}
-    foreign = []
+    foreign: list[Path] = []
     for file in files or ():
         (own.setdefault(file.stem, []) if file.parent.resolve() in folders else foreign).append(file)
 

@@ -56,8 +56,9 @@ class Table(Lines, Generic[T]):
         return self.rows[self.cursor] if self.rows else None
 
     def show(self, rows: Sequence[T], columns: Sequence[Column[T]] | None = None) -> None:
+        """The cursor follows its row, except from the top, where the rows of most interest arrive."""
         self._all_rows, self._columns = rows, columns or self._columns
-        self._rearrange(keep_place=True)
+        self._rearrange(keep_place=self.cursor > 0)
 
     def set_placeholder(self, words: str) -> None:
         self._empty_text = words
@@ -109,11 +110,13 @@ class Table(Lines, Generic[T]):
         for column in reversed(self._columns):
             if column.is_optional and sum(each.width + 1 for each in columns) - 1 > self.room:
                 columns.remove(column)
-        spare, self._widths = max(self.room + 1 - sum(each.width + 1 for each in columns), 0), []
-        for column in columns:
-            extra = max(min(column.grows_to - column.width, spare), 0)
-            self._widths.append((column, column.width + extra))
-            spare -= extra
+        widths = [column.width for column in columns]
+        spare = self.room + 1 - sum(widths) - len(widths)
+        while spare > 0 and (growing := [i for i, each in enumerate(columns) if widths[i] < each.grows_to]):
+            for index in growing[:spare]:
+                widths[index] += 1
+            spare -= len(growing)
+        self._widths = list(zip(columns, widths, strict=True))
         self.resize_content(len(self.rows), sum(width + 1 for _, width in self._widths) - 1)
 
     def draw(self, index: int) -> Content:

@@ -26,7 +26,7 @@ def of_group(assets: Sequence[AssetRow], examinations: Sequence[Examination]) ->
     yield "assets", Content(", ").join(text(f"{n} ") + marks.freshness(state) for state, n in states.items())
     if examinations:
         cases = sum(len(each.description.cases) for each in examinations if each.description)
-        operators = {op.name for each in examinations if each.inspection for op in each.inspection.operators}
+        operators = {operator for each in examinations for operator in each.calls}
         yield "content", f"{counted(cases, 'case')} and {counted(len(operators), 'operator')}"
         yield "check", marks.verdict(list(examinations))
     for device in sorted({device for asset in assets for device in asset.results}):

@@ -23,10 +23,10 @@ from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
 
 if TYPE_CHECKING:
-    from assetgen.operations.inspect import OperatorSummary
     from assetgen.operations.overview import AssetRow, Overview
 
 Part = tuple[str, str]  # a case and its targets, or a method and its signature
+Calls = tuple[str, int]  # an operator, and how often it is called
 
 
 class AssetsPane(Pane):
@@ -60,15 +60,15 @@ class AssetsPane(Pane):
             identity=lambda part: part,
             placeholder="An asset's cases appear here.",
         )
-        self._operators: Table[OperatorSummary] = Table(
+        self._operators: Table[Calls] = Table(
             "Operators",
             [
-                Column("operator", 24, lambda each: each.name, grows_to=44, order=lambda each: each.name),
-                Column("calls", 7, lambda each: f"{each.calls:,}", is_number=True, order=lambda e: -e.calls),
-                Column("weight", 8, self._weight, is_number=True),
+                Column("operator", 24, lambda each: each[0], grows_to=44, order=lambda each: each[0]),
+                Column("calls", 7, lambda each: f"{each[1]:,}", is_number=True, order=lambda each: -each[1]),
+                Column("weight", 8, lambda each: self._weight(each[0]), is_number=True),
             ],
             name_in_css="operators",
-            identity=lambda each: each.name,
+            identity=lambda each: each[0],
             placeholder="An asset's operators appear here.",
         )
 
@@ -116,12 +116,12 @@ class AssetsPane(Pane):
 
     @on(Lines.Opened)
     def _open(self, event: Lines.Opened) -> None:
-        if not (files := self.chosen()[0].files):
+        if not (files := [file for asset in self.chosen() for file in asset.files]):
             self.notify("It has no file yet. Press g to generate it.")
         elif event.lines is self._cases and self._cases.current:
             self.post_message(ShowGraph(files[0].path, self._cases.current[0]))
         elif event.lines is self._operators and self._operators.current:
-            self.post_message(ShowGraph(files[0].path, operator=self._operators.current.name))
+            self.post_message(ShowGraph(files[0].path, operator=self._operators.current[0]))
         else:
             self.post_message(ShowGraph(files[0].path))
 
@@ -148,12 +148,12 @@ class AssetsPane(Pane):
             noun, parts = "Methods", [(each.name, each.signature or "") for each in inspection.methods]
         else:
             noun, parts = "Cases", []
-        operators = inspection.operators if inspection else []
+        operators = list(examination.calls.items()) if examination else []
         self._cases.set_title(f"{noun} ({len(parts)})" if parts else noun)
         self._cases.show(parts)
         self._operators.set_title(f"Operators ({len(operators)})" if operators else "Operators")
         self._operators.show(operators)
 
-    def _weight(self, operator: OperatorSummary) -> Content | str:
+    def _weight(self, operator: str) -> Content | str:
         counts = self.workbench.production.counts if self.workbench.production else {}
-        return f"{counts[operator.name]:,}" if operator.name in counts else NONE
+        return f"{counts[operator]:,}" if operator in counts else NONE

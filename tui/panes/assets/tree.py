@@ -99,14 +99,14 @@ class AssetTree(Table[Node]):
             return lambda node: show(node.asset) if node.asset else ""
 
         def on(device: str) -> Column[Node]:
-            width = max(8, min(len(device), 14))
+            width = max(7, min(len(device), 14))
             return Column(device, width, of_asset(lambda asset: _result(asset, device)))
 
         return [
-            Column("asset", 22, self._label_of, grows_to=36),
-            Column("for", 7, of_asset(self._platforms)),
-            Column("rev", 4, of_asset(_revision), is_number=True),
-            Column("size", 9, _size, is_number=True),
+            Column("asset", 21, self._label_of, grows_to=36),
+            Column("for", 7, of_asset(self._platforms), is_optional=True),
+            Column("rev", 4, of_asset(_revision), is_number=True, is_optional=True),
+            Column("size", 9, _size, is_number=True, is_optional=True),
             Column("state", 10, of_asset(lambda asset: marks.freshness(asset.freshness))),
             Column("check", 10, of_asset(self._verdict)),
             *map(on, devices),

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
+from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 
 from assetgen.coverage.level import PRESENT
@@ -76,7 +76,7 @@ class CoveragePane(Pane):
 
     def compose(self) -> ComposeResult:
         yield Horizontal(*self._chips, classes="chips")
-        yield self._bars
+        yield VerticalScroll(self._bars, id="bars", can_focus=False)
         yield self._table
 
     def sync(self) -> None:
@@ -148,7 +148,7 @@ class CoveragePane(Pane):
         self._table.set_placeholder("None of the files can be read." if tables.warnings else NO_FILES)
         if self._platform not in self._tables:
             self._platform = next(iter(self._tables), "")
-        self._fill(from_top=self._table.cursor == 0)
+        self._fill(from_top=False)
 
     def _give_up(self, reason: str) -> None:
         self._use(OperatorTables({}, ()))  # old figures must not stand under a new list's name

@@ -1,6 +1,5 @@
 """Browses the graphs of one file."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -8,28 +7,23 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Horizontal
+from textual.containers import Horizontal
 from textual.content import Content
 
-from assetgen.graphs.listing import Kind
-from assetgen.operations.apart import apart
-from assetgen.operations.graph_pages import VIEWS, Page, Reading, locate, read_pages
+from assetgen.operations.graph_pages import VIEWS, Page, Reading
 from assetgen.operations.overview import AssetRow, ModelFile, Overview
 from assetgen.operations.review import revision_file
 from assetgen.tui.content import ACCENT, BAD, QUIET, WARN, cell, moment
 from assetgen.tui.dialogs.questions import Picker
-from assetgen.tui.jobs import Job
 from assetgen.tui.panes.graphs.context import LineNotes, Siblings
 from assetgen.tui.panes.graphs.listing import Listing
+from assetgen.tui.panes.graphs.reading import Destination, read
 from assetgen.tui.panes.pane import DETAILS, NO_FILES, Pane, ShowGraph
 from assetgen.tui.widgets.chip import Chip
 from assetgen.tui.widgets.deck import Deck
 from assetgen.tui.widgets.lines import Lines
 from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
-
-# Beyond this many instructions, reading in a thread would make the keys lag.
-_READ_APART_ABOVE = 30_000
 
 
 class GraphsPane(Pane):
@@ -62,7 +56,7 @@ class GraphsPane(Pane):
         self._file: ModelFile | None = None
         self._against = ""
         self._pages: dict[str, Page] = {}
-        self._wanted: tuple[str | None, str | None] = None, None  # a page and an operator, until they arrive
+        self._destination: Destination | None = None
         self._chips = Chip("f"), Chip("v", "kind"), Chip("m"), Chip("c", "diff")
         self._index: Table[Page] = Table(
             "Cases",
@@ -81,9 +75,8 @@ class GraphsPane(Pane):
 
     def compose(self) -> ComposeResult:
         yield Horizontal(*self._chips, classes="chips")
-        with Container(classes="split"):
-            yield Horizontal(self._index, self._listing, id="browser")
-            yield Deck(self._line, self._siblings)
+        yield Horizontal(self._index, self._listing, id="browser")
+        yield Deck(self._line, self._siblings)
 
     def sync(self) -> None:
         if production := self.workbench.production:
@@ -180,6 +173,8 @@ class GraphsPane(Pane):
         if self._listing.current:
             self.query_one(Deck).bring_forward(self._line)
             self._line.find_calls()
+            if self.screen.has_class("-short"):
+                self._line.focus()  # which gives it the room for a tree
 
     @on(Lines.Opened, "#pages")
     def _enter_listing(self) -> None:
@@ -206,39 +201,22 @@ class GraphsPane(Pane):
 
     def _read(self, reading: Reading, wanted: ShowGraph | None = None) -> None:
         is_same_file = self._reading and self._reading.file == reading.file
-        self._wanted = (self._listing.page.name if is_same_file else None), None
-        overview, options = self.workbench.overview, self.options
+        overview = self.workbench.overview
         self._file = next((f for f in overview.files if f.path == reading.file), None) if overview else None
         examination = self.workbench.examinations.get(self._file) if self._file else None
-        inspection = examination.inspection if examination else None
-        is_small = inspection and sum(each.instructions for each in inspection.methods) < _READ_APART_ABOVE
-        findings = examination.all_findings if examination else None
-        self._begin(reading)
+        self._begin(Destination(reading, self._listing.page.name if is_same_file else None))
+        self.jobs.start(
+            "graphs",
+            f"Reading {reading.view} graphs",
+            lambda job: read(job, reading, wanted, examination, self.options),
+            self._finish,
+            on_items=self._receive,
+            on_stopped=self._give_up,
+        )
 
-        def read(job: Job) -> None:
-            with contextlib.ExitStack() as stack:
-                final = reading
-                reader = (
-                    None if is_small or reading.kind is not Kind.BYTECODE else stack.enter_context(apart())
-                )
-                if wanted:
-                    place = wanted.file, wanted.name, wanted.operator
-                    name, of_methods = reader.call(locate, *place) if reader else locate(*place)
-                    final = replace(reading, of_methods=of_methods)
-                    job.report((final, name, wanted.operator))
-                arguments = final, findings, options.runtime, options.input_files
-                if reader:
-                    pages = reader.stream(read_pages, *arguments)
-                else:
-                    pages = stack.enter_context(contextlib.closing(read_pages(*arguments)))
-                for page in pages:
-                    job.report(page)
-
-        title = f"Reading {reading.view} graphs"
-        self.jobs.start("graphs", title, read, self._finish, on_items=self._receive, on_stopped=self._give_up)
-
-    def _begin(self, reading: Reading) -> None:
-        self._reading, self._pages = reading, {}
+    def _begin(self, destination: Destination) -> None:
+        reading = self._reading = destination.reading
+        self._destination, self._pages = destination, {}
         against = self._against if reading.against else "off"
         noun = "methods" if reading.of_methods else "cases"
         for chip, value in zip(self._chips, (reading.file.stem, reading.view, noun, against), strict=True):
@@ -249,21 +227,19 @@ class GraphsPane(Pane):
         self._turn_page()
         self._listing.set_placeholder("Reading…")
 
-    def _receive(self, items: list[Page | tuple[Reading, str | None, str | None]]) -> None:
+    def _receive(self, items: Sequence[Page | Destination]) -> None:
         for item in items:
             if isinstance(item, Page):
                 self._pages[item.name] = item
             else:
-                self._begin(item[0])
-                self._wanted = item[1:]
+                self._begin(item)
         self._index.show(list(self._pages.values()))
-        name, operator = self._wanted
-        if name in self._pages:
-            self._wanted = None, None
-            self._index.go_to(name)
+        if (destination := self._destination) and destination.page in self._pages:
+            self._destination = None
+            self._index.go_to(destination.page)
             self._turn_page()
-            if operator:
-                self._listing.move_to(self._listing.page.line_of(operator) or 0, centre=True)
+            if destination.operator:
+                self._listing.move_to(self._listing.page.line_of(destination.operator) or 0, centre=True)
 
     def _finish(self, _: None) -> None:
         changed = [page for page in self._pages.values() if page.lines]
@@ -274,7 +250,7 @@ class GraphsPane(Pane):
         stopped = [
             replace(page, is_pending=False, remark=reason) for page in self._pages.values() if page.is_pending
         ]
-        self._receive([*stopped])
+        self._receive(stopped)
         if not self._pages:
             self._listing.set_placeholder(reason)
 

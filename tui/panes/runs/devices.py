@@ -16,9 +16,9 @@ class DeviceList(Table[Listing]):
         super().__init__(
             "Devices",
             [
-                Column("device", 20, self._label_of, grows_to=22),
+                Column("device", 16, self._label_of, grows_to=26),
                 Column("state", 14, _state),
-                Column("", 10, _facts, grows_to=200),
+                Column("", 20, _facts, grows_to=200),
             ],
             name_in_css="devices",
             identity=lambda listing: listing.id,
@@ -66,8 +66,7 @@ class DeviceList(Table[Listing]):
         self._seen, listed = seen, {listing.id: listing for listing in seen}
         for device_id in (*self._named, *self._workbench.device_ids):
             listed.setdefault(device_id, Listing(device_id, _NAMED if device_id in self._named else "gone"))
-        if list(listed.values()) != self.select_rows(self.rows) or self.search_text:
-            self.show(list(listed.values()))
+        self.show(list(listed.values()))
 
     def _fail(self, reason: str) -> None:
         self._has_failed = True

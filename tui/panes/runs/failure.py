@@ -49,7 +49,9 @@ class FailureReport(Dialog[bool]):
             placeholder="Reading…" if result.evidence else absent,
         )
         self._device_log = Notes(
-            "Log", name_in_css="log", placeholder="The device logged nothing." if result.evidence else absent
+            "Log of the runner",
+            name_in_css="log",
+            placeholder="The device logged nothing." if result.evidence else absent,
         )
 
     def compose_body(self) -> ComposeResult:

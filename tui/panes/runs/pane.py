@@ -56,9 +56,9 @@ class RunsPane(Pane):
             "Cases",
             [
                 Column("outcome", 18, lambda result: marks.outcome(result.outcome)),
-                Column("case", 18, lambda result: result.case, grows_to=24),
+                Column("case", 14, lambda result: result.case, grows_to=28),
                 Column("device", 10, lambda result: result.device, grows_to=12),
-                Column("message", 10, lambda r: cell(first_line(r.message), QUIET), grows_to=200),
+                Column("message", 22, lambda r: cell(first_line(r.message), QUIET), grows_to=200),
             ],
             name_in_css="results",
             identity=lambda result: (result.file, result.case, result.device),
@@ -69,7 +69,7 @@ class RunsPane(Pane):
             [
                 Column("started", 17, lambda run: moment(run.started)),
                 Column("devices", 10, lambda run: ", ".join(run.devices), grows_to=16),
-                Column("outcome", 12, lambda run: marks.tally_in_full(run.tally), grows_to=200),
+                Column("outcome", 22, lambda run: marks.tally_in_full(run.tally), grows_to=200),
             ],
             name_in_css="past",
             identity=lambda run: run.record,
@@ -156,13 +156,8 @@ class RunsPane(Pane):
 
     @on(Lines.Moved, "#matrix")
     def _list_cases(self) -> None:
-        results, was_at_top = (
-            self._matrix.results.get(self._matrix.current or "", []),
-            self._cases.cursor == 0,
-        )
+        results = self._matrix.results.get(self._matrix.current or "", [])
         self._cases.show(sorted(results, key=lambda each: (not each.outcome.fails(), not each.message)))
-        if was_at_top:
-            self._cases.move_to(0)
 
     @on(Lines.Opened, "#matrix")
     def _enter_cases(self) -> None:
@@ -201,7 +196,8 @@ class RunsPane(Pane):
                 self.notify(item, severity="warning")
             elif isinstance(item, Run):
                 self._conclude(item)
-                self.notify(f"The run has ended: {marks.tally_in_full(Tally.of(item.results)).plain}")
+                if not self.display:
+                    self.notify(f"The run has ended: {marks.tally_in_full(Tally.of(item.results)).plain}")
         if any(isinstance(item, Result) and item.file == self._matrix.current for item in items):
             self._list_cases()
 

@@ -61,7 +61,8 @@ class StoragePane(Pane):
                 if self.options.targets
                 else "Nothing is stored yet. Press g to generate the selection."
             )
-            self._history.assets.show([asset for asset in overview.assets if asset.stored])
+            stored = [asset for asset in overview.assets if asset.stored]
+            self._history.assets.show(sorted(stored, key=lambda asset: asset.name))
 
     def chosen(self) -> Sequence[AssetRow] | None:
         row = self._review.table.current if self._review.proposal else self._history.assets.current

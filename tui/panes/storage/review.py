@@ -54,7 +54,7 @@ class Review(Vertical):
 
     def compose(self) -> ComposeResult:
         with Horizontal(classes="chips"):
-            yield Label("Nothing is stored yet.")
+            yield Label("Built, and not yet written.")
             yield from (Chip("y", "store these"), Chip("n", "discard them"))
         yield Container(self.table, self._changes, classes="split")
 
@@ -64,6 +64,7 @@ class Review(Vertical):
         self.table.search("")
         self.table.show(sorted(assets, key=lambda asset: list(_STATES).index(asset.state)))
         self.table.move_to(0)
+        self._describe()
 
     @on(Lines.Moved, "#built")
     def _describe(self) -> None:

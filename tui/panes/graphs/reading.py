@@ -1,0 +1,50 @@
+"""The background work of the Graphs tab."""
+
+import contextlib
+from dataclasses import dataclass, replace
+
+from assetgen.cancellation import pause
+from assetgen.graphs.listing import Kind
+from assetgen.operations.apart import apart
+from assetgen.operations.examination import Examination
+from assetgen.operations.graph_pages import Reading, locate, read_pages
+from assetgen.tui.jobs import Job
+from assetgen.tui.options import Options
+from assetgen.tui.panes.pane import ShowGraph
+
+# Beyond this many instructions, reading in a thread would make the keys lag.
+_READ_APART_ABOVE = 30_000
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where the cursor should go once that page has arrived."""
+
+    reading: Reading
+    page: str | None
+    operator: str | None = None
+
+
+def read(
+    job: Job, reading: Reading, wanted: ShowGraph | None, examination: Examination | None, options: Options
+) -> None:
+    """Report a `Destination` if something is wanted, and then the pages."""
+    inspection = examination.inspection if examination else None
+    is_small = inspection and sum(each.instructions for each in inspection.methods) < _READ_APART_ABOVE
+    with contextlib.ExitStack() as stack:
+        # The other kinds start torch, which only a thread can be trusted to end again.
+        reader = None if is_small or reading.kind is not Kind.BYTECODE else stack.enter_context(apart())
+        if wanted:
+            place = wanted.file, wanted.name, wanted.operator
+            name, of_methods = reader.call(locate, *place) if reader else locate(*place)
+            reading = replace(reading, of_methods=of_methods)
+            job.report(Destination(reading, name, wanted.operator))
+        findings = examination.all_findings if examination else None
+        arguments = reading, findings, options.runtime, options.input_files
+        if reader:
+            pages = reader.stream(read_pages, *arguments)
+        else:
+            pages = stack.enter_context(contextlib.closing(read_pages(*arguments)))
+        for page in pages:
+            pause()
+            job.report(page)
