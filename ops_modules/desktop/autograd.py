@@ -1,5 +1,7 @@
 """Gradients. Only the `native` device runs these: autograd refuses to start while Python's lock is held."""
 
+from typing import Optional
+
 import torch
 from torch import Tensor
 
@@ -13,7 +15,7 @@ def _by_hand(x: Tensor) -> Tensor:
 
 
 @asset.case("aten::backward", inputs=lambda: [torch.randn(3, 4)], reference=_by_hand)
-def gradient(x: Tensor) -> Tensor | None:
+def gradient(x: Tensor) -> Optional[Tensor]:
     leaf = x.detach().requires_grad_(True)
     (leaf * leaf * leaf.sin()).sum().backward()
     return leaf.grad

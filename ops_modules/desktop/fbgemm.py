@@ -1,5 +1,7 @@
 """Linear layers with half-precision weights, which only FBGEMM has. It needs an x86 CPU."""
 
+from typing import Optional
+
 import torch
 from torch import Tensor
 
@@ -27,7 +29,7 @@ def linear_relu(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 
 
 @asset.case("quantized::linear_unpack_fp16", inputs=lambda: layer()[1:])
-def unpack(weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor | None]:
+def unpack(weight: Tensor, bias: Tensor) -> tuple[Tensor, Optional[Tensor]]:
     rounded, same_bias = torch.ops.quantized.linear_unpack_fp16(
         torch.ops.quantized.linear_prepack_fp16(weight, bias)
     )

@@ -22,8 +22,8 @@ asset.table(
         "aten::upsample_nearest1d.vec": lambda x: F.interpolate(x, scale_factor=2.0),
         "aten::upsample_linear1d.vec": lambda x: F.interpolate(x, scale_factor=2.0, mode="linear"),
         "aten::_upsample_nearest_exact1d.vec": lambda x: F.interpolate(x, None, 2.0, mode="nearest-exact"),
-        "aten::upsample_nearest1d": lambda x: torch.ops.aten.upsample_nearest1d(x, [11]),
-        "aten::upsample_linear1d": lambda x: torch.ops.aten.upsample_linear1d(x, [8], True),
+        "aten::upsample_nearest1d": lambda x: torch.ops.aten.upsample_nearest1d(x, [20], 4.0),
+        "aten::upsample_linear1d": lambda x: torch.ops.aten.upsample_linear1d(x, [8], True, 1.6),
     },
     inputs=SEQUENCES,
 )

@@ -3,6 +3,8 @@
 Most cases are one layer from a quantized input to a quantized output, so that they hold to one step.
 """
 
+from typing import Optional
+
 import torch
 from torch import Tensor, nn
 from torch.ao import quantization
@@ -123,7 +125,7 @@ def convolution_operands() -> list[Tensor]:
 )
 def linear_packed_at_run_time(
     x: Tensor, weight: Tensor, bias: Tensor
-) -> tuple[Tensor, Tensor, Tensor | None]:
+) -> tuple[Tensor, Tensor, Optional[Tensor]]:
     packed = torch.ops.quantized.linear_prepack(weight, bias)
     unpacked_weight, unpacked_bias = torch.ops.quantized.linear_unpack(packed)
     return torch.ops.quantized.linear(x, packed, 0.037, 128), unpacked_weight, unpacked_bias
@@ -137,7 +139,7 @@ def linear_packed_at_run_time(
 )
 def conv2d_packed_at_run_time(
     x: Tensor, weight: Tensor, bias: Tensor
-) -> tuple[Tensor, Tensor, Tensor | None]:
+) -> tuple[Tensor, Tensor, Optional[Tensor]]:
     packed = torch.ops.quantized.conv2d_prepack(weight, bias, [2, 1], [1, 0], [1, 1], 1)
     unpacked_weight, unpacked_bias = torch.ops.quantized.conv2d_unpack(packed)
     return torch.ops.quantized.conv2d(x, packed, 0.053, 128), unpacked_weight, unpacked_bias
