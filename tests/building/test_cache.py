@@ -1,6 +1,7 @@
 """A stale hit is a bug, so each part of the key gets changed."""
 
 import os
+import py_compile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,15 @@ from sizes import ROWS
 asset = Asset("mine")
 columns = int(Path(__file__).with_name("columns.txt").read_text())
 asset.table({"aten::neg": lambda x: -x}, inputs=lambda: [torch.randn(ROWS, columns)])
+"""
+LOOKING_AROUND = """
+assert ROWS == 5
+list(Path(__file__).with_name("data").glob("*"))
+Path("columns.txt").read_text()
+try:
+    import local_sizes
+except ImportError:
+    pass
 """
 
 
@@ -73,6 +83,32 @@ def test_a_deleted_dependency_is_a_miss(kept):
     Path("sizes.py").unlink()
 
     assert cache.BuildCache().fetch(kept) is None
+
+
+def test_what_a_build_lists_or_looks_for_is_a_dependency_and_python_s_own_cache_is_not_trusted(order):
+    py_compile.compile("sizes.py", invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    before = Path("sizes.py").stat()
+    Path("sizes.py").write_text("ROWS = 5\n")
+    os.utime("sizes.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+    Path("mine.py").write_text(MODULE + LOOKING_AROUND)
+    for folder in ("data", "elsewhere"):
+        Path(folder).mkdir()
+    let_the_clock_tick()
+
+    [built] = pool.build([order])
+
+    def is_reused_after(change):
+        let_the_clock_tick()
+        cache.BuildCache().keep(order, built)
+        assert cache.BuildCache().fetch(order)
+        change()
+        return cache.BuildCache().fetch(order) is not None
+
+    assert built.failures == ()
+    assert is_reused_after(Path("notes.txt").touch)
+    assert not is_reused_after(Path("data/new").touch)
+    assert not is_reused_after(Path("local_sizes.py").touch)
+    assert not is_reused_after(lambda: os.chdir("elsewhere"))
 
 
 @pytest.mark.parametrize("option", [{"bytecode": 7}, {"weights": "pretrained"}])

@@ -2,23 +2,31 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 _NOT_SOURCES = ("/dev/", "/proc/", "/sys/")
+_STANDARD_LIBRARY = str(Path(os.__file__).parent)
+_PACKAGE_FOLDERS = ("/site-packages", "/dist-packages")
 
 
 def watch_files() -> Callable[[], tuple[str, ...]]:
-    """Start watching. The result names each module loaded, and each file that Python has read since."""
+    """Start watching. The result names what Python has since imported, read, listed or looked for."""
     read: set[str] = set()
     written: set[str] = set()
+    listed: set[str] = set()
+    finder = _Finder()
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and not isinstance(arguments[0], int):
+        if event == "open":
             is_read_only = arguments[2] & os.O_ACCMODE == os.O_RDONLY
-            (read if is_read_only else written).add(str(Path(os.fsdecode(arguments[0])).absolute()))
+            (read if is_read_only else written).update(_names(arguments[0]))
+        # The import system lists whole folders, of which only the finder's candidates matter.
+        elif event in ("os.listdir", "os.scandir") and "importlib" not in sys._getframe(1).f_code.co_filename:
+            listed.update(_names(arguments[0] or os.curdir))
 
     def dependencies() -> tuple[str, ...]:
         modules = (module for module in list(sys.modules.values()) if isinstance(module, ModuleType))
@@ -26,14 +34,45 @@ def watch_files() -> Callable[[], tuple[str, ...]]:
         files = {
             *(file for file in loaded if isinstance(file, str) and file.startswith("/")),
             *(read - written),
+            *finder.candidates,
         }
-        return tuple(
-            sorted(
-                f
-                for f in files
-                if not f.startswith(_NOT_SOURCES) and "__pycache__" not in f and not Path(f).is_dir()
-            )
-        )
+        found = listed | {file for file in files if not Path(file).is_dir()}
+        return tuple(sorted(f for f in found if not f.startswith(_NOT_SOURCES) and "__pycache__" not in f))
 
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
     sys.addaudithook(note)
     return dependencies
+
+
+def _names(file: Any) -> set[str]:
+    """A relative path is kept as it is too, since it means another file to a command in another folder."""
+    return set() if isinstance(file, int) else {os.fsdecode(file), str(Path(os.fsdecode(file)).absolute())}
+
+
+class _Finder:
+    """Imports as Python does, and notes where a new file would be imported in place of what was found."""
+
+    def __init__(self) -> None:
+        self.candidates: set[str] = set()
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec, stem = PathFinder.find_spec(name, path, target), name.rpartition(".")[2]
+        for folder in map(str, sys.path if path is None else path):
+            if spec is None or not _is_installed(folder):
+                self.candidates.update(str(Path(folder, stem + end)) for end in ("", ".py", "/__init__.py"))
+        if spec and type(spec.loader) is SourceFileLoader and not _is_installed(spec.loader.path):
+            spec.loader = _FreshLoader(name, spec.loader.path)
+        return spec
+
+
+class _FreshLoader(SourceFileLoader):
+    """Python trusts `__pycache__` after an edit that keeps a file's size and the second of its date."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+
+def _is_installed(path: str) -> bool:
+    return path.startswith(_STANDARD_LIBRARY) or any(folder in path for folder in _PACKAGE_FOLDERS)
