@@ -12,6 +12,7 @@ from typing import BinaryIO
 from assetgen.errors import InputError
 
 _CHUNK_BYTES = 1 << 18  # stays in the CPU's cache
+_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -56,16 +57,24 @@ def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path | None]) -> N
         raise InputError(f"{output} is one of this command's inputs; choose another file for its output.")
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace `path` in one step, so that a reader or a crash sees the old file or the new one."""
-    data = content.encode() if isinstance(content, str) else content
+def write_atomically(path: Path, content: bytes | str, *, known_as: Path | None = None) -> None:
+    """Replace `path` in one step, so that a reader or a crash sees the old file or the new one.
+
+    An error names `known_as`, for a path that would mean nothing to the user.
+    """
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)  # a pipe or device, such as /dev/stdout, is written to, never replaced
+        if descriptor := _STREAMS.get(str(path)):  # after `>> FILE`, the name leads to a file to be added to
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(data)
+        elif path.exists() and not path.is_file():
+            path.write_bytes(data)  # a pipe or device is written to, never replaced
         else:
             _replace(Path(os.path.realpath(path)), data)
+    except BrokenPipeError:
+        raise
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot write {known_as or path}: {error.strerror}.") from error
 
 
 def _replace(path: Path, data: bytes) -> None:

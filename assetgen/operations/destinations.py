@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from assetgen.asset.description import PLATFORMS
 from assetgen.errors import InputError
+from assetgen.storage.manifest import FILE_NAME, load_manifest
 from assetgen.workspace import Workspace
 
 _CHECKOUT_FOLDERS = {"android": "android/pytorch_android/src/androidTest/assets", "ios": "ios/TestApp/models"}
@@ -13,6 +15,14 @@ _CHECKOUT_REPORTS = "test/mobile/model_test"
 @dataclass(frozen=True)
 class Folder:
     path: Path
+
+    def __post_init__(self) -> None:
+        place = self.path.resolve()
+        if place.name in PLATFORMS and _is_manifest(place.parent / FILE_NAME):
+            raise InputError(
+                f"{self.path} holds stored assets, which --out would overwrite; "
+                "use --workspace to add revisions."
+            )
 
     def folder(self, platform: str) -> Path:
         return self.path
@@ -37,6 +47,13 @@ class Checkout:
     def folder(self, platform: str) -> Path | None:
         """None for a platform that upstream has no place for."""
         return self.root / _CHECKOUT_FOLDERS[platform] if platform in _CHECKOUT_FOLDERS else None
+
+
+def _is_manifest(file: Path) -> bool:
+    try:
+        return bool(load_manifest(file))
+    except InputError:
+        return False  # an app's own manifest.json
 
 
 Destination = Workspace | Folder | Checkout

@@ -62,10 +62,10 @@ def restore(workspace: Workspace, name: str, number: int, reason: str = "") -> U
     with open_store(workspace) as store:
         asset, old = store.asset(name), store.revision(name, number)
         data, platforms = read_bytes(store.require_file(name, old)), list(asset.current)
-        if asset.platforms_of(old):
-            result = Update(
-                State.WRITTEN if store.make_current(name, old, data, platforms) else State.UNCHANGED, old
-            )
+        if own := asset.platforms_of(old):
+            # A repair, as `verify` advises it, leaves alone a platform that is at another revision.
+            wrote = store.make_current(name, old, data, own) or store.make_current(name, old, data, platforms)
+            result = Update(State.WRITTEN if wrote else State.UNCHANGED, old)
         else:
             result = update(
                 store, name, data, platforms, reason or f"Restored from revision {number}.", exactly=True

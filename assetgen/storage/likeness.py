@@ -7,7 +7,7 @@ from typing import Any
 
 from assetgen.arrays import np
 from assetgen.ptl.dtypes import BY_STORAGE
-from assetgen.ptl.inert import Call, Global, Instance, Storage
+from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage
 from assetgen.ptl.model import Model
 
 # Seeded random numbers, and all that is calibrated on them, differ in their last bits between CPU types.
@@ -46,7 +46,7 @@ class Likeness:
                 )
             case str() | Global():
                 return _MANGLING.sub("", str(old)) == _MANGLING.sub("", str(new))
-            case int():
+            case int() | complex() | bytes():
                 return bool(old == new)
             case Storage():
                 old_bytes, new_bytes = _bytes(self.old, old, folder), _bytes(self.new, new, folder)
@@ -64,6 +64,8 @@ def _parts(value: Any) -> list[Any]:
             return [value.function, value.arguments]
         case Instance():
             return [value.cls, value.state]
+        case EnumMember():
+            return [value.cls, value.value]
     return []
 
 

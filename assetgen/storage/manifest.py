@@ -78,12 +78,12 @@ def load_manifest(file: Path) -> dict[str, StoredAsset]:
                 f"Cannot use {file}: a newer assetgen wrote it, in format {version}, and this release "
                 f"reads {FORMAT_VERSION}; upgrade assetgen."
             )
-        return {_safe(name): _parse_asset(entry) for name, entry in document["assets"].items()}
+        return {_safe(name): _parse_asset(entry) for name, entry in sorted(document["assets"].items())}
     except json.JSONDecodeError as error:
         problem = f"line {error.lineno} is not valid JSON, perhaps after a merge conflict"
     except KeyError as error:
         problem = f"it lacks the field {error}"
-    except (AttributeError, RecursionError, TypeError, ValueError) as error:
+    except (AttributeError, OverflowError, RecursionError, TypeError, ValueError) as error:
         problem = f"it is malformed ({error})"
     raise InputError(f"Cannot use {file}: {problem}; restore it from version control.")
 

@@ -5,6 +5,7 @@ moment of commitment: after it only renames remain, and whoever opens the folder
 """
 
 import contextlib
+import errno
 import fcntl
 import json
 import os
@@ -30,7 +31,7 @@ class Transaction:
 
     def write(self, file: Path, data: bytes) -> None:
         staged = uuid.uuid4().hex
-        write_atomically(self._folder / STAGING / staged, data)
+        write_atomically(self._folder / STAGING / staged, data, known_as=file)
         file.parent.mkdir(exist_ok=True)  # takes space, so it cannot wait until after the commitment
         if file.is_dir() or not os.access(file.parent, os.W_OK):
             raise InputError(f"Cannot write {file}: it is a folder, or its folder is read-only.")
@@ -41,7 +42,9 @@ class Transaction:
 
     def commit(self) -> None:
         if self._changes:
-            write_atomically(self._folder / STAGING / _JOURNAL, json.dumps(self._changes))
+            write_atomically(
+                self._folder / STAGING / _JOURNAL, json.dumps(self._changes), known_as=self._folder
+            )
 
 
 @contextlib.contextmanager
@@ -76,9 +79,18 @@ def _settle(folder: Path) -> None:
             if staged is None:
                 (folder / name).unlink(missing_ok=True)
             elif (staging / staged).exists():
-                (staging / staged).replace(folder / name)
+                _move(staging / staged, folder / name)
         journal.unlink()
     shutil.rmtree(staging, ignore_errors=True)
+
+
+def _move(staged: Path, file: Path) -> None:
+    try:
+        staged.replace(file)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        write_atomically(file, staged.read_bytes())  # its folder is a link to another disk, or is mounted
 
 
 def _read_journal(journal: Path) -> dict[str, str | None]:

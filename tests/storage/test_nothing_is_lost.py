@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from assetgen.errors import InputError
-from assetgen.operations.storage import stored_assets, verify_storage
+from assetgen.operations.storage import restore, stored_assets, verify_storage
 from assetgen.storage.store import open_store
 from assetgen.storage.update import update
 from assetgen.workspace import Workspace
@@ -77,7 +77,7 @@ def test_a_full_disk_changes_nothing(drafts, monkeypatch, writes_that_fit):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", fsync)
-    with pytest.raises(InputError, match="No space left"):
+    with pytest.raises(InputError, match=r"Cannot write assets(/\w.*)?: No space left"):
         store_everywhere(drafts["other_cases"])
 
     assert not Path("assets/.staging").exists()
@@ -92,6 +92,52 @@ def test_commands_at_once_lose_no_revision(drafts):
 
     assert len(current_bytes()) == 1
     assert [len(asset.revisions) for asset in stored_assets(HERE).values()] == [len(versions)] * 2
+
+
+def test_history_that_the_manifest_has_forgotten_is_not_overwritten(drafts):
+    versions = [drafts[name] for name in ("original", "looser", "other_code")]
+    store_everywhere(versions[0])
+    store_everywhere(versions[1])
+    Path("assets/manifest.json").unlink()
+
+    store_everywhere(versions[2])
+
+    assert {file.read_bytes() for file in Path("assets").rglob("one*.ptl")} == set(versions)
+    assert {finding.kind.value for finding in verify_storage(HERE, {})} == {"stray"}
+
+
+def test_out_cannot_overwrite_stored_files(regenerate, drafts):
+    regenerate("original")
+
+    regenerate("looser", "mine", "--out", "assets/ios").assert_refused("holds stored assets")
+
+    assert Path("assets/ios/mine.ptl").read_bytes() == drafts["original"]
+
+
+def test_repairing_one_platform_leaves_the_other_at_its_revision(regenerate, drafts):
+    regenerate("original")
+    regenerate("looser", "android")
+    Path("assets/ios/mine.ptl").unlink()
+
+    restore(HERE, "mine", 1)
+
+    assert stored_assets(HERE)["mine"].current == {"android": 2, "ios": 1}
+    assert Path("assets/ios/mine.ptl").read_bytes() == drafts["original"]
+
+
+def test_a_platform_s_folder_may_be_on_another_disk(drafts, monkeypatch):
+    replace = Path.replace
+
+    def replace_on_one_disk(self, target):
+        if self.parent.name != "ios" and target.parent.name == "ios":
+            raise OSError(errno.EXDEV, os.strerror(errno.EXDEV))
+        return replace(self, target)
+
+    monkeypatch.setattr(Path, "replace", replace_on_one_disk)
+
+    store_everywhere(drafts["original"])
+
+    assert current_bytes() == {drafts["original"]}
 
 
 def test_a_journal_cannot_reach_outside_the_assets(drafts):

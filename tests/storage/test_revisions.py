@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from assetgen.operations.selection import select_files
+from assetgen.ptl.inert import EnumMember, Global
 from assetgen.storage import manifest, update
+from assetgen.storage.likeness import Likeness
 from assetgen.workspace import Workspace
 from support.commands import assetgen
 
@@ -277,3 +279,10 @@ def test_bad_usage_is_one_line(regenerate, arguments, message):
     regenerate("original")
 
     assetgen("storage", *arguments).assert_refused(message)
+
+
+@pytest.mark.parametrize("make", [complex, bytes, lambda value: EnumMember(Global("mine", "Mode"), value)])
+def test_every_kind_of_constant_is_compared(make):
+    holds = Likeness(None, None).holds
+
+    assert (holds(make(1), make(1)), holds(make(1), make(2))) == (True, False)
