@@ -8,11 +8,16 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from assetgen.errors import InputError
+
 _DONE = ".complete"
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("ASSETGEN_CACHE") or user_cache_path("assetgen")).absolute()
+    try:
+        return Path(os.environ.get("ASSETGEN_CACHE") or user_cache_path("assetgen")).absolute()
+    except RuntimeError as error:
+        raise InputError("There is no home folder to keep the cache in; set ASSETGEN_CACHE.") from error
 
 
 def find_cached(name: str) -> Path | None:
@@ -28,8 +33,15 @@ def build_once(name: str, fill: Callable[[Path], None]) -> Path:
     from filelock import FileLock  # it imports asyncio, which the quick commands have no time for
 
     folder = cache_folder() / name
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_name(f"{folder.name}.lock")), contextlib.ExitStack() as on_failure:
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder.with_name(f"{folder.name}.lock")).acquire()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write in the cache {cache_folder()}: {error.strerror}; "
+            "set ASSETGEN_CACHE to another folder."
+        ) from error
+    with lock, contextlib.ExitStack() as on_failure:
         if not find_cached(name):
             shutil.rmtree(folder, ignore_errors=True)
             on_failure.callback(shutil.rmtree, folder, ignore_errors=True)

@@ -101,6 +101,8 @@ def _python_files(location: Path) -> Iterator[Path]:
 def _declared_in(file: Path, module_parts: tuple[str, ...], import_root: Path | None) -> Iterator[Entry]:
     module = ".".join(module_parts).removesuffix(".__init__")
     for name, (platforms, needs, engine) in _declarations(file).items():
+        if file.suffix != ".py" or "." in file.stem:
+            raise InputError(f"Python cannot import {file}; end its name in .py, and use no other dot.")
         yield Entry(name, tuple(platforms), tuple(needs), engine, module, file, import_root)
 
 

@@ -44,16 +44,16 @@ def remembered(examine: Callable[[Path], _Facts]) -> Callable[[Path], _Facts]:
     @functools.wraps(examine)
     def recall(file: Path) -> _Facts:
         started_ns, stamp = time.time_ns(), stamp_of(file)
-        slot = _slot(examine.__module__, examine.__name__, file.absolute())
-        with contextlib.suppress(OSError, ValueError):
-            seal, _, text = slot.read_text().partition("\n")
+        subject = repr((examine.__module__, examine.__name__, file.absolute()))
+        with contextlib.suppress(InputError, OSError, ValueError):
+            seal, _, text = _slot(subject).read_text().partition("\n")
             if seal == _digest(_own_stamps(), stamp, text):
                 known: _Facts = json.loads(text)
                 return known
         facts = examine(file)
         if file.is_file() and is_older(stamp, started_ns):
             text = json.dumps(facts)
-            _keep(slot, f"{_digest(_own_stamps(), stamp, text)}\n{text}")
+            _keep(subject, f"{_digest(_own_stamps(), stamp, text)}\n{text}")
         return facts
 
     return recall
@@ -68,22 +68,22 @@ def has_digest(file: Path, sha256: str) -> bool:
 
 def remember(statement: str) -> None:
     """For something about digests, which stays true."""
-    _keep(_slot(statement), _own_stamps())
+    _keep(statement, _own_stamps())
 
 
 def is_remembered(statement: str) -> bool:
-    with contextlib.suppress(OSError, ValueError):
+    with contextlib.suppress(InputError, OSError, ValueError):
         return _slot(statement).read_text() == _own_stamps()
     return False
 
 
-def _slot(*subject: object) -> Path:
-    return cache_folder() / "facts" / _digest(*subject)
+def _slot(subject: str) -> Path:
+    return cache_folder() / "facts" / _digest(subject)
 
 
-def _keep(slot: Path, text: str) -> None:
-    with contextlib.suppress(InputError):  # a full or read-only cache only costs time
-        write_atomically(slot, text)
+def _keep(subject: str, text: str) -> None:
+    with contextlib.suppress(InputError):  # a missing, full or read-only cache only costs time
+        write_atomically(_slot(subject), text)
 
 
 @functools.cache

@@ -1,15 +1,76 @@
-"""Running and ending child processes, and saying how they ended."""
+"""Child processes and their temporary folders, neither of which outlives the command."""
 
 import contextlib
+import errno
 import os
 import signal
 import subprocess
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from assetgen.errors import UnavailableError
+from assetgen.errors import InputError, UnavailableError
 
 _LOG_TAIL_BYTES = 4000
+
+
+@contextlib.contextmanager
+def scratch_folder(purpose: str) -> Iterator[Path]:
+    """A temporary folder. If the block runs out of space in it, the error says so."""
+    try:
+        scratch = tempfile.TemporaryDirectory(prefix=f"assetgen-{purpose}-")
+        with _if_cut_short('command -p rm -rf -- "$SUBJECT"', scratch.name, scratch.cleanup):
+            yield Path(scratch.name)
+    except OSError as error:
+        temporary = tempfile.gettempdir()
+        if error.errno in (errno.ENOSPC, errno.EDQUOT) and str(error.filename or temporary).startswith(
+            temporary
+        ):
+            raise InputError(
+                f"Cannot write in {temporary}: {error.strerror}; free some, or set TMPDIR to another folder."
+            ) from error
+        raise
+
+
+@contextlib.contextmanager
+def running(
+    command: Sequence[str | Path], *, if_we_die: str = "KILL", **options: Any
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start a program, with `Popen`'s options. Leaving the context ends it and all that it started.
+
+    `if_we_die` names the signal that they get if this process is killed first.
+    """
+    try:
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
+    except OSError as error:
+        raise UnavailableError(f"Cannot start {command[0]}: {error.strerror}.") from error
+    script = f'kill -s {if_we_die} -- "-$SUBJECT"'
+    with process, _if_cut_short(script, str(process.pid), lambda: kill_group(process)):
+        yield process
+
+
+@contextlib.contextmanager
+def _if_cut_short(script: str, subject: str, clean_up: Callable[[], None]) -> Iterator[None]:
+    """Call `clean_up` after the block. If SIGKILL or a second Ctrl-C prevents it, a shell runs `script`."""
+    try:
+        watcher = subprocess.Popen(
+            ["/bin/sh", "-c", f"read -r _; {script}"],  # `read` returns when our pipe closes
+            env={"SUBJECT": subject},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    except BaseException:
+        clean_up()
+        raise
+    with watcher:
+        try:
+            yield
+        finally:
+            clean_up()
+            watcher.kill()
 
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:
@@ -38,30 +99,20 @@ def last_line(log: str) -> str:
     return log.strip().rpartition("\n")[2] or "no message"
 
 
-def run_tool(command: Sequence[str | Path], *, timeout: float) -> str:
-    """Run a program to its end, and return its standard output. Any failure is an `UnavailableError`."""
+def run_tool(command: Sequence[str | Path], *, timeout: float, scratch: Path | None = None) -> str:
+    """Run a program to its end, and return its standard output. Any failure is an `UnavailableError`.
+
+    `scratch` takes its temporary files, which it cannot remove when it is killed.
+    """
     name = Path(command[0]).name
-    try:
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise UnavailableError(f"Cannot start {command[0]}: {error.strerror}.") from error
-    with process:
+    environment = os.environ | {"TMPDIR": str(scratch)} if scratch else None
+    with running(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment) as process:
         try:
-            output, errors = (
-                stream.decode(errors="replace") for stream in process.communicate(timeout=timeout)
-            )
-        except BaseException as error:
-            kill_group(process)
-            if isinstance(error, subprocess.TimeoutExpired):
-                raise UnavailableError(f"{name} did not finish within {timeout:g} s.") from error
-            raise
+            streams = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired as error:
+            raise UnavailableError(f"{name} did not finish within {timeout:g} s.") from error
+    output, errors = (stream.decode(errors="replace") for stream in streams)
     if process.returncode:
-        complaint = (errors.strip() or output.strip())[-_LOG_TAIL_BYTES:]
+        complaint = (errors.strip() or output.strip())[-_LOG_TAIL_BYTES:] or "no message"
         raise UnavailableError(f"{name} {describe_exit(process.returncode)}: {complaint}")
     return output

@@ -7,7 +7,6 @@ import math
 import os
 import subprocess
 import sys
-import tempfile
 import time
 import warnings
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from typing import Any
 
 from assetgen.cancellation import pause
 from assetgen.errors import AssetgenError, UnavailableError
-from assetgen.processes import describe_exit, kill_group, last_line, log_tail
+from assetgen.processes import describe_exit, last_line, log_tail, running, scratch_folder
 
 # The current folder leaves the path first: in a PyTorch checkout it would hide the installed torch.
 _START = """
@@ -75,21 +74,14 @@ class Worker:
 def start_worker(function: str) -> Iterator[Worker]:
     """`function` is `module:name`. Leaving the context ends the worker and all that it started."""
     ours, theirs = Pipe()
-    with ours, tempfile.NamedTemporaryFile(prefix="assetgen-worker-") as log:
+    with ours, contextlib.ExitStack() as stack:
         with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-c", _START, function, str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env=os.environ | _ENVIRONMENT,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
-        try:
-            yield Worker(process, ours, Path(log.name))
-        finally:
-            kill_group(process)
+            log = stack.enter_context(scratch_folder("worker")) / "log"
+            command = [sys.executable, "-c", _START, function, str(theirs.fileno())]
+            options: dict[str, Any] = {"env": os.environ | _ENVIRONMENT, "pass_fds": [theirs.fileno()]}
+            with log.open("wb") as output:
+                process = stack.enter_context(running(command, stdout=output, stderr=output, **options))
+        yield Worker(process, ours, log)
 
 
 def _serve(function: str, descriptor: int) -> None:

@@ -1,6 +1,7 @@
 """The `host` device: the lite interpreter of a desktop torch, this Python's or another's."""
 
 import contextlib
+import errno
 import os
 import re
 import shutil
@@ -16,7 +17,7 @@ from assetgen.devices.inventory import Listing, Requirement
 from assetgen.devices.local import build_program, find_program, launch_locally
 from assetgen.devices.protocol import Device, Load, Runner
 from assetgen.errors import InputError, UnavailableError
-from assetgen.processes import last_line, run_tool
+from assetgen.processes import last_line, run_tool, scratch_folder
 
 _RUNNER = Path(__file__).parent / "runners" / "lite_runner.py"
 _VERSION = re.compile(r"\d+\.\d+\.\d+")
@@ -69,8 +70,14 @@ def install_torch(version: str, base_python: str = sys.executable) -> Path:
         pip = [str(folder / _PYTHON), "-m", "pip", "--disable-pip-version-check"]
         try:
             run_tool([base_python, "-m", "venv", folder], timeout=_INSTALL_TIMEOUT)
-            run_tool([*pip, "install", f"torch=={version}"], timeout=_INSTALL_TIMEOUT)
+            with scratch_folder("pip") as scratch:
+                run_tool([*pip, "install", f"torch=={version}"], timeout=_INSTALL_TIMEOUT, scratch=scratch)
         except UnavailableError as error:
+            if os.strerror(errno.ENOSPC) in str(error):
+                raise InputError(
+                    f"There is no space for torch {version} in {cache_folder()} or in the temporary folder; "
+                    "free some, or set ASSETGEN_CACHE or TMPDIR to another folder."
+                ) from error
             raise UnavailableError(
                 f"Cannot install torch {version} ({last_line(str(error)).rstrip('.')}). "
                 "It takes a Python that has venv and a build of that release; choose one with --python."

@@ -3,7 +3,6 @@
 import contextlib
 import shutil
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -14,8 +13,7 @@ from typing import BinaryIO
 from assetgen.cache import build_once, find_cached
 from assetgen.cancellation import pause
 from assetgen.devices.protocol import Died, Load, Reply, Runner, TimedOut, decode_record, encode_job
-from assetgen.errors import UnavailableError
-from assetgen.processes import describe_exit, kill_group, log_tail
+from assetgen.processes import describe_exit, log_tail, running, scratch_folder
 
 _POLL_SECONDS = 0.002
 
@@ -45,42 +43,15 @@ class LocalDevice:
 @contextlib.contextmanager
 def launch_locally(command: Sequence[str | Path], job: Sequence[Load]) -> Iterator[Runner]:
     """Start `command JOB_FILE RESULT_FILE`."""
-    with tempfile.TemporaryDirectory(prefix="assetgen-runner-") as folder:
-        job_file, result_file, log = (Path(folder, name) for name in ("job", "results", "log"))
+    with scratch_folder("runner") as folder:
+        job_file, result_file, log = (folder / name for name in ("job", "results", "log"))
         job_file.write_text(encode_job(job, lambda path: str(path.absolute())))
-        with result_file.open("w+b") as results, log.open("wb") as output:
-            try:
-                process = subprocess.Popen(
-                    [*command, job_file, result_file],
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise UnavailableError(f"Cannot start {command[0]}: {error.strerror}.") from error
-            try:
-                with _ended_if_we_die(process, folder):
-                    yield _LocalRunner(process, results, log)
-            finally:
-                kill_group(process)
-
-
-@contextlib.contextmanager
-def _ended_if_we_die(process: "subprocess.Popen[bytes]", folder: str) -> Iterator[None]:
-    """SIGKILL allows no clean-up, and a hung runner would spin for ever. A shell sees our pipe close."""
-    with subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$GROUP"; command -p rm -rf "$FOLDER"'],
-        env={"GROUP": str(process.pid), "FOLDER": folder},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    ) as watcher:
-        try:
-            yield
-        finally:
-            kill_group(watcher)
+        with (
+            result_file.open("w+b") as results,
+            log.open("wb") as output,
+            running([*command, job_file, result_file], stdout=output, stderr=output) as process,
+        ):
+            yield _LocalRunner(process, results, log)
 
 
 class _LocalRunner:
@@ -97,6 +68,8 @@ class _LocalRunner:
             if line.endswith(b"\n"):
                 return decode_record(bytes(line))
             if status is not None:
+                # A runner that found the disk full has not crashed, and this raises in place of a verdict.
+                self._log.with_name("room").write_bytes(b"\0")
                 return Died(describe_exit(status), self.log())
             if time.monotonic() >= deadline:
                 return TimedOut(self.log())

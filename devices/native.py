@@ -15,7 +15,7 @@ from assetgen.devices.inventory import Listing, Requirement
 from assetgen.devices.local import LocalDevice, build_program, find_program
 from assetgen.devices.protocol import Device
 from assetgen.errors import InputError, UnavailableError
-from assetgen.processes import run_tool
+from assetgen.processes import run_tool, scratch_folder
 
 _SET_UP = "run `assetgen setup native`"
 _GET_A_COMPILER = "install g++ or clang++, or name one in CXX"
@@ -30,15 +30,13 @@ def build_runner() -> Path:
             raise UnavailableError(f"There is no C++ compiler {_compiler()[0]}; {_GET_A_COMPILER}.")
         abi = run_tool([sys.executable, "-c", _PRINT_ABI], timeout=BUILD_TIMEOUT).strip()
         libraries = torch_folder / "lib"
-        run_tool(
-            [
-                *_compiler(),
-                f"-D_GLIBCXX_USE_CXX11_ABI={abi}",
-                *compiler_arguments(torch_folder / "include", version, folder / EXECUTABLE),
-                *("-L", libraries, "-ltorch_cpu", "-lc10", "-Xlinker", "-rpath", "-Xlinker", libraries),
-            ],
-            timeout=BUILD_TIMEOUT,
-        )
+        arguments: list[str | Path] = [
+            f"-D_GLIBCXX_USE_CXX11_ABI={abi}",
+            *compiler_arguments(torch_folder / "include", version, folder / EXECUTABLE),
+            *("-L", libraries, "-ltorch_cpu", "-lc10", "-Xlinker", "-rpath", "-Xlinker", libraries),
+        ]
+        with scratch_folder("compiler") as scratch:
+            run_tool([*_compiler(), *arguments], timeout=BUILD_TIMEOUT, scratch=scratch)
 
     return build_program(_cache_name(), EXECUTABLE, compile_into)
 

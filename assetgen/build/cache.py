@@ -31,8 +31,8 @@ class BuildCache:
 
     def fetch(self, request: Request) -> Built | None:
         """Anything wrong with an entry makes it a miss."""
-        slot = _slot(request)
         with contextlib.suppress(AttributeError, InputError, KeyError, TypeError, ValueError):
+            slot = _slot(request)
             entry = _read_header(slot)
             if entry["key"] == _key(map(self._known_stamp, entry["files"])):
                 content = Content(entry["sha256"], entry["size"], lambda: _read_data(slot, entry["sha256"]))

@@ -1,12 +1,11 @@
 """The command's side of a build: starts the supervisor, and hands on each asset as it is finished."""
 
 import os
-import tempfile
 from collections.abc import Generator, Sequence
-from pathlib import Path
 
 from assetgen.build.cache import BuildCache
 from assetgen.build.messages import Batch, Built, Request
+from assetgen.processes import scratch_folder
 from assetgen.workers import start_worker
 
 DEFAULT_STEP_TIMEOUT = 300.0
@@ -33,10 +32,10 @@ def build(
     if not unbuilt:
         return
     with (
-        tempfile.TemporaryDirectory(prefix="assetgen-build-") as folder,
+        scratch_folder("build") as folder,
         start_worker("assetgen.build.worker.supervisor:serve") as supervisor,
     ):
-        supervisor.send(Batch(tuple(unbuilt.values()), Path(folder), jobs or default_jobs(), step_timeout))
+        supervisor.send(Batch(tuple(unbuilt.values()), folder, jobs or default_jobs(), step_timeout))
         for _ in unbuilt:
             built: Built = supervisor.receive()
             if use_cache:

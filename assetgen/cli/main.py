@@ -1,11 +1,15 @@
 """The `assetgen` command, and the one place where errors become exit statuses."""
 
+import contextlib
 import gc
 import importlib
+import os
 import signal
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -16,24 +20,39 @@ from assetgen.errors import AssetgenError, InputError
 from assetgen.text import printable
 from assetgen.workspace import Workspace
 
-_INTERRUPTED = 128 + signal.SIGINT
+_SIGNALLED = 128  # a shell adds the signal's number
 
 
 class _Root(LazyGroup):
+    def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        with _errors_as_exits():  # --help and --version print from in here
+            return super().make_context(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _errors_as_exits():
             return super().invoke(ctx)
-        except AssetgenError as error:
-            message, status = str(error), error.exit_status
-        except BrokenPipeError:
-            raise  # Click ends quietly
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            message, status = f"{place}{error.strerror or error}.", InputError.exit_status
-        except KeyboardInterrupt:
-            message, status = "Interrupted.", _INTERRUPTED
-        click.echo(f"assetgen: {printable(message)}", err=True)
-        raise click.exceptions.Exit(status)
+
+
+@contextlib.contextmanager
+def _errors_as_exits() -> Iterator[None]:
+    try:
+        yield
+    except AssetgenError as error:
+        _exit(error.exit_status, str(error))
+    except BrokenPipeError:
+        _exit(_SIGNALLED + signal.SIGPIPE)  # as other tools do, since 1 would mean a finding
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _exit(InputError.exit_status, f"{place}{error.strerror or error}.")
+    except KeyboardInterrupt:
+        _exit(_SIGNALLED + signal.SIGINT, "Interrupted.")
+
+
+def _exit(status: int, message: str = "") -> NoReturn:
+    if message:
+        with contextlib.suppress(OSError):
+            click.echo(f"assetgen: {printable(message)}", err=True)
+    raise click.exceptions.Exit(status)
 
 
 @click.group(
@@ -67,8 +86,30 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, _unwind)
-    cli(prog_name="assetgen")
+    _prepare_streams()
+    try:
+        cli(prog_name="assetgen")
+    finally:
+        _drop_unwritten_output()
+
+
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        stream = getattr(sys, name)
+        if stream is None:  # closed by the caller, so that a worker's pipe would take its number
+            setattr(sys, name, Path(os.devnull).open(mode, errors="replace"))  # noqa: SIM115
+        elif mode == "w":
+            stream.reconfigure(errors="backslashreplace")  # the locale may lack a name's letters
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try again as it exits, complain, and change the exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _unwind(number: int, frame: FrameType | None) -> None:
-    sys.exit(128 + number)
+    sys.exit(_SIGNALLED + number)

@@ -76,5 +76,19 @@ def timeout_option(default: float, subject: str) -> Callable[[Callable[..., Any]
     )
 
 
+def dependency_option(text: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """The second spelling is that of PyTorch's scripts."""
+    return click.option(
+        "--op-dependency", "--op_dependency", "dependency_file", type=PATH, metavar="FILE", help=text
+    )
+
+
+def kind_option(text: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    from assetgen.graphs.listing import Kind  # the quick commands have no time for it
+
+    kinds = click.Choice(Kind, case_sensitive=False)
+    return click.option("--kind", type=kinds, default="bytecode", show_default=True, help=text)
+
+
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 reason_option = click.option("--reason", default="", metavar="TEXT", help="Why, for the manifest.")

@@ -63,7 +63,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence["str | Text"]])
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(table)
+    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
+    with console.capture() as capture:  # Rich would answer a closed pipe with exit status 1
+        console.print(table)
+    click.echo(capture.get(), nl=False, color=True)
 
 
 def progress_bar() -> "Progress":

@@ -2,7 +2,6 @@
 
 import json
 import platform
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from assetgen.compatibility.probe_models import probe_models
 from assetgen.compatibility.profile import Layer, Profile, Versions
 from assetgen.errors import UnavailableError
-from assetgen.processes import last_line, run_tool
+from assetgen.processes import last_line, run_tool, scratch_folder
 
 _PROBE = Path(__file__).parent / "worker" / "probe.py"
 _TIMEOUT = 300
@@ -47,8 +46,7 @@ def derive(python: Path, base: Profile | None = None) -> Layer:
 
 
 def _probe(python: Path) -> Any:
-    with tempfile.TemporaryDirectory(prefix="assetgen-probe-") as name:
-        folder = Path(name)
+    with scratch_folder("probe") as folder:
         for stem, model in probe_models():
             (folder / f"{stem}.ptl").write_bytes(model)
         try:

@@ -11,14 +11,13 @@ from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Call, TensorFile
 from assetgen.errors import AssetgenError
 from assetgen.graphs.listing import Subject
-from assetgen.ptl.model import Model
+from assetgen.ptl.model import BUNDLED_INPUTS, Model
 from assetgen.workers import Worker, WorkerError, start_worker
 
 DEFAULT_TIMEOUT = 120.0
 DISPATCHES = "dispatches"  # the other questions are the kinds of graph
 
 _START_SECONDS = 300.0
-_BUNDLED_INPUTS = "get_all_bundled_inputs"
 
 
 class NoAnswerError(AssetgenError):
@@ -44,7 +43,7 @@ def request_for(file: Path, model: Model, subject: Subject, inputs: Sequence[Ten
         raise NoAnswerError("it is a method of a submodule, which only the bytecode kind shows")
     if subject.arguments_method:
         call = Call(method.name, arguments_method=subject.arguments_method)
-    elif method.name == "forward" and model.method(_BUNDLED_INPUTS):
+    elif method.name == "forward" and model.method(BUNDLED_INPUTS):
         call = Call(method.name, bundled=True)
     else:
         takes_arguments = method.signature is None or len(method.signature.arguments) > 1

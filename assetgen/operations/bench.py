@@ -1,6 +1,5 @@
 """Times model files at every level that can be had."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from assetgen.bench.measurement import Measurement
 from assetgen.bench.timing import Settings, time_eagerly, time_on_device
 from assetgen.catalogue import Entry
 from assetgen.devices.protocol import Device
+from assetgen.processes import scratch_folder
 from assetgen.runs.plan import plan_files
 from assetgen.runs.results import label_files
 
@@ -25,12 +25,12 @@ def bench_files(
     """An asset in `sources` is timed in eager PyTorch too. Only one thing runs at a time."""
     measurements: list[Measurement] = []
     labels = label_files(map(str, files))  # a baseline must tell namesakes apart
-    with tempfile.TemporaryDirectory(prefix="assetgen-bench-") as folder:
-        for plan in plan_files(files, pattern, input_files, Path(folder)):
+    with scratch_folder("bench") as folder:
+        for plan in plan_files(files, pattern, input_files, folder):
             source = sources.get(plan.asset) if plan.asset else None
             found = list(time_eagerly(plan, source, settings)) if source else []
             for device in devices:
-                found += time_on_device(plan, device, settings, Path(folder))
+                found += time_on_device(plan, device, settings, folder)
             position = {trial.name: index for index, trial in enumerate(plan.trials)}
             found.sort(key=lambda measurement: position[measurement.case])
             measurements += (replace(each, asset=labels[str(plan.file)]) for each in found)

@@ -1,5 +1,6 @@
 """Decides what to build and where it goes, and checks all that can be checked before a build."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,7 +106,7 @@ def _locate_weights(name: str, source: str, chosen: Mapping[str, object]) -> str
         )
     if source == PRETRAINED:
         return source
-    file = Path(source).expanduser()
+    file = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own raises for an unknown user)
     if not file.is_file():
         raise InputError(f"Cannot read the weights {file}: there is no such file.")
     return str(file.resolve())

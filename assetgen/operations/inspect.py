@@ -9,7 +9,7 @@ from assetgen.errors import InputError
 from assetgen.ptl.bytecode import INSTRUCTION_OPERATORS, Method
 from assetgen.ptl.contents import Stored, StoredTensor, as_tensor, custom_class, stored_values
 from assetgen.ptl.inert import device_named, untagged
-from assetgen.ptl.model import Model, examine_each
+from assetgen.ptl.model import BUNDLED_INPUTS, Model, examine_each
 
 _BACK_END_OF_NAMESPACE = {
     "prepacked": "XNNPACK",
@@ -23,7 +23,7 @@ _BACK_END_OF_NAMESPACE = {
     "_nnapi": "NNAPI",
 }
 _DELEGATE_PREFIX = "__backends__."
-_BUNDLED_PREFIX = "get_all_bundled_inputs_for_"
+_BUNDLED_PREFIX = f"{BUNDLED_INPUTS}_for_"
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _bundled_inputs(model: Model, attributes: dict[str, object]) -> Iterator[tup
     getters = {
         m.name.removeprefix(_BUNDLED_PREFIX): m for m in model.methods if m.name.startswith(_BUNDLED_PREFIX)
     }
-    if not getters and (oldest_getter := model.method("get_all_bundled_inputs")):
+    if not getters and (oldest_getter := model.method(BUNDLED_INPUTS)):
         getters["forward"] = oldest_getter
     for name, getter in getters.items():
         stored = attributes.get(

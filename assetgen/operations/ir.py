@@ -1,7 +1,6 @@
 """Gets the graphs of model files, writes them out and compares them."""
 
 import contextlib
-import tempfile
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from assetgen.graphs.host import DEFAULT_TIMEOUT, HostTorch, NoAnswerError, requ
 from assetgen.graphs.lines import graph_lines, one_line
 from assetgen.graphs.listing import Choice, Kind, Listing, Subject, cases_of, choose, methods_of
 from assetgen.graphs.parser import GraphSyntaxError, annotate, parse_graph
+from assetgen.processes import scratch_folder
 from assetgen.ptl.model import Model, open_model
 from assetgen.runs.inputs import convert_input
 
@@ -67,8 +67,8 @@ def list_graphs(files: Sequence[Path], query: Query) -> Generator[Listing, None,
 
 @contextlib.contextmanager
 def converted_inputs(npy_files: Sequence[Path]) -> Iterator[list[TensorFile]]:
-    with tempfile.TemporaryDirectory(prefix="assetgen-inputs-") as folder:
-        yield [convert_input(file, Path(folder, str(index))) for index, file in enumerate(npy_files)]
+    with scratch_folder("inputs") as folder:
+        yield [convert_input(file, folder / str(index)) for index, file in enumerate(npy_files)]
 
 
 def as_text(listings: Sequence[Listing]) -> str:

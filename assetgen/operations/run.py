@@ -1,7 +1,6 @@
 """Runs model files on devices."""
 
 import contextlib
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime, timezone
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from assetgen.devices.protocol import Device
 from assetgen.errors import InputError
+from assetgen.processes import scratch_folder
 from assetgen.runs.execution import execute
 from assetgen.runs.parallel import interleave
 from assetgen.runs.plan import plan_files
@@ -42,8 +42,8 @@ def run_files(
     Every file is read before anything runs. The devices work at the same time.
     """
     started, clock = datetime.now(timezone.utc), time.monotonic()
-    with tempfile.TemporaryDirectory(prefix="assetgen-run-") as folder:
-        plans = plan_files(files, pattern, input_files, Path(folder))
+    with scratch_folder("run") as folder:
+        plans = plan_files(files, pattern, input_files, folder)
         if shard:
             if shard.number > len(plans):
                 raise InputError(
@@ -56,7 +56,7 @@ def run_files(
             (device.id, str(p.file), trial.name) for device in devices for p in plans for trial in p.trials
         ]
         finished = {}
-        results = interleave([execute(plans, device, timeout, Path(folder)) for device in devices])
+        results = interleave([execute(plans, device, timeout, folder) for device in devices])
         with contextlib.closing(results):
             for result in results:
                 finished[result.device, result.file, result.case] = result

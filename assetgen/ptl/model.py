@@ -15,6 +15,7 @@ from assetgen.ptl.bytecode import Method
 from assetgen.ptl.flatbuffer import Flatbuffer
 from assetgen.ptl.inert import Instance
 
+BUNDLED_INPUTS = "get_all_bundled_inputs"  # the method that torch.utils.bundled_inputs adds
 _Result = TypeVar("_Result")
 
 

@@ -13,12 +13,11 @@ from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Call, Load, TensorFile
 from assetgen.errors import InputError
 from assetgen.ptl.bytecode import Signature
-from assetgen.ptl.model import Model, open_model
+from assetgen.ptl.model import BUNDLED_INPUTS, Model, open_model
 from assetgen.runs.inputs import convert_input
 from assetgen.runs.results import Outcome
 from assetgen.text import counted
 
-_BUNDLED_INPUTS = "get_all_bundled_inputs"
 _NEEDS_BY_NAMESPACE = {"prepacked": "xnnpack", "vulkan_prepack": "vulkan", "metal_prepack": "metal"}
 
 
@@ -129,7 +128,7 @@ def _plan_forward(model: Model, inputs: Sequence[TensorFile]) -> Trial:
         message = f"The model has no forward method. Its methods: {names}."
         return Trial("forward", Call("forward"), obstacle=(Outcome.ERROR, message))
     if not takes_given_inputs(model):
-        call = Call("forward", bundled=model.method(_BUNDLED_INPUTS) is not None)
+        call = Call("forward", bundled=model.method(BUNDLED_INPUTS) is not None)
     else:
         call = Call("forward", tensors=tuple(inputs))
         if forward.signature and (misfit := _misfit(forward.signature, len(inputs))):
@@ -151,6 +150,6 @@ def _misfit(signature: Signature, given: int) -> str | None:
 def takes_given_inputs(model: Model) -> bool:
     """Whether `forward` needs arguments, or may, and the model bundles none."""
     forward = model.method("forward")
-    if forward is None or model.method(_BUNDLED_INPUTS):
+    if forward is None or model.method(BUNDLED_INPUTS):
         return False
     return forward.signature is None or bool(forward.signature.required)

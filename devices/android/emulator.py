@@ -4,9 +4,7 @@ import contextlib
 import os
 import socket
 import subprocess
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -16,7 +14,7 @@ from assetgen.devices.android.readiness import Obstacle, wait_for
 from assetgen.devices.android.server import Server
 from assetgen.devices.android.tools import EMULATOR
 from assetgen.errors import UnavailableError, did_you_mean
-from assetgen.processes import describe_exit, kill_group, last_line, log_tail, run_tool
+from assetgen.processes import describe_exit, last_line, log_tail, run_tool, running, scratch_folder
 
 BOOT_TIMEOUT = 600.0
 
@@ -38,18 +36,19 @@ def boot(name: str, server: Server) -> Iterator[Link]:
             did_you_mean(name, names) or " Make it with `avdmanager create avd`, or see `assetgen devices`."
         )
         raise UnavailableError(f"There is no virtual device named {name!r}.{remedy}")
-    with _reserve_port(server) as port, tempfile.TemporaryDirectory(prefix="assetgen-emulator-") as folder:
-        log, link = Path(folder, "log"), Link(server, f"emulator-{port}")
+    with _reserve_port(server) as port, scratch_folder("emulator") as folder, contextlib.ExitStack() as stack:
+        log, link = folder / "log", Link(server, f"emulator-{port}")
         gpu = ["-gpu", mode] if (mode := os.environ.get("ASSETGEN_EMULATOR_GPU")) else []
         with log.open("wb") as output:
-            process = subprocess.Popen(
+            emulator = running(
                 [EMULATOR.require(), "-avd", name, "-port", str(port), *_HEADLESS, *gpu],
+                if_we_die="TERM",
                 env={**os.environ, "ANDROID_ADB_SERVER_PORT": str(server.port)},
-                stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                start_new_session=True,
             )
+            process = stack.enter_context(emulator)
+        stack.callback(_ask_to_stop, process)
 
         def failure(event: str) -> UnavailableError:
             return UnavailableError(
@@ -61,21 +60,15 @@ def boot(name: str, server: Server) -> Iterator[Link]:
             if (status := process.poll()) is not None:
                 raise failure(f"{describe_exit(status)} while booting")
 
-        try:
-            if isinstance(wait_for(link, BOOT_TIMEOUT, check_alive), Obstacle):
-                raise failure(f"did not boot within {BOOT_TIMEOUT:g} s")
-            yield link
-        finally:
-            _stop(process)
+        if isinstance(wait_for(link, BOOT_TIMEOUT, check_alive), Obstacle):
+            raise failure(f"did not boot within {BOOT_TIMEOUT:g} s")
+        yield link
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    try:
-        process.terminate()  # which lets it close its disk images
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.wait(_STOP_TIMEOUT)
-    finally:
-        kill_group(process)
+def _ask_to_stop(process: "subprocess.Popen[bytes]") -> None:
+    process.terminate()  # which lets it close its disk images
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(_STOP_TIMEOUT)
 
 
 @contextlib.contextmanager

@@ -1,8 +1,6 @@
 """Downloads artifacts with Maven, so that the user's mirrors and proxies apply, and checks their hashes."""
 
-import hashlib
 import re
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +8,8 @@ from pathlib import Path
 from assetgen.cache import cache_folder
 from assetgen.devices.android.tools import MAVEN
 from assetgen.errors import UnavailableError
-from assetgen.files import read_bytes, read_text, write_atomically
-from assetgen.processes import run_tool
+from assetgen.files import read_bytes, read_text, sha256_of, write_atomically
+from assetgen.processes import run_tool, scratch_folder
 
 _TIMEOUT = 1800.0
 _COPY_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy"
@@ -50,17 +48,13 @@ class Artifact:
         return cache_folder() / "android" / "downloads" / f"{self.name}-{self.version}.{self.packaging}"
 
 
-def sha256_of(file: Path) -> str:
-    return hashlib.sha256(read_bytes(file)).hexdigest()
-
-
 def fetch(artifacts: Sequence[Artifact]) -> None:
     """Make each artifact's `file` exist and have the right hash. Maven runs only if one is absent."""
     if absent := [artifact for artifact in artifacts if not artifact.file.exists()]:
-        with tempfile.TemporaryDirectory(prefix="assetgen-maven-") as folder:
-            _download(absent, Path(folder))
+        with scratch_folder("maven") as folder:
+            _download(absent, folder)
             for artifact in absent:
-                download = Path(folder, artifact.file.name)
+                download = folder / artifact.file.name
                 _verify(artifact, download, "Delete it from Maven's local repository, and check your mirror.")
                 write_atomically(artifact.file, read_bytes(download))
     for artifact in artifacts:

@@ -4,14 +4,13 @@ Nothing in the Java API tells, and without a driver the first use may crash. So 
 model that adds two tensors there.
 """
 
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
 
 from assetgen.asset.description import MOBILE_ENGINE
 from assetgen.devices import protocol
 from assetgen.devices.protocol import Load, Runner
+from assetgen.processes import scratch_folder
 from assetgen.ptl import bytecode, pickler
 from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
@@ -65,8 +64,8 @@ def probe_model(device_type: str = "vulkan") -> bytes:
 
 def probe(launch: Callable[[Sequence[Load]], AbstractContextManager[Runner]]) -> str | None:
     """Why Vulkan is unusable, or None. Wrong values are for the assets to report, not for this to hide."""
-    with tempfile.TemporaryDirectory(prefix="assetgen-probe-") as folder:
-        model = Path(folder, "probe.ptl")
+    with scratch_folder("probe") as folder:
+        model = folder / "probe.ptl"
         model.write_bytes(probe_model())
         with launch([Load(model, MOBILE_ENGINE, (), (protocol.Call("forward"),))]) as runner:
             while isinstance(reply := runner.next_reply(_TIMEOUT), protocol.Hello | protocol.Loaded):

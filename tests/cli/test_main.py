@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support import require
 from support.commands import EXECUTABLE, assetgen
 from support.processes import is_alive, started, wait_until
 
@@ -60,14 +61,76 @@ def test_reading_needs_no_torch(samples, command):
     assert (finished.returncode, finished.stderr) == (0, "")
 
 
-def test_a_closed_pipe_ends_it_quietly():
+@pytest.mark.parametrize("command", ["--help", "list", "list --json"])
+def test_a_closed_pipe_ends_it_quietly(command):
     reader, writer = os.pipe()
     os.close(reader)
 
     with os.fdopen(writer) as closed:
-        finished = subprocess.run([EXECUTABLE, "list"], stdout=closed, stderr=subprocess.PIPE)
+        finished = subprocess.run([EXECUTABLE, *command.split()], stdout=closed, stderr=subprocess.PIPE)
 
-    assert finished.stderr == b""
+    assert (finished.returncode, finished.stderr) == (141, b"")
+
+
+def in_a_shell(line, **variables):
+    environment = os.environ | {"PATH": f"{EXECUTABLE.parent}:{os.environ['PATH']}"} | variables
+    return subprocess.run(["sh", "-c", line], capture_output=True, text=True, env=environment)
+
+
+def test_output_to_a_full_disk_is_one_line():
+    require(Path("/dev/full").exists(), "there is no /dev/full")
+
+    finished = in_a_shell("assetgen --help > /dev/full")
+
+    assert (finished.returncode, finished.stderr) == (2, "assetgen: No space left on device.\n")
+
+
+def test_it_works_with_its_streams_closed():
+    finished = in_a_shell("assetgen <&- && assetgen list >&-")
+
+    assert (finished.returncode, finished.stderr) == (0, "")
+
+
+def test_letters_that_the_locale_lacks_are_spelled_out(samples):
+    shutil.copy(samples / "tiny_model.ptl", "模.ptl")
+
+    finished = in_a_shell("assetgen check *.ptl", PYTHONIOENCODING="latin-1")
+
+    assert (finished.returncode, finished.stdout.split(":")[0]) == (0, r"\u6a21.ptl")
+
+
+def test_dev_stdout_is_added_to_when_it_leads_to_a_file():
+    Path("log").write_text("earlier\n")
+
+    in_a_shell("echo aten::relu > ops.txt; assetgen production import ops.txt --output /dev/stdout >> log")
+
+    assert Path("log").read_text().startswith("earlier\n")
+    assert "aten::relu: 1" in Path("log").read_text()
+
+
+def test_without_a_home_only_what_needs_the_cache_is_refused(monkeypatch):
+    def no_home(name):
+        raise RuntimeError("could not determine the home directory")  # no HOME, and no entry in passwd
+
+    monkeypatch.delenv("ASSETGEN_CACHE")
+    monkeypatch.setattr("assetgen.cache.user_cache_path", no_home)
+
+    assert assetgen("list").status == 0
+    assetgen("setup", "native").assert_refused("set ASSETGEN_CACHE")
+
+
+def test_a_cache_that_cannot_be_written_is_named(monkeypatch):
+    Path("file").touch()
+    monkeypatch.setenv("ASSETGEN_CACHE", "file/cache")
+
+    assetgen("setup", "native").assert_refused("file/cache", "set ASSETGEN_CACHE")
+
+
+@pytest.mark.parametrize("name", ["mine.PY", "mine.old.py"])
+def test_a_module_that_python_cannot_import_by_its_name_is_refused(name):
+    Path(name).write_text('asset = Asset("mine")')
+
+    assetgen("list", "--module", name).assert_refused(name, "end its name in .py")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -83,3 +146,4 @@ def test_ending_a_build_ends_its_workers(number, tmp_path):
         (130, "assetgen: Interrupted.\n") if number == signal.SIGINT else (-9, "")
     )
     assert not Path("assets").exists()
+    wait_until(lambda: not list(Path("scratch").iterdir()))

@@ -148,4 +148,4 @@ def test_a_hung_runner_does_not_outlive_a_killed_command(faulty, tmp_path):
         assert processes_using(scratch)
         process.kill()
 
-    wait_until(lambda: not processes_using(scratch) and not list(scratch.glob("assetgen-runner-*")))
+    wait_until(lambda: not processes_using(scratch) and not list(scratch.iterdir()))

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from assetgen.cli.options import PATH, json_option, workspace_option
+from assetgen.cli.options import PATH, json_option, kind_option, workspace_option
 from assetgen.cli.output import print_json, print_table, say, warn, working
 from assetgen.files import refuse_to_overwrite, write_atomically
 from assetgen.graphs.classes import GraphClass
@@ -23,13 +23,7 @@ _NO_OPERATORS = "(no operators)"
 
 @click.command("classify")
 @click.argument("targets", nargs=-1, metavar="[SET|NAME|PATH]...")
-@click.option(
-    "--kind",
-    type=click.Choice(Kind, case_sensitive=False),
-    default="bytecode",
-    show_default=True,
-    help="Which graphs to take from models.",
-)
+@kind_option("Which graphs to take from models.")
 @click.option("--members", is_flag=True, help="List every graph under its whole signature.")
 @click.option("--output", type=PATH, metavar="FILE", help="Write the representatives as a TorchBench list.")
 @workspace_option

@@ -4,7 +4,14 @@ from pathlib import Path
 
 import click
 
-from assetgen.cli.options import PATH, input_option, json_option, timeout_option, workspace_option
+from assetgen.cli.options import (
+    PATH,
+    dependency_option,
+    input_option,
+    json_option,
+    timeout_option,
+    workspace_option,
+)
 from assetgen.cli.output import print_json, say, warn, working
 from assetgen.errors import AssetgenError, InputError
 from assetgen.files import refuse_to_overwrite, write_atomically
@@ -37,13 +44,8 @@ class _Command(click.Command):
 
 @click.command("deps", cls=_Command)
 @click.argument("targets", nargs=-1, metavar="[SET|NAME|PATH]...")
-@click.option(
-    "--op-dependency",
-    "--op_dependency",
-    "dependency_file",
-    type=PATH,
-    metavar="FILE",
-    help="The YAML of PyTorch's code analyzer.  [default: trace the targets' cases on this machine]",
+@dependency_option(
+    "The YAML of PyTorch's code analyzer.  [default: trace the targets' cases on this machine]"
 )
 @click.option("--format", "form", type=click.Choice(list(_FORMATS)), default="bazel", show_default=True)
 @click.option(*_BASE_OPS, "base", multiple=True, metavar="OP...", help="Gather these under __BASE__.")

@@ -6,7 +6,14 @@ from typing import Any
 
 import click
 
-from assetgen.cli.options import PATH, input_option, json_option, timeout_option, workspace_option
+from assetgen.cli.options import (
+    PATH,
+    input_option,
+    json_option,
+    kind_option,
+    timeout_option,
+    workspace_option,
+)
 from assetgen.cli.output import print_json, say, warn, working
 from assetgen.errors import InputError
 from assetgen.files import write_atomically
@@ -23,13 +30,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 @click.command("ir")
 @click.argument("targets", nargs=-1, metavar="[SET|NAME|PATH]...")
-@click.option(
-    "--kind",
-    type=click.Choice(Kind, case_sensitive=False),
-    default="bytecode",
-    show_default=True,
-    help="The bytecode's graph needs no torch; the others are TorchScript's own.",
-)
+@kind_option("The bytecode's graph needs no torch; the others are TorchScript's own.")
 @click.option("--case", "cases", multiple=True, metavar="GLOB", help="Show these cases. Repeatable.")
 @click.option("--method", "methods", multiple=True, metavar="GLOB", help="Show these methods. Repeatable.")
 @click.option("--raw", is_flag=True, help="Show the bytecode's instructions.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from assetgen.cli.options import PATH, json_option, workspace_option
+from assetgen.cli.options import PATH, dependency_option, json_option, workspace_option
 from assetgen.cli.output import print_json, say
 from assetgen.files import refuse_to_overwrite, write_atomically
 from assetgen.graphs.operator_list import to_plain_yaml, to_selective_yaml
@@ -19,14 +19,7 @@ _FORMATS = {"list": to_plain_yaml, "selective": to_selective_yaml}
 
 @click.command("oplist")
 @click.argument("targets", nargs=-1, metavar="[SET|NAME|PATH]...")
-@click.option(
-    "--op-dependency",
-    "--op_dependency",
-    "dependency_file",
-    type=PATH,
-    metavar="FILE",
-    help="Add what the root operators depend on, by this YAML of PyTorch's code analyzer.",
-)
+@dependency_option("Add what the root operators depend on, by this YAML of PyTorch's code analyzer.")
 @click.option(
     "--format",
     "form",

@@ -10,12 +10,11 @@ from torch.jit.mobile import _load_for_lite_interpreter
 
 from assetgen.compatibility.messages import Compare, Compared, Failed, NotCompared
 from assetgen.ptl.formats import FullTorchScriptError
-from assetgen.ptl.model import Model
+from assetgen.ptl.model import BUNDLED_INPUTS, Model
 from assetgen.text import first_line
 
 # Relative to an output's largest value, since a fixed tolerance would pass any model with tiny outputs.
 _TOLERANCE = 1e-4
-_BUNDLED_INPUTS = "get_all_bundled_inputs"
 
 
 class _DifferenceError(Exception):
@@ -75,10 +74,10 @@ def _inputs(request: Compare, original: Any) -> tuple[str, Sequence[Sequence[Any
     if request.inputs:
         return "given", [_given(request)]
     fixed = Model(request.fixed)
-    if fixed.method(_BUNDLED_INPUTS):
+    if fixed.method(BUNDLED_INPUTS):
         is_full = isinstance(original, torch.jit.ScriptModule)
-        return "bundled", getattr(original, _BUNDLED_INPUTS)() if is_full else original.run_method(
-            _BUNDLED_INPUTS
+        return "bundled", getattr(original, BUNDLED_INPUTS)() if is_full else original.run_method(
+            BUNDLED_INPUTS
         )
     forward = fixed.method("forward")
     return "none", [()] if forward and forward.signature and not forward.signature.required else []

@@ -15,6 +15,7 @@ from assetgen.devices.protocol import Call
 from assetgen.devices.runners.lite_runner import read_tensor
 from assetgen.graphs.host import DISPATCHES, Declined, NoAnswerError, Request
 from assetgen.graphs.listing import Kind
+from assetgen.ptl.model import BUNDLED_INPUTS
 
 _C: Any = torch._C  # its stubs leave out most of what is used here
 
@@ -74,7 +75,7 @@ def _arguments(call: Call, run_method: Callable[[str], Any]) -> list[Any]:
     if call.arguments_method:
         return list(run_method(call.arguments_method))
     if call.bundled:
-        return list(run_method("get_all_bundled_inputs")[0])
+        return list(run_method(BUNDLED_INPUTS)[0])
     return [read_tensor(str(file.path), file.dtype, *map(str, file.shape)) for file in call.tensors]
 
 
