@@ -1,6 +1,7 @@
 """Runs the interface in this terminal."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ _SWITCH_SECONDS = 0.0005
 def launch(options: Options) -> int:
     """The exit status."""
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.freeze()  # the collector need not walk the imported modules while a key waits
     app = AssetgenApp(options)
 
     def hang_up(*_: object) -> None:

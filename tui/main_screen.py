@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
 from textual.screen import Screen
-from textual.widgets import Footer, Label, Tab, Tabs
+from textual.widgets import Label, Tab, Tabs
 
 from assetgen.text import counted
 from assetgen.tui.content import QUIET, cell
@@ -19,6 +19,7 @@ from assetgen.tui.palette import Command, Commands
 from assetgen.tui.panes.assets.pane import AssetsPane
 from assetgen.tui.panes.pane import Pane, ShowGraph
 from assetgen.tui.widgets.job_bar import JobBar
+from assetgen.tui.widgets.key_bar import KeyBar
 from assetgen.tui.widgets.lines import Lines
 from assetgen.tui.widgets.search import SearchBar
 from assetgen.tui.workbench import Workbench
@@ -76,9 +77,8 @@ class MainScreen(Screen[None]):
             tabs.can_focus = False
             yield tabs
         yield Container(self._assets, id="panes")
-        yield SearchBar()
-        yield self._status
-        yield Footer(compact=True)
+        yield Container(self._status, SearchBar(), id="status")
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.set_focus(self._assets.main)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,8 @@ if TYPE_CHECKING:  # the operations are imported by the jobs, after the first sc
     from assetgen.coverage.production import ProductionList
     from assetgen.operations.examination import Examination
     from assetgen.operations.overview import AssetRow, ModelFile, Overview
+
+_REDRAW_SECONDS = 0.5  # redrawing for each file would keep the keys waiting
 
 
 class Workbench:
@@ -93,6 +96,8 @@ class Workbench:
         self._on_change()
 
     def _examine(self, files: list[ModelFile]) -> None:
+        shown_at = 0.0
+
         def examine(job: Job) -> None:
             from assetgen.operations.apart import apart
             from assetgen.operations.examination import examine_files
@@ -102,8 +107,13 @@ class Workbench:
                     job.report(examination, len(files))
 
         def keep(examinations: list[Examination]) -> None:
+            nonlocal shown_at
             self.examinations.update({each.file: each for each in examinations})
-            self._on_change()
+            if time.monotonic() - shown_at > _REDRAW_SECONDS or examinations[-1].file == files[-1]:
+                shown_at = time.monotonic()
+                self._on_change()
 
         if files:
-            self.jobs.start("examine", "Checking files", examine, on_items=keep)
+            self.jobs.start(
+                "examine", "Checking files", examine, on_items=keep, on_stopped=lambda _: self._on_change()
+            )

@@ -164,5 +164,6 @@ def _results(asset: AssetRow, history: History) -> dict[str, Tally | None]:
         device: Tally.of(result for each in latest for result in each.get(device, {}).values())
         for device in set().union(*latest)
     }
-    earlier = history.devices_by_asset.get(asset.name, set())
+    # Anyone else's file only shares the name of what ran.
+    earlier = history.devices_by_asset.get(asset.name, set()) if asset.stored else set()
     return {device: current.get(device) for device in sorted({*current, *earlier})}

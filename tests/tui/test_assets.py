@@ -68,7 +68,8 @@ async def test_every_tab_has_help_and_fits_a_small_terminal_in_both_themes(tui, 
             await user.press("question_mark")
             await user.sees(f"Help: {tab.capitalize()}")
             await user.press("escape")
-        await user.press("q")
+        await user.pilot.click("KeyBar", offset=(user.screen.splitlines()[-1].index("Quit"), 0))
+        await user.until(lambda: user.app.return_code is not None)
         assert user.app.return_code == 0
 
 

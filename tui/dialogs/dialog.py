@@ -6,9 +6,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Footer
 
 from assetgen.tui.content import cell
+from assetgen.tui.widgets.key_bar import KeyBar
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ class Dialog(ModalScreen[T | None]):
         with Vertical(id="frame") as frame:
             frame.border_title = cell(self._heading)
             yield from self.compose_body()
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError

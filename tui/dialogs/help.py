@@ -20,7 +20,7 @@ _EVERYWHERE = {
 
 
 class Help(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "leave", "Close", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q", "dismiss", "Close", show=False)]
 
     def __init__(self, tab: str, about: str, own: Sequence[Binding], common: Sequence[Binding]) -> None:
         super().__init__(f"Help: {tab}")

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class Confirm(Dialog[bool]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree", "Yes"), Binding("n", "leave", "No")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree", "Yes"), Binding("n", "refuse", "No")]
 
     def __init__(self, heading: str, question: str) -> None:
         super().__init__(heading)
@@ -30,6 +30,9 @@ class Confirm(Dialog[bool]):
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.answer(True if event.button.id == "yes" else None)
+
+    def action_refuse(self) -> None:
+        self.answer(None)
 
     def action_agree(self) -> None:
         self.answer(True)

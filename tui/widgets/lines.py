@@ -78,14 +78,23 @@ class Lines(ScrollView, can_focus=True):
         return max(self.size.width - self.styles.scrollbar_size_vertical - 1, 10)
 
     def set_title(self, title: str) -> None:
-        self.border_title = cell(title)
+        if self.border_title != (content := cell(title)).markup:
+            self.border_title = content
+
+    def set_status(self, status: str) -> None:
+        """Shown on the lower border."""
+        if (self.border_subtitle or "") != (content := cell(status)).markup:
+            self.border_subtitle = content if status else None
 
     def set_placeholder(self, words: str) -> None:
         """What to say while there are no lines."""
-        self._placeholder = words
-        self.refresh()
+        if words != self._placeholder:
+            self._placeholder = words
+            self.refresh()
 
     def resize_content(self, count: int, width: int) -> None:
+        if count == self.count == 0:
+            return
         self.count = count
         self.virtual_size = Size(width + 1 if count else 0, count + self.HEADER_HEIGHT)
         self.redraw()
@@ -95,10 +104,11 @@ class Lines(ScrollView, can_focus=True):
         self.refresh()
 
     def move_to(self, index: int, *, centre: bool = False) -> None:
-        self.cursor = max(0, min(index, self.count - 1))
+        previous, self.cursor = self.cursor, max(0, min(index, self.count - 1))
         self._reveal(centre)
         self.call_after_refresh(self._reveal, centre)  # new lines can be scrolled only once laid out
-        self.refresh()
+        for line in (previous, self.cursor):
+            self.refresh_line(line + self.HEADER_HEIGHT)
         self.post_message(self.Moved(self))
 
     def render_line(self, y: int) -> Strip:

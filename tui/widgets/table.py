@@ -149,4 +149,4 @@ class Table(Lines, Generic[T]):
         super().set_placeholder(
             "Nothing matches. Escape clears the search." if is_filtered else self._empty_text
         )
-        self.border_subtitle = cell(f"/{self.search_text}") if self.search_text else None
+        self.set_status(f"/{self.search_text}" if self.search_text else "")

@@ -27,7 +27,10 @@ def of_group(assets: Sequence[AssetRow], examinations: Sequence[Examination]) ->
     if examinations:
         cases = sum(len(each.description.cases) for each in examinations if each.description)
         operators = {operator for each in examinations for operator in each.calls}
-        yield "content", f"{counted(cases, 'case')} and {counted(len(operators), 'operator')}"
+        yield (
+            "content",
+            (f"{counted(cases, 'case')} and " if cases else "") + counted(len(operators), "operator"),
+        )
         yield "check", marks.verdict(list(examinations))
     for device in sorted({device for asset in assets for device in asset.results}):
         if tallies := [each for asset in assets if (each := asset.results.get(device))]:

@@ -83,9 +83,7 @@ class Listing(Lines):
         super().move_to(index, centre=centre)
         passed = bisect_left(self._matches, self.cursor + 1)
         status = f"/{self.search_text} {passed:,} of {len(self._matches):,}  " if self.search_text else ""
-        self.border_subtitle = (
-            cell(f"{status}line {self.cursor + 1:,}/{self.count:,}") if self.count else None
-        )
+        self.set_status(f"{status}line {self.cursor + 1:,}/{self.count:,}" if self.count else "")
 
     def draw(self, index: int) -> Content:
         line = self.page.lines[index]

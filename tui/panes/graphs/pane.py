@@ -38,7 +38,7 @@ class GraphsPane(Pane):
         Binding("v", "view", "Kind", False, tooltip="Choose the kind of graph"),
         Binding("m", "methods", "Methods", False, tooltip="Switch between the cases and all methods"),
         Binding("c", "compare", "Compare", False, tooltip="Show the differences from another revision"),
-        Binding("right_square_bracket", "step(1)", "Next", tooltip="Show the next case or method"),
+        Binding("right_square_bracket", "step(1)", "Next case", tooltip="Show the next case or method"),
         Binding("left_square_bracket", "step(-1)", "Previous", False, tooltip="Show the previous one"),
         Binding("n", "match(1)", "Next match", False, tooltip="Go to the next match of the search"),
         Binding("N", "match(-1)", "Previous match", False, tooltip="Go to the previous match"),
