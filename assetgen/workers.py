@@ -34,6 +34,7 @@ _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",  # the order of a sum must not depend on the number of cores
     "MKL_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "USERNAME": str(os.getuid()),  # torch's last resort for a name, which a container's user may lack
 }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from assetgen.workers import start_worker
 from support.commands import EXECUTABLE
 from support.processes import is_alive, wait_until
 
@@ -24,6 +25,12 @@ HANGING_MODULE = """
 import os, pathlib, time
 pathlib.Path("pid").write_text(f"{os.getpid()}\\n")
 time.sleep(600)
+"""
+NAMELESS_MODULE = """
+import getpass, pwd
+pwd.getpwuid = {}.__getitem__
+def serve(connection):
+    connection.send(getpass.getuser())  # as importing torchvision does
 """
 IMPORTS = "from assetgen.processes import run_tool, scratch_folder; from assetgen.workers import start_worker"
 
@@ -61,3 +68,13 @@ def test_a_full_temporary_folder_is_not_blamed_on_a_case(samples):
     assert (finished.returncode, finished.stdout) == (2, "")
     assert "No space left on device; free some, or set TMPDIR" in finished.stderr
     assert not Path(".assetgen").exists()
+
+
+def test_a_worker_has_a_user_name_where_passwd_has_none(monkeypatch, tmp_path):
+    Path("nameless.py").write_text(NAMELESS_MODULE)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+
+    with start_worker("nameless:serve") as worker:
+        assert worker.receive() == str(os.getuid())
