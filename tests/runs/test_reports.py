@@ -113,7 +113,7 @@ def test_a_closed_pipe_loses_no_file(faulty, tmp_path):
         os.close(writer)
         errors = process.communicate()[1]
 
-    assert process.returncode == 1
+    assert process.returncode == 141
     assert "Traceback" not in errors
     assert ElementTree.parse("report.xml").getroot().get("failures") == "1"
     assert len(records(tmp_path)) == len(list(tmp_path.glob("repros/*"))) == 1
