@@ -58,19 +58,27 @@ class Expected(Outputs):
                 mismatches.append(f"tensor {index}: {mismatch}")
         return Comparison(mismatches[0] if mismatches else None, max(errors, default=None))
 
-    def compare_stored(self, other: "Expected") -> str | None:
+    def compare_stored(self, other: "Expected", least_tolerance: float = 0) -> str | None:
         """How another build's expectation differs. Neither holds the values of a random tensor."""
-        rules = [rule if rule.keys() == TOLERANCE_KEYS else {} for rule in self.rules]
+        rules = [
+            {key: max(rule[key], least_tolerance) for key in rule if rule.keys() == TOLERANCE_KEYS}
+            for rule in self.rules
+        ]
         return Expected(self.facts, self.tensors, rules).compare(other).mismatch
 
 
-def _compare_values(rule: Rule, wanted: Array, found: Array) -> tuple[str | None, float]:
+def misses(rule: Rule, wanted: Array, found: Array) -> tuple[Array, Array]:
+    """Which values are out of tolerance, and the absolute error of each."""
     with np.errstate(invalid="ignore", over="ignore"):
         if wanted.dtype.kind == "f":
             wrong = ~np.isclose(found, wanted, rule["rtol"], rule["atol"], equal_nan=True)
         else:
             wrong = found != wanted
-        errors = np.abs(found.astype(np.float64) - wanted)
+        return wrong, np.abs(found.astype(np.float64) - wanted)
+
+
+def _compare_values(rule: Rule, wanted: Array, found: Array) -> tuple[str | None, float]:
+    wrong, errors = misses(rule, wanted, found)
     worst_error = float(np.max(errors, where=np.isfinite(errors), initial=0.0))
     if not wrong.any():
         return None, worst_error

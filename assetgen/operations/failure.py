@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-import numpy as np
-
-from assetgen.asset.expected import DISTRIBUTION_KEYS, TOLERANCE_KEYS, Array, Outputs, Rule
+from assetgen.arrays import Array, np
+from assetgen.asset.expected import DISTRIBUTION_KEYS, TOLERANCE_KEYS, Outputs, Rule, misses
 from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Raised, Reply, Returned
 from assetgen.runs.plan import reopen_model
@@ -67,12 +66,8 @@ def _contrast_tensor(name: str, rule: Rule, wanted: Array, returned: Sequence[Ar
         return
     wrong, errors = np.ones(wanted.shape, bool), np.zeros(wanted.shape)
     if found is not None:
-        with np.errstate(invalid="ignore", over="ignore"):
-            if wanted.dtype.kind == "f":
-                wrong = ~np.isclose(found, wanted, rule["rtol"], rule["atol"], equal_nan=True)
-            else:
-                wrong = found != wanted
-            errors = np.nan_to_num(np.abs(found.astype(np.float64) - wanted), nan=np.inf)
+        wrong, errors = misses(rule, wanted, found)
+        errors = np.nan_to_num(errors, nan=np.inf)
     for flat in np.argsort(-np.where(wrong, errors, -1.0), axis=None, kind="stable")[:VALUES_SHOWN]:
         at = np.unravel_index(flat, wanted.shape)
         got = _NOTHING if found is None else str(found[at])

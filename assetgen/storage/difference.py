@@ -1,7 +1,7 @@
 """What changed between two files of an asset, leaving out what a comment or another CPU changes."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assetgen.asset.file import AssetFile
 from assetgen.ptl.model import Model
@@ -57,7 +57,9 @@ def _case_changes(old: CaseContents, new: CaseContents, likeness: Likeness) -> I
     if old.declaration != new.declaration:
         yield "declaration"
     if old.expected and new.expected:
-        if mismatch := old.expected.compare_stored(new.expected):
+        # Noise in the inputs reaches the outputs, even those that a device must match exactly.
+        is_same_data = replace(likeness, noise=0).holds((old.inputs, old.weights), (new.inputs, new.weights))
+        if mismatch := old.expected.compare_stored(new.expected, 0 if is_same_data else likeness.noise):
             yield f"expected values ({mismatch})"
         elif not likeness.holds(old.expected.rules, new.expected.rules):
             yield "tolerance"

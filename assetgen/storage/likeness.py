@@ -11,7 +11,7 @@ from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage
 from assetgen.ptl.model import Model
 
 # Seeded random numbers, and all that is calibrated on them, differ in their last bits between CPU types.
-_RELATIVE_NOISE = 1e-4
+RELATIVE_NOISE = 1e-4
 _FLOAT_PARTS = {"float16": "<f2", "float32": "<f4", "float64": "<f8", "complex64": "<f4", "complex128": "<f8"}
 _QUANTIZED = {"qint8": "i1", "quint8": "u1"}
 _MANGLING = re.compile(r"___torch_mangle_\d+\.")  # counts the classes compiled before this one
@@ -21,6 +21,7 @@ _MANGLING = re.compile(r"___torch_mangle_\d+\.")  # counts the classes compiled 
 class Likeness:
     old: Model
     new: Model
+    noise: float = RELATIVE_NOISE
 
     def holds(self, old: Any, new: Any, folder: str = "data") -> bool:
         """`folder` is where the values' tensors are stored."""
@@ -41,16 +42,16 @@ class Likeness:
             return False
         match old:
             case float():
-                return math.isclose(old, new, rel_tol=_RELATIVE_NOISE) or (
-                    math.isnan(old) and math.isnan(new)
-                )
+                return math.isclose(old, new, rel_tol=self.noise) or (math.isnan(old) and math.isnan(new))
             case str() | Global():
                 return _MANGLING.sub("", str(old)) == _MANGLING.sub("", str(new))
             case int() | complex() | bytes():
                 return bool(old == new)
             case Storage():
                 old_bytes, new_bytes = _bytes(self.old, old, folder), _bytes(self.new, new, folder)
-                return old.kind == new.kind and _is_same_storage(old.kind.name, old_bytes, new_bytes)
+                return old.kind == new.kind and (
+                    old_bytes == new_bytes or _are_close(old.kind.name, old_bytes, new_bytes, self.noise)
+                )
         return True
 
 
@@ -75,9 +76,9 @@ def _bytes(model: Model, storage: Storage, folder: str) -> bytes:
     return next((model.records[name] for name in names if name in model.records), b"")
 
 
-def _is_same_storage(kind: str, old: bytes, new: bytes) -> bool:
-    if old == new or len(old) != len(new) or kind not in BY_STORAGE or len(old) % BY_STORAGE[kind].item_bytes:
-        return old == new
+def _are_close(kind: str, old: bytes, new: bytes, noise: float) -> bool:
+    if not noise or len(old) != len(new) or kind not in BY_STORAGE or len(old) % BY_STORAGE[kind].item_bytes:
+        return False
     dtype = BY_STORAGE[kind].name
     if dtype in _QUANTIZED:  # noise can tip a value into the next step
         old_steps, new_steps = (np.frombuffer(data, _QUANTIZED[dtype]).astype(int) for data in (old, new))
@@ -86,4 +87,4 @@ def _is_same_storage(kind: str, old: bytes, new: bytes) -> bool:
         return False
     old_values, new_values = (np.frombuffer(data, _FLOAT_PARTS[dtype]) for data in (old, new))
     typical = float(np.median(np.abs(np.nan_to_num(old_values, posinf=0, neginf=0))))
-    return np.allclose(new_values, old_values, _RELATIVE_NOISE, _RELATIVE_NOISE * typical, equal_nan=True)
+    return np.allclose(new_values, old_values, noise, noise * typical, equal_nan=True)

@@ -112,9 +112,8 @@ class Store:
         twins = (other.history_file for other in self._all() if other.sha256 == revision.sha256)
         revision.history_file = next(filter(None, twins), f"{name}@{revision.number}.ptl")
         if not holds(file := self.workspace.history / revision.history_file, revision):
-            if (
-                file.is_file()
-            ):  # a lost or merged manifest has forgotten it; `verify` lists the copy as a stray
+            # A lost or merged manifest may have forgotten it. `verify` lists the copy as a stray.
+            if file.is_file():
                 found = read_bytes(file)
                 self._writes[file.with_name(f"{name}-{hashlib.sha256(found).hexdigest()[:12]}.ptl")] = found
             self._writes[file] = data

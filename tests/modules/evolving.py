@@ -42,6 +42,12 @@ declare(other_weights, bias=2.0)
 looser = Asset("looser")
 declare(looser, check=Tolerance(atol=0.01))
 
+exact = Asset("exact")
+declare(exact, check=Tolerance())
+
+exact_on_other_cpu = Asset("exact_on_other_cpu")
+declare(exact_on_other_cpu, inputs=1 + 2e-7, check=Tolerance())
+
 other_cases = Asset("other_cases")
 other_cases.table({"aten::cos": lambda x: x.cos()}, inputs=ramp())
 other_cases.table({"aten::exp": lambda x: x.exp()}, inputs=ramp())

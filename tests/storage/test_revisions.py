@@ -55,9 +55,17 @@ def test_the_manifest_describes_a_revision(regenerate, drafts):
     assert (ANDROID.read_bytes(), IOS.read_bytes(), history()) == (drafts["original"], drafts["original"], {})
 
 
-@pytest.mark.parametrize("draft", ["original", "commented", "other_cpu"])
-def test_what_means_the_same_makes_no_revision(regenerate, draft, monkeypatch):
-    regenerate("original")
+@pytest.mark.parametrize(
+    ("first", "draft"),
+    [
+        ("original", "original"),
+        ("original", "commented"),
+        ("original", "other_cpu"),
+        ("exact", "exact_on_other_cpu"),
+    ],
+)
+def test_what_means_the_same_makes_no_revision(regenerate, first, draft, monkeypatch):
+    regenerate(first)
     before = snapshot()
 
     assert regenerate(draft).json["assets"][0]["state"] == "unchanged"
