@@ -99,6 +99,18 @@ def _serve(function: str, descriptor: int) -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     try:
+        _require_a_numpy_that_fits()
         getattr(module, name)(connection)
     except AssetgenError as error:
         connection.send(error)
+
+
+def _require_a_numpy_that_fits() -> None:
+    """pip installs NumPy 2 beside torch 2.1 and 2.2, which cannot use it."""
+    if torch := sys.modules.get("torch"):
+        try:
+            torch.empty(0).numpy()
+        except RuntimeError as error:
+            raise UnavailableError(
+                f"torch {torch.__version__} cannot use the installed NumPy; run `pip install 'numpy<2'`."
+            ) from error

@@ -9,7 +9,7 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Optional
 
 import torch
 import torch.nn.functional as F
@@ -23,10 +23,11 @@ from assetgen.ptl.inert import Call, Global
 _DEVICE = Global("torch", "device")
 
 Bounds = tuple[float | None, float | None]
-ConvolutionState = tuple[
-    Tensor, Tensor | None, list[int], list[int], list[int], int, float | None, float | None
-]
-LinearState = tuple[Tensor, Tensor | None]
+# The TorchScript of torch 2.1 does not know `| None`.
+_Bias = Optional[Tensor]  # noqa: UP045
+_Bound = Optional[float]  # noqa: UP045
+ConvolutionState = tuple[Tensor, _Bias, list[int], list[int], list[int], int, _Bound, _Bound]
+LinearState = tuple[Tensor, _Bias]
 
 
 class PackedConv2d(nn.Module):
