@@ -1,5 +1,7 @@
 """Lists, dicts and tuples. A case that changes an input has that input compared too."""
 
+from collections import OrderedDict
+
 import torch
 from torch import Tensor
 
@@ -212,6 +214,14 @@ def histogram_in_a_dict(labels: list[int]) -> dict[int, int]:
 @asset.case("aten::_set_item.str", inputs=lambda: [[("cat", 0.5), ("ant", -1.25)]])
 def dict_from_pairs(pairs: list[tuple[str, float]]) -> dict[str, float]:
     return dict(pairs)
+
+
+@asset.case("aten::dict", inputs=lambda: [torch.randn(2, 3)])
+def named_outputs(x: Tensor) -> dict[str, Tensor]:
+    """How torchvision's segmentation models return their results."""
+    outputs = OrderedDict()
+    outputs["out"] = x + 1
+    return outputs
 
 
 @asset.case("prim::min.self_int", inputs=lambda: [["cat", "ant", "dog"], [0.5, -1.25]])
