@@ -28,7 +28,7 @@ lint: $(INSTALLED)
 	ln -s "$(CURDIR)"/assetgen/* "$(CURDIR)"/devices "$(CURDIR)"/ops_modules "$(CURDIR)"/tui $(TREE)/assetgen
 	ln -s "$(CURDIR)"/benchmarks "$(CURDIR)"/tools $(TREE)
 	cd $(TREE) && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy *
-	cd $(TREE) && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd $(TREE) && ../../$(BIN)/lint-imports --no-cache --no-logo ../../pyproject.toml
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .

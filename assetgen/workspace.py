@@ -8,6 +8,7 @@ from assetgen.asset.description import PLATFORMS
 from assetgen.files import read_bytes, write_atomically
 
 TEMPORARY_SUFFIX = "_temp"
+_LOCAL = ".assetgen"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,12 @@ class Workspace:
 
     @property
     def runs(self) -> Path:
-        return self.root / ".assetgen" / "runs"
+        return self.root / _LOCAL / "runs"
+
+    def local_folder(self, name: str) -> Path:
+        """A place to write what stays on this machine, out of git."""
+        ignore_in_git(self.root / _LOCAL, "*")
+        return self.root / _LOCAL / name
 
     def folder(self, platform: str) -> Path:
         return self.assets / platform

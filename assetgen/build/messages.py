@@ -75,7 +75,3 @@ class Built:
     case_count: int = 0
     failures: tuple[Failure, ...] = ()
     dependencies: tuple[str, ...] = field(default=(), repr=False)  # the files that the worker read
-
-    @property
-    def data(self) -> bytes | None:
-        return self.content.read() if self.content else None

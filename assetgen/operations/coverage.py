@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timezone
 from operator import itemgetter
 from pathlib import Path
 from typing import TypedDict
@@ -15,7 +14,7 @@ from assetgen.devices.registry import ALL as ALL_DEVICES
 from assetgen.errors import InputError
 from assetgen.memo import remembered
 from assetgen.operations.selection import select_files
-from assetgen.runs.record import load_run
+from assetgen.runs.record import load_run, read_records
 from assetgen.runs.results import Outcome
 from assetgen.workspace import Workspace
 
@@ -68,15 +67,10 @@ def survey_coverage(
 
 
 def _latest_passes(workspace: Workspace) -> tuple[Passes, list[str]]:
-    """Every device that has a result is a key. There is a warning for each record that cannot be used."""
-    runs, warnings = [], []
-    for file in sorted(workspace.runs.glob("[!.]*.json")):
-        try:
-            runs.append(_read_verdicts(file))
-        except InputError as error:
-            warnings.append(f"{error} Its results are left out.")
+    """Every device that has a result is a key."""
+    runs, warnings = read_records(workspace, _read_verdicts)
     latest: dict[str, dict[str, dict[str, bool]]] = {}
-    for run in sorted(runs, key=itemgetter("started")):
+    for run in sorted(runs.values(), key=itemgetter("started")):
         for device, files in run["passed"].items():
             for sha256, cases in files.items():
                 latest.setdefault(device, {}).setdefault(sha256, {}).update(cases)
@@ -89,8 +83,7 @@ def _latest_passes(workspace: Workspace) -> tuple[Passes, list[str]]:
 @remembered
 def _read_verdicts(file: Path) -> _Verdicts:
     run = load_run(file)
-    started = run.started.replace(tzinfo=run.started.tzinfo or timezone.utc)  # it may have lost its zone
-    verdicts = _Verdicts(started=started.timestamp(), passed={})
+    verdicts = _Verdicts(started=run.started.timestamp(), passed={})
     for result in run.results:
         cases = verdicts["passed"].setdefault(result.device, {}).setdefault(result.sha256, {})
         cases[result.case] = result.outcome is Outcome.PASSED

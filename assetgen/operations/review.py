@@ -1,7 +1,6 @@
 """Changes to the stored assets in full: one that waits to be confirmed, or one in the history."""
 
 import contextlib
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from assetgen.operations.generation_plan import GenerationPlan, plan_generation
 from assetgen.operations.ir import Query, compare
 from assetgen.operations.selection import select_one_file
 from assetgen.operations.storage import diff_files
+from assetgen.processes import scratch_folder
 from assetgen.storage.difference import Difference
 from assetgen.workspace import Workspace
 
@@ -50,11 +50,11 @@ def propose(
     plan = plan_generation(names, find_assets(modules), workspace, production_file=production_file)
     builds = build_assets(plan, on_built=on_built)
     preview, graphs = publish(plan, builds, dry_run=True), {}
-    with tempfile.TemporaryDirectory(prefix="assetgen-review-") as folder:
+    with scratch_folder("review") as folder:
         for asset in preview.assets:
             pause()
-            if asset.update and asset.update.previous and (data := builds[asset.name].data):
-                (new := Path(folder, f"{asset.name}.ptl")).write_bytes(data)
+            if asset.update and asset.update.previous and (content := builds[asset.name].content):
+                (new := folder / f"{asset.name}.ptl").write_bytes(content.read())
                 with contextlib.suppress(InputError):  # the update says that the old bytes are not here
                     old = revision_file(workspace, asset.name, asset.update.previous.number)
                     graphs[asset.name] = compare(old, new, Query()).differences

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import datetime
 from pathlib import Path
 
-from assetgen.errors import InputError
-from assetgen.runs.record import load_run
+from assetgen.runs.record import load_run, read_records
 from assetgen.runs.results import Outcome, Result, tally
 from assetgen.workspace import Workspace
 
@@ -54,17 +53,11 @@ class History:
 
 
 def read_history(workspace: Workspace) -> History:
-    history, runs = History(), []
-    for record in sorted(workspace.runs.glob("[!.]*.json")):
-        try:
-            run = load_run(record)
-        except InputError as error:
-            history.warnings.append(f"{error} Its results are left out.")
-        else:
-            runs.append((run.started.replace(tzinfo=run.started.tzinfo or timezone.utc), record, run))
-    for started, record, run in sorted(runs, key=lambda each: each[:2]):
+    runs, warnings = read_records(workspace, load_run)
+    history = History(warnings=warnings)
+    for record, run in sorted(runs.items(), key=lambda each: each[1].started):
         devices = tuple(dict.fromkeys(result.device for result in run.results))
-        history.runs.insert(0, PastRun(record, started, devices, Tally.of(run.results)))
+        history.runs.insert(0, PastRun(record, run.started, devices, Tally.of(run.results)))
         for result in run.results:
             history.latest.setdefault(result.sha256, {}).setdefault(result.device, {})[result.case] = result
             history.devices_by_asset.setdefault(result.asset, set()).add(result.device)

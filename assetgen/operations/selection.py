@@ -1,6 +1,6 @@
 """From what a user typed (paths, asset names, set names or nothing) to model files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from assetgen.errors import InputError, did_you_mean
@@ -16,7 +16,12 @@ def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
         with exclusively(workspace.assets):
             pass  # taking the lock finishes a change that was cut short, or waits for one under way
     if targets:
-        return _distinct(file for target in targets for file in _resolve(target, workspace))
+        named: dict[str, list[Path]] = {}
+        for set_name, asset_set in SETS.items():
+            for file in workspace.files(asset_set):
+                named.setdefault(set_name, []).append(file)
+                named.setdefault(file.stem, []).append(file)
+        return _distinct(file for target in targets for file in _resolve(target, named, workspace))
     files = _workspace_files(workspace, temporary=False) or _workspace_files(workspace, temporary=True)
     if not files:
         raise InputError(
@@ -36,12 +41,10 @@ def _workspace_files(workspace: Workspace, *, temporary: bool) -> list[Path]:
     return [file for each in SETS.values() if each.temporary == temporary for file in workspace.files(each)]
 
 
-def _resolve(target: str, workspace: Workspace) -> list[Path]:
+def _resolve(target: str, named: Mapping[str, list[Path]], workspace: Workspace) -> list[Path]:
     # A name wins over a path, which can always be written ./NAME: app projects have an `android` folder.
-    in_set = workspace.files(SETS[target]) if target in SETS else []
-    known = [file for each in SETS.values() for file in workspace.files(each)]
-    if named := in_set or [file for file in known if file.stem == target]:
-        return named
+    if target in named:
+        return named[target]
     path = Path(target)
     if target and path.is_dir():
         return model_files_in(path)
@@ -55,7 +58,7 @@ def _resolve(target: str, workspace: Workspace) -> list[Path]:
         raise InputError(f"Cannot read {path}: there is no such file or folder.")
     if target in load_manifest(workspace.assets / FILE_NAME):
         return _revision_files(f"{target}@current", workspace)  # or learn why it has no file
-    advice = did_you_mean(target, {file.stem for file in known}) or " Generate it first, or give a path."
+    advice = did_you_mean(target, named) or " Generate it first, or give a path."
     raise InputError(f"There is no file or generated asset named {target!r}.{advice}")
 
 

@@ -76,6 +76,13 @@ def next_reply(runner: Runner, timeout: float) -> Reply:
         return Died("broke the protocol", f"{error}\n{runner.log()}")
 
 
+def _log_after(reply: Reply, runner: Runner) -> str:
+    log = runner.log()
+    if log and not isinstance(reply, Died | TimedOut):
+        return f"[The runner went on after this case, so some of this may be from later ones.]\n{log}"
+    return log
+
+
 def _while_connected(reply: Reply) -> Reply:
     if isinstance(reply, Disconnected):
         raise TransportError(reply.reason)
@@ -107,7 +114,7 @@ class _Session:
                         reply = next_reply(runner, judge.timeout)
                     result = judge.result(plan, trial, reply, at_load=reply is loading)
                     if result.outcome.fails():
-                        result = replace(result, evidence=Evidence(reply, runner.log()))
+                        result = replace(result, evidence=Evidence(reply, _log_after(reply, runner)))
                     self._job[0] = replace(plan, trials=plan.trials[done:])
                     yield result
                     if reply is not loading and isinstance(reply, Died | TimedOut):

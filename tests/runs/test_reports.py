@@ -126,7 +126,7 @@ def test_records_hold_what_json_printed_and_sort_by_time(faulty, tmp_path):
 
     assert [to_document(load_run(record)) for record in records(tmp_path)] == printed
     assert [document["exit_status"] for document in printed] == [1, 0, 0]
-    assert (tmp_path / ".assetgen" / "runs" / ".gitignore").read_text() == "*\n"
+    assert (tmp_path / ".assetgen" / ".gitignore").read_text() == "*\n"
 
 
 def test_a_workspace_that_cannot_be_written_costs_only_the_record(faulty, tmp_path):

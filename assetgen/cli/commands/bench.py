@@ -26,7 +26,7 @@ from assetgen.devices.registry import open_devices
 from assetgen.errors import InputError, UnavailableError
 from assetgen.operations.bench import bench_files
 from assetgen.operations.selection import select_files
-from assetgen.text import counted, first_line
+from assetgen.text import counted, figure, first_line
 from assetgen.workspace import Workspace
 
 _HEADINGS = (
@@ -162,6 +162,4 @@ def _row(each: Measurement) -> list[str]:
 
 
 def _figure(value: float | None, scale: float) -> str:
-    if value is None:
-        return "-"
-    return f"{value * scale:,.0f}" if value * scale >= 100 else f"{value * scale:.3g}"
+    return "-" if value is None else figure(value * scale)

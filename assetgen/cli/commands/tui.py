@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from assetgen.cli.options import (
-    PATH,
+    dependency_option,
     device_option,
     input_option,
     modules_option,
@@ -26,13 +26,7 @@ from assetgen.workspace import Workspace
     metavar="NAME|FILE",
     help="The runtime to check against.  [default: the newest of each asset's phones]",
 )
-@click.option(
-    "--op-dependency",
-    "dependency_file",
-    type=PATH,
-    metavar="FILE",
-    help="The YAML of PyTorch's code analyzer.  [default: trace cases on this machine]",
-)
+@dependency_option("The YAML of PyTorch's code analyzer.  [default: trace cases on this machine]")
 @input_option
 @modules_option
 @workspace_option

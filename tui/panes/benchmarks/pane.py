@@ -17,7 +17,7 @@ from assetgen.devices.registry import open_devices
 from assetgen.files import write_atomically
 from assetgen.operations.bench import bench_files
 from assetgen.operations.overview import AssetRow
-from assetgen.text import counted
+from assetgen.text import counted, figure
 from assetgen.tui.content import BAD, NONE, WARN, cell, text
 from assetgen.tui.jobs import Job
 from assetgen.tui.panes.pane import Pane
@@ -107,10 +107,12 @@ class BenchmarksPane(Pane):
             self.notify("There are no times to save. Press b to measure some.")
             return
         measurements = list(self._measurements.values())
-        folder = self.options.workspace.runs.parent / "benchmarks"
+        workspace = self.options.workspace
 
         def write(job: Job) -> Path:
-            file = folder / f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S.%fZ}.json"
+            file = (
+                workspace.local_folder("benchmarks") / f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S.%fZ}.json"
+            )
             write_atomically(file, json.dumps(to_document(measurements, _SETTINGS), indent=1) + "\n")
             return file
 
@@ -126,9 +128,7 @@ def _identity(measurement: Measurement) -> tuple[str, str, str]:
 
 
 def _figure(value: float | None, scale: float) -> Content:
-    if value is None:
-        return NONE
-    return cell(f"{value * scale:,.0f}" if value * scale >= 100 else f"{value * scale:.3g}")
+    return NONE if value is None else cell(figure(value * scale))
 
 
 def _figures(title: str, read: Callable[[Measurement], float | None], scale: float) -> Column[Measurement]:

@@ -80,12 +80,14 @@ class FailureReport(Dialog[bool]):
         if not self._result.evidence:
             app.notify(_NO_EVIDENCE if self._result.outcome.fails() else "This case did not fail.")
             return
-        parent = options.workspace.runs.parent / "repro"
         self._workbench.jobs.start(
             f"repro {id(self._result)}",
             "Writing the repro folder",
             lambda job: write_repro(
-                self._result, parent, input_files=options.input_files, timeout=DEFAULT_TIMEOUT
+                self._result,
+                options.workspace.local_folder("repro"),
+                input_files=options.input_files,
+                timeout=DEFAULT_TIMEOUT,
             ),
             lambda folder: app.notify(f"Wrote {folder}", timeout=15),
         )
