@@ -81,6 +81,8 @@ class AssetgenApp(App[None]):
             self._deliveries.resume()
 
     def _deliver(self) -> None:
+        if not self.main.is_attached:  # the app is quitting
+            return
         self.jobs.deliver()
         self.main.show_status()
         if self._deliveries and not self.jobs:

@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
 from textual.screen import Screen
+from textual.widget import AwaitMount
 from textual.widgets import Label, Tab, Tabs
 
 from assetgen.text import counted
@@ -63,6 +64,8 @@ class MainScreen(Screen[None]):
         self.tab = TABS[0]
         self._assets = AssetsPane(workbench)
         self._panes: dict[str, Pane] = {self.tab: self._assets}
+        self._mountings: dict[str, AwaitMount] = {}
+        self._frame = Container(self._assets, id="panes")
         self._status = JobBar()
         self._is_preloading = False
 
@@ -76,7 +79,7 @@ class MainScreen(Screen[None]):
             tabs = Tabs(*(Tab(f"{n} {tab.capitalize()}", id=tab) for n, tab in enumerate(TABS, start=1)))
             tabs.can_focus = False
             yield tabs
-        yield Container(self._assets, id="panes")
+        yield self._frame
         yield Container(self._status, SearchBar(), id="status")
         yield KeyBar()
 
@@ -213,7 +216,11 @@ class MainScreen(Screen[None]):
         if tab not in self._panes:
             pane = self._panes[tab] = _pane_class(tab)(self.workbench)
             pane.display = False
-            await self.query_one("#panes").mount(pane)
+            # Unlike `mount`, it is no error once the app is quitting.
+            self._mountings[tab] = self._frame.mount_all([pane])
+        if tab in self._mountings:  # a key can ask for a pane that is still on its way
+            await self._mountings[tab]
+            self._mountings.pop(tab, None)
         return self._panes[tab]
 
     def _mount_panes(self, _: object = None) -> None:

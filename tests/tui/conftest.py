@@ -63,7 +63,14 @@ class User:
         for key in keys:
             # As a terminal does. `Pilot.press` also waits for an idle CPU, which background work denies it.
             self.app.simulate_key(key)
-            await self.pilot.pause(0.01)
+            await self._settle()
+
+    async def _settle(self):
+        """Until a frame changes nothing: a new panel is drawn once before it knows its size."""
+        before = None
+        while (now := self.screen.splitlines()[:-2]) != before and self.app.return_code is None:
+            before = now  # less the status line, which has a clock
+            await self.pilot.pause(0.02)
 
     async def type(self, text):
         await self.until(lambda: isinstance(self.app.focused, Input))
@@ -80,6 +87,7 @@ class User:
         while not condition():
             assert time.monotonic() < deadline, f"it never happened:\n{self.screen}\n{self.messages}"
             await self.pilot.pause(0.03)
+        await self._settle()
 
     async def sees(self, text):
         await self.until(lambda: text in self.screen)

@@ -93,6 +93,6 @@ def test_ending_during_a_run_leaves_no_process_or_file(faulty, tmp_path, ending,
             terminal.answer("Quit anyway?", "y")
         else:
             process.send_signal(ending)
-        assert terminal.wait_for_the_end(process) == status
+        assert terminal.wait_for_the_end(process) == status, terminal.read()[-3000:].decode(errors="replace")
     assert processes_using(scratch) == []
     assert list(scratch.iterdir()) == []
