@@ -18,7 +18,7 @@ smoke: $(INSTALLED)
 	$(SMOKE) coverage
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

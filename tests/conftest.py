@@ -1,9 +1,11 @@
+import gc
 import os
 import shutil
 import socket
 from pathlib import Path
 
 import pytest
+import torch
 from filelock import FileLock
 from hypothesis import settings
 
@@ -14,6 +16,11 @@ from support.commands import assetgen
 from support.damage import with_faults
 
 ANDROID_VARIABLES = ("ADB_", "ANDROID_", "ASSETGEN_ANDROID_", "ASSETGEN_EMULATOR_")
+
+# The tests fill the cores already, and torch's idle threads spin.
+os.environ["OMP_NUM_THREADS"] = "1"
+torch.set_num_threads(1)
+gc.set_threshold(100_000)  # as the command does
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

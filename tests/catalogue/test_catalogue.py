@@ -21,6 +21,7 @@ NOT_FOR_PYTHON = {"autograd_ops", "mobilenet_v2_vulkan", "vulkan_ops"}
 PLAIN_TORCH = """
 import sys, torch
 from torch.jit.mobile import _load_for_lite_interpreter
+torch.set_num_threads(1)
 torch.backends.quantized.engine = "qnnpack"
 for file in sys.argv[1:]:
     module = _load_for_lite_interpreter(file)
@@ -50,14 +51,13 @@ def test_everything_that_python_can_run_passes_on_host(built_catalogue):
     assert finished.status == 0
 
 
-@pytest.mark.parametrize("python", ["this", "old_python"])
-def test_the_android_set_checks_itself_on_plain_torch(built_catalogue, request, python):
-    executable = sys.executable if python == "this" else request.getfixturevalue(python)
+def test_the_android_set_checks_itself_on_plain_torch(built_catalogue):
+    """tests/compatibility/test_agreement.py does the same on torch 2.1.0."""
     files = [
         str(file) for file in built_catalogue.glob("assets/android/*.ptl") if file.stem not in NOT_FOR_PYTHON
     ]
 
-    output = subprocess.check_output([executable, "-W", "ignore", "-c", PLAIN_TORCH, *files], text=True)
+    output = subprocess.check_output([sys.executable, "-W", "ignore", "-c", PLAIN_TORCH, *files], text=True)
 
     assert [line for line in output.splitlines() if line.endswith(".ptl")] == files
     assert len(files) >= 36

@@ -1,14 +1,16 @@
 """The stand-in AAR's torch. It answers Wire.java, and lets through only what the real JNI layer does."""
 
 import ctypes
+import gc
 import os
 import signal
 import struct
 import sys
 import warnings
 
-import torch
-from torch.jit.mobile import _load_for_lite_interpreter
+gc.disable()  # it starts sooner, and lives only for one test
+import torch  # noqa: E402
+from torch.jit.mobile import _load_for_lite_interpreter  # noqa: E402
 
 KINDS = [
     "null", "tensor", "bool", "long", "double", "string", "tuple",
