@@ -3,8 +3,6 @@
 import subprocess
 import sys
 
-import pytest
-
 from assetgen.catalogue import find_assets
 from support import REPOSITORY
 from support.commands import assetgen
