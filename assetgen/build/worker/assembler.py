@@ -21,6 +21,7 @@ from assetgen.build.worker.sources import TYPE_NAMES, define_class
 from assetgen.build.worker.steps import Refusal
 
 _C: Any = torch._C  # its stubs leave out most of what is used here
+_METHODS_IN_AN_INTERFACE = 50  # each use of one costs torch the square of their number
 _EXPECTED_TYPE = _C.TupleType(
     [
         _C.ListType.ofStrings(),
@@ -35,11 +36,11 @@ def export(cases: Sequence[CompiledCase]) -> bytes:
     root._register_attribute("training", _C.BoolType.get(), False)
     checked = [case.description.name for case in cases if case.description.is_self_checked]
     root._register_attribute(CHECKED_CASES_ATTRIBUTE, _C.ListType.ofStrings(), checked)
-    for case in cases:
-        _store_data(root, case)
 
     own_methods = _first_case_of_each_method(cases)
-    _define_case_methods(root, own_methods)
+    _define_case_methods(root, own_methods)  # first, since each attribute slows the compiling of each method
+    for case in cases:
+        _store_data(root, case)
     _define(root, checking_code(cases), {})
     _keep_calls(root, [name for name in root._method_names() if name not in own_methods])
     return bytes(root._save_to_buffer_for_mobile({}, True, False))  # with debug info, as a zip
@@ -112,22 +113,33 @@ def _keep_calls(root: Any, callers: Sequence[str]) -> None:
     Each case then exists once, in a method with no checking code in it, and `forward` runs the very
     bytecode that a runner does.
     """
-    interface = torch.jit.interface(
-        define_class("Methods", "".join(_interface_source(root)), {"torch": torch})
-    )
-    interface_type = _C.InterfaceType(torch._jit_internal._qualified_name(interface))
-    for name in callers:
-        graph = root._get_method(name).graph
-        if calls := graph.findAllNodes("prim::CallMethod"):
-            cast = graph.prependNode(graph.create("prim::unchecked_cast", [next(graph.inputs())]))
-            cast.output().setType(interface_type)
-            for call in calls:
-                call.replaceInput(0, cast.output())
+    graphs = [root._get_method(name).graph for name in callers]
+    calls = [(graph, graph.findAllNodes("prim::CallMethod")) for graph in graphs]
+    interfaces = _interfaces(root, sorted({call.s("name") for _, nodes in calls for call in nodes}))
+    for graph, nodes in calls:
+        casts: dict[str, Any] = {}
+        for call in nodes:
+            interface = interfaces[call.s("name")]
+            if interface not in casts:
+                cast = graph.prependNode(graph.create("prim::unchecked_cast", [next(graph.inputs())]))
+                casts[interface] = cast.output().setType(_C.InterfaceType(interface))
+            call.replaceInput(0, casts[interface])
 
 
-def _interface_source(root: Any) -> Iterator[str]:
-    yield "from __future__ import annotations\nclass Methods:\n"
-    for name in root._method_names():
+def _interfaces(root: Any, methods: Sequence[str]) -> dict[str, str]:
+    """For each method, the name of an interface that has it."""
+    names = {}
+    for start in range(0, len(methods), _METHODS_IN_AN_INTERFACE):
+        name, members = f"Methods{start}", methods[start : start + _METHODS_IN_AN_INTERFACE]
+        source = "".join(_interface_source(root, name, members))
+        interface = torch.jit.interface(define_class(name, source, {"torch": torch}))
+        names |= dict.fromkeys(members, torch._jit_internal._qualified_name(interface))
+    return names
+
+
+def _interface_source(root: Any, interface: str, methods: Sequence[str]) -> Iterator[str]:
+    yield f"from __future__ import annotations\nclass {interface}:\n"
+    for name in methods:
         schema = root._get_method(name).schema
         parameters = "".join(f", {a.name}: {annotation(a.type)}" for a in schema.arguments[1:])
         yield f"    def {name}(self{parameters}) -> {annotation(schema.returns[0].type)}: pass\n"
