@@ -124,9 +124,8 @@ def combine(name: str, layers: Iterable[Layer]) -> Profile:
         origins = [layer.origin] if layer.versions else [*origins, layer.origin]
         versions, platform = layer.versions or versions, layer.platform or platform
         for section, names in layer.removes.items():
-            for removed in names:
-                for gone in matching_entries(sections[section], removed):
-                    del sections[section][gone]
+            for gone in matching_entries(sections[section], *names):
+                del sections[section][gone]
         for section, lines in layer.adds.items():
             sections[section].update(line.partition(" ")[::2] for line in lines)
     if versions is None:
@@ -134,11 +133,11 @@ def combine(name: str, layers: Iterable[Layer]) -> Profile:
     return Profile(name, tuple(origins), versions, sections, platform)
 
 
-def matching_entries(entries: Mapping[str, str], name: str) -> list[str]:
+def matching_entries(entries: Mapping[str, str], *names: str) -> set[str]:
     """A name that ends in `*` is a prefix."""
-    if name.endswith("*"):
-        return [entry for entry in entries if entry.startswith(name[:-1])]
-    return [name] if name in entries else []
+    prefixes = tuple(name[:-1] for name in names if name.endswith("*"))
+    by_prefix = [entry for entry in entries if entry.startswith(prefixes)] if prefixes else []
+    return {*by_prefix, *(name for name in names if name in entries)}
 
 
 def _texts(values: Any, key: str) -> list[str]:
