@@ -1,12 +1,13 @@
 """Reading YAML as nodes, which keep their line numbers and repeated keys, and never expand an alias."""
 
+from __future__ import annotations
+
 import contextlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
+from assetgen.deferred import yaml
 from assetgen.errors import InputError
 from assetgen.files import read_text
 from assetgen.ptl.bytecode import OPERATOR_NAME

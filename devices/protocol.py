@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import quote
 
-from assetgen.arrays import np
+from assetgen.deferred import np
 from assetgen.errors import AssetgenError, UnavailableError
 
 VERSION = 1

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from assetgen.arrays import Array, np
+from assetgen.deferred import Array, np
 
 # How one tensor is compared. The keys choose the kind, and no keys means its values are not looked at.
 Rule = Mapping[str, float]

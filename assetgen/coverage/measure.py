@@ -88,9 +88,11 @@ class Coverage:
     def _level(self, name: str, files: Iterable[tuple[Path, OperatorsByCase]]) -> Level:
         users: dict[str, set[str]] = {}
         for file, cases in files:
+            asset = file.stem
             for case, operators in cases.items():
+                user = f"{asset}::{case}"
                 for operator in operators:
-                    users.setdefault(operator, set()).add(f"{file.stem}::{case}")
+                    users.setdefault(operator, set()).add(user)
         return Level(name, {operator: sorted(users[operator]) for operator in sorted(users)}, self.production)
 
 

@@ -1,14 +1,15 @@
 """Production lists: the operators that real models use, and how many models use each."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from assetgen import yaml_files
+from assetgen.deferred import yaml
 from assetgen.memo import remembered
 from assetgen.text import counted
 from assetgen.yaml_files import ContentError

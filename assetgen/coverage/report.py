@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-import yaml
-
 from assetgen.coverage.comparison import Change, Comparison
 from assetgen.coverage.level import Level
 from assetgen.coverage.measure import Coverage, Scope
 from assetgen.coverage.production import ProductionList
 from assetgen.coverage.usage import Usage
+from assetgen.deferred import yaml
 
 
 def to_upstream_yaml(coverage: Coverage) -> str:

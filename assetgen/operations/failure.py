@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from assetgen.arrays import Array, np
 from assetgen.asset.expected import DISTRIBUTION_KEYS, TOLERANCE_KEYS, Outputs, Rule, misses
 from assetgen.asset.file import AssetFile
+from assetgen.deferred import Array, np
 from assetgen.devices.protocol import Raised, Reply, Returned
 from assetgen.runs.plan import reopen_model
 from assetgen.runs.results import Result

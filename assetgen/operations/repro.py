@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from assetgen import __version__
-from assetgen.arrays import Array, np
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.file import AssetFile
+from assetgen.deferred import Array, np
 from assetgen.devices.protocol import Returned
 from assetgen.errors import FormatError
 from assetgen.files import read_bytes, write_atomically

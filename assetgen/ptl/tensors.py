@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from assetgen.arrays import Array, np
+from assetgen.deferred import Array, np
 from assetgen.errors import FormatError
 from assetgen.ptl.inert import Call, Storage
 

@@ -4,7 +4,7 @@ import io
 import tokenize
 from pathlib import Path
 
-from assetgen.arrays import Array, np
+from assetgen.deferred import Array, np
 from assetgen.devices.protocol import TensorFile
 from assetgen.errors import InputError
 from assetgen.files import read_bytes

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from assetgen.arrays import np
 from assetgen.asset.expected import Expected, Outputs
+from assetgen.deferred import np
 from assetgen.devices.protocol import (
     Died,
     Loaded,

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from assetgen.arrays import np
+from assetgen.deferred import np
 from assetgen.ptl.dtypes import BY_STORAGE
 from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage
 from assetgen.ptl.model import Model

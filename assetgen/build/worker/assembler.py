@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from assetgen.arrays import Array
 from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE
 from assetgen.build.worker.checking_code import checking_code, delegating_method
 from assetgen.build.worker.compiler import CompiledCase
 from assetgen.build.worker.script_types import annotation
 from assetgen.build.worker.sources import TYPE_NAMES, define_class
 from assetgen.build.worker.steps import Refusal
+from assetgen.deferred import Array
 
 _C: Any = torch._C  # its stubs leave out most of what is used here
 _METHODS_IN_AN_INTERFACE = 50  # each use of one costs torch the square of their number

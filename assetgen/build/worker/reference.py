@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from assetgen.arrays import Array
 from assetgen.asset.expected import Expected, Outputs, Rule
 from assetgen.build.worker.script_types import ScriptType, parts_of
 from assetgen.build.worker.steps import Refusal
 from assetgen.cases import Distribution, ShapeOnly, Tolerance
 from assetgen.cases.checks import Check
+from assetgen.deferred import Array
 from assetgen.ptl.dtypes import DTYPES
 
 # In the order of their codes, which is all that TorchScript knows of a dtype.
