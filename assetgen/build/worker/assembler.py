@@ -128,7 +128,7 @@ def _keep_calls(root: Any, callers: Sequence[str]) -> None:
 
 def _interfaces(root: Any, methods: Sequence[str]) -> dict[str, str]:
     """For each method, the name of an interface that has it."""
-    names = {}
+    names: dict[str, str] = {}
     for start in range(0, len(methods), _METHODS_IN_AN_INTERFACE):
         name, members = f"Methods{start}", methods[start : start + _METHODS_IN_AN_INTERFACE]
         source = "".join(_interface_source(root, name, members))
