@@ -6,13 +6,12 @@ It exits with 1 if the two ways disagree on any case, or the batch is under five
 
 import os
 import shutil
+import subprocess
 import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import pytest
 
 from assetgen.devices.registry import open_devices
 from assetgen.operations.run import run_files
@@ -69,4 +68,6 @@ def test_one_launch_against_one_for_each_asset(phone: Any, device_tmp: Path, bui
 
 if __name__ == "__main__":
     os.environ["CI"] = "true"  # a missing tool must fail, since a skip would exit with 0
-    sys.exit(pytest.main([__file__, "--quiet", "--capture=no", *sys.argv[1:]]))
+    # In this process, the repository's `devices` folder would hide that of the tests.
+    pytest = Path(sys.executable).with_name("pytest")
+    sys.exit(subprocess.call([pytest, __file__, "--quiet", "--capture=no", *sys.argv[1:]]))
