@@ -31,3 +31,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     known = sorted(choices)
     matches = get_close_matches(word, known, n=1) or [choice for choice in known if word and word in choice]
     return f" Did you mean {matches[0]}?" if matches else ""
+
+
+def describe_os_error(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}."

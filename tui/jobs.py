@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from assetgen.cancellation import Cancelled, cancelled_by
-from assetgen.errors import AssetgenError
+from assetgen.errors import AssetgenError, describe_os_error
 
 _T = TypeVar("_T")
 _CLOSING_SECONDS = 60.0  # an emulator takes a while to shut down
@@ -22,7 +22,7 @@ def explain(error: Exception) -> str:
     if isinstance(error, AssetgenError):
         return str(error)
     if isinstance(error, OSError):
-        return f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}."
+        return describe_os_error(error)
     return f"A fault in assetgen: {type(error).__name__}: {error}"
 
 

@@ -16,7 +16,7 @@ import click
 from assetgen import __version__
 from assetgen.cli.lazy_group import LazyGroup
 from assetgen.cli.options import workspace_option
-from assetgen.errors import AssetgenError, InputError
+from assetgen.errors import AssetgenError, InputError, describe_os_error
 from assetgen.text import printable
 from assetgen.workspace import Workspace
 
@@ -42,8 +42,7 @@ def _errors_as_exits() -> Iterator[None]:
     except BrokenPipeError:
         _exit(_SIGNALLED + signal.SIGPIPE)  # as other tools do, since 1 would mean a finding
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        _exit(InputError.exit_status, f"{place}{error.strerror or error}.")
+        _exit(InputError.exit_status, describe_os_error(error))
     except KeyboardInterrupt:
         _exit(_SIGNALLED + signal.SIGINT, "Interrupted.")
 

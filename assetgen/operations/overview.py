@@ -1,7 +1,6 @@
 """Every asset with its declaration, files, revisions and latest results, joined by name."""
 
 import contextlib
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -11,7 +10,7 @@ from typing import TypeVar
 from assetgen.asset.description import PLATFORMS
 from assetgen.catalogue import BUILT_IN_PACKAGE, Entry, find_assets
 from assetgen.errors import InputError
-from assetgen.files import read_bytes
+from assetgen.memo import digest_of
 from assetgen.operations.run_history import History, PastRun, Tally, read_history
 from assetgen.operations.selection import select_files
 from assetgen.provenance import source_digests
@@ -152,9 +151,8 @@ def _folder_name(file: Path) -> str:
 
 
 def _identify(path: Path) -> ModelFile:
-    with contextlib.suppress(InputError):  # examining it says why
-        data = read_bytes(path)
-        return ModelFile(path, hashlib.sha256(data).hexdigest(), len(data))
+    with contextlib.suppress(InputError, OSError):  # examining it says why
+        return ModelFile(path, digest_of(path), path.stat().st_size)
     return ModelFile(path)
 
 

@@ -11,7 +11,7 @@ from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage
 from assetgen.ptl.model import Model
 
 # Seeded random numbers, and all that is calibrated on them, differ in their last bits between CPU types.
-RELATIVE_NOISE = 1e-4
+_RELATIVE_NOISE = 1e-4
 _FLOAT_PARTS = {"float16": "<f2", "float32": "<f4", "float64": "<f8", "complex64": "<f4", "complex128": "<f8"}
 _QUANTIZED = {"qint8": "i1", "quint8": "u1"}
 _MANGLING = re.compile(r"___torch_mangle_\d+\.")  # counts the classes compiled before this one
@@ -21,7 +21,7 @@ _MANGLING = re.compile(r"___torch_mangle_\d+\.")  # counts the classes compiled 
 class Likeness:
     old: Model
     new: Model
-    noise: float = RELATIVE_NOISE
+    noise: float = _RELATIVE_NOISE
 
     def holds(self, old: Any, new: Any, folder: str = "data") -> bool:
         """`folder` is where the values' tensors are stored."""

@@ -56,7 +56,8 @@ def update(
             (data, None) if revision.sha256 == sha256 else _compare(store, name, revision, data)
         )
         if kept is not None and not difference and (kept is data or not exactly):
-            remember(_likeness(revision, sha256))  # on another CPU type, every build would be compared again
+            if revision.sha256 != sha256:  # on another CPU type, every build would be compared again
+                remember(_likeness(revision, sha256))
             wrote = store.make_current(name, revision, kept, platforms)
             return Update(State.WRITTEN if wrote else State.UNCHANGED, revision)
         differences.append(difference)
