@@ -25,10 +25,17 @@ def find_cached(name: str) -> Path | None:
     return folder if (folder / _DONE).exists() else None
 
 
-def build_once(name: str, fill: Callable[[Path], None]) -> Path:
+def build_once(
+    name: str,
+    fill: Callable[[Path], None],
+    *,
+    is_intact: Callable[[Path], bool] = lambda folder: True,
+    resumes: bool = False,
+) -> Path:
     """The cache's folder `name`, filled first if need be. A failed or killed attempt never counts.
 
-    It is filled in place, since a virtual environment cannot be moved.
+    It is filled in place, since a virtual environment cannot be moved. A finished folder that is not
+    intact is filled again. With `resumes`, `fill` finds what an unfinished attempt left.
     """
     from filelock import FileLock  # it imports asyncio, which the quick commands have no time for
 
@@ -42,11 +49,14 @@ def build_once(name: str, fill: Callable[[Path], None]) -> Path:
             "set ASSETGEN_CACHE to another folder."
         ) from error
     with lock, contextlib.ExitStack() as on_failure:
-        if not find_cached(name):
+        if find_cached(name) and is_intact(folder):
+            return folder
+        if find_cached(name) or not resumes:
             shutil.rmtree(folder, ignore_errors=True)
+        if not resumes:
             on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
-            folder.mkdir()
-            fill(folder)
-            (folder / _DONE).touch()
-            on_failure.pop_all()
+        folder.mkdir(exist_ok=True)
+        fill(folder)
+        (folder / _DONE).touch()
+        on_failure.pop_all()
     return folder

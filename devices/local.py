@@ -26,15 +26,14 @@ def find_program(name: str, program: str) -> Path | None:
 
 def build_program(name: str, program: str, fill: Callable[[Path], None]) -> Path:
     """Like `find_program`, but the folder is filled if it is missing or damaged."""
-    if (folder := find_cached(name)) and not find_program(name, program):
-        shutil.rmtree(folder)
-    return build_once(name, fill) / program
+    return build_once(name, fill, is_intact=lambda folder: bool(shutil.which(folder / program))) / program
 
 
 @dataclass(frozen=True)
 class LocalDevice:
     id: str
     command: tuple[str | Path, ...]
+    timing_caveat: str | None = None
 
     def launch(self, job: Sequence[Load]) -> AbstractContextManager[Runner]:
         return launch_locally(self.command, job)

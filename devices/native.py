@@ -1,24 +1,30 @@
 """The `native` device: the C++ runner, linked to the installed torch."""
 
 import contextlib
-import os
-import shlex
 import shutil
 import sys
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
 
-from assetgen.devices.cpp_runner import BUILD_TIMEOUT, EXECUTABLE, compiler_arguments, fingerprint
+from assetgen.devices.cpp_runner import (
+    BUILD_TIMEOUT,
+    EXECUTABLE,
+    GET_A_COMPILER,
+    compile_with,
+    compiler_arguments,
+    fingerprint,
+    host_compiler,
+    shared_torch_arguments,
+)
 from assetgen.devices.host import installed_torch
 from assetgen.devices.inventory import Listing, Requirement
 from assetgen.devices.local import LocalDevice, build_program, find_program
 from assetgen.devices.protocol import Device
 from assetgen.errors import InputError, UnavailableError
-from assetgen.processes import run_tool, scratch_folder
+from assetgen.processes import run_tool
 
 _SET_UP = "run `assetgen setup native`"
-_GET_A_COMPILER = "install g++ or clang++, or name one in CXX"
 _PRINT_ABI = "import sys; del sys.path[0]; import torch; print(int(torch.compiled_with_cxx11_abi()))"
 
 
@@ -26,17 +32,13 @@ def build_runner() -> Path:
     version, torch_folder = _torch()
 
     def compile_into(folder: Path) -> None:
-        if not shutil.which(_compiler()[0]):
-            raise UnavailableError(f"There is no C++ compiler {_compiler()[0]}; {_GET_A_COMPILER}.")
         abi = run_tool([sys.executable, "-c", _PRINT_ABI], timeout=BUILD_TIMEOUT).strip()
-        libraries = torch_folder / "lib"
         arguments: list[str | Path] = [
             f"-D_GLIBCXX_USE_CXX11_ABI={abi}",
             *compiler_arguments(torch_folder / "include", version, folder / EXECUTABLE),
-            *("-L", libraries, "-ltorch_cpu", "-lc10", "-Xlinker", "-rpath", "-Xlinker", libraries),
+            *shared_torch_arguments(torch_folder / "lib"),
         ]
-        with scratch_folder("compiler") as scratch:
-            run_tool([*_compiler(), *arguments], timeout=BUILD_TIMEOUT, scratch=scratch)
+        compile_with(host_compiler(), arguments)
 
     return build_program(_cache_name(), EXECUTABLE, compile_into)
 
@@ -57,23 +59,15 @@ def list_devices() -> list[Listing]:
 
 
 def requirements() -> list[Requirement]:
-    compiler, is_built = shutil.which(_compiler()[0]), _is_built()
+    compiler, is_built = shutil.which(host_compiler()[0]), _is_built()
     return [
-        Requirement("native", "C++ compiler", bool(compiler), compiler or "not found", _GET_A_COMPILER),
+        Requirement("native", "C++ compiler", bool(compiler), compiler or "not found", GET_A_COMPILER),
         Requirement("native", "runner", is_built, "built" if is_built else "not built", _SET_UP),
     ]
 
 
 def _is_built() -> bool:
     return bool(installed_torch() and find_program(_cache_name(), EXECUTABLE))
-
-
-def _compiler() -> list[str]:
-    command = os.environ.get("CXX", "")
-    try:
-        return shlex.split(command) or ["c++"]
-    except ValueError:  # an open quote, so at best a path
-        return [command]
 
 
 def _torch() -> tuple[str, Path]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 from urllib.parse import quote
 
 from assetgen.deferred import np
@@ -29,6 +29,24 @@ class TensorFile:
 
 
 @dataclass(frozen=True)
+class ListOf:
+    """An argument of the type `List[item_type]`, which an empty list could not show."""
+
+    item_type: str
+    items: tuple["Argument", ...]
+
+
+@dataclass(frozen=True)
+class DictOf:
+    key_type: str
+    value_type: str
+    pairs: tuple[tuple["Argument", "Argument"], ...]
+
+
+Argument: TypeAlias = "bool | int | float | str | TensorFile | ListOf | DictOf | tuple[Argument, ...] | None"
+
+
+@dataclass(frozen=True)
 class Timing:
     warmup: int
     iterations: int
@@ -41,6 +59,7 @@ class Call:
     tensors: tuple[TensorFile, ...] = ()
     arguments_method: str | None = None  # pass the items of the tuple that this method returns
     timing: Timing | None = None  # repeat the call, and answer with times instead of a value
+    arguments: tuple[Argument, ...] = ()  # of any type; they follow `tensors`
 
 
 @dataclass(frozen=True)
@@ -62,6 +81,7 @@ class Hello:
 @dataclass(frozen=True)
 class Loaded:
     seconds: float
+    driver: str | None = None  # of the GPU that the model needs, where the runner can tell
 
 
 @dataclass(frozen=True)
@@ -119,6 +139,8 @@ class Runner(Protocol):
 
 
 class Device(Protocol):
+    """A device whose times would mislead also has an attribute `timing_caveat`, which says why."""
+
     @property
     def id(self) -> str: ...
 
@@ -152,14 +174,38 @@ def _rows(job: Sequence[Load], locate: Callable[[Path], str]) -> Iterator[tuple[
         for call in load.calls:
             if call.bundled:
                 yield ("bundled",)
-            for tensor in call.tensors:
-                yield "tensor", locate(tensor.path), tensor.dtype, *map(str, tensor.shape)
+            yield from _argument_rows((*call.tensors, *call.arguments), locate)
             if call.arguments_method:
                 yield "returned", call.arguments_method
             if call.timing:
                 yield "time", call.method, str(call.timing.warmup), str(call.timing.iterations)
             else:
                 yield "call", call.method
+
+
+def _argument_rows(arguments: Sequence[Argument], locate: Callable[[Path], str]) -> Iterator[tuple[str, ...]]:
+    """A container follows its items, and takes their place."""
+    for argument in arguments:
+        match argument:
+            case TensorFile(dtype, shape, path):
+                yield "tensor", locate(path), dtype, *map(str, shape)
+            case ListOf(item_type, items):
+                yield from _argument_rows(items, locate)
+                yield "list", str(len(items)), item_type
+            case DictOf(key_type, value_type, pairs):
+                yield from _argument_rows([part for pair in pairs for part in pair], locate)
+                yield "dict", str(len(pairs)), key_type, value_type
+            case tuple():
+                yield from _argument_rows(argument, locate)
+                yield "tuple", str(len(argument))
+            case None:
+                yield ("none",)
+            case str():
+                yield "str", argument
+            case float():
+                yield "float", json.dumps(argument)
+            case _:
+                yield "bool" if isinstance(argument, bool) else "int", str(int(argument))
 
 
 def decode_record(line: bytes) -> Reply:
@@ -169,6 +215,8 @@ def decode_record(line: bytes) -> Reply:
                 if version != VERSION:
                     raise ProtocolError(f"The runner speaks protocol {version}, and this release {VERSION}.")
                 return Hello(runtime)
+            case {"record": "loaded", "seconds": seconds, "driver": str(driver)}:
+                return Loaded(float(seconds), driver)
             case {"record": "loaded", "seconds": seconds}:
                 return Loaded(float(seconds))
             case {"record": "unsupported", "reason": str(reason)}:

@@ -16,6 +16,8 @@ ALL = "all"
 _KINDS = {
     "host": ("host", "open_host"),
     "native": ("native", "open_native"),
+    "mobile": ("mobile.provider", "open_mobile"),
+    "arm64": ("arm64", "open_arm64"),
     "adb": ("android.provider", "open_adb"),
     "avd": ("android.provider", "open_avd"),
     "android-sim": ("android.provider", "open_sim"),

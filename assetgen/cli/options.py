@@ -48,8 +48,8 @@ device_option = click.option(
     multiple=True,
     default=["host"],
     metavar="ID",
-    help="host, host:PYTHON, native, adb:SERIAL, avd:NAME, ios:UDID-or-name, or all that are running. "
-    "Repeatable.  [default: host]",
+    help="host, host:PYTHON, native, mobile, arm64, adb:SERIAL, avd:NAME, ios:UDID-or-name, "
+    "or all that are running. Repeatable.  [default: host]",
 )
 pattern_option = click.option(
     "-k", "pattern", default="", metavar="PATTERN", help="Only cases whose ASSET::CASE contains this glob."

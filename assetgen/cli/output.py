@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -84,3 +84,20 @@ def working(description: str) -> Iterator[None]:
     with progress_bar() as progress:
         progress.add_task(description, total=None)
         yield
+
+
+@contextlib.contextmanager
+def steps() -> Iterator[Callable[[str, float | None], None]]:
+    """Reports long work by its step, and the share of it that is done. A log gets a line for each tenth."""
+    logged: set[str] = set()
+
+    def report(step: str, share: float | None) -> None:
+        progress.update(task, description=step, total=None if share is None else 1, completed=share or 0)
+        line = step if share is None else f"{step}: {int(share * 10) * 10}%"
+        if progress.disable and line not in logged:
+            logged.add(line)
+            warn(line)
+
+    with progress_bar() as progress:
+        task = progress.add_task("Starting", total=None)
+        yield report

@@ -52,9 +52,8 @@ def open_avd(name: str) -> Iterator[Device]:
 
 def open_sim(detail: str) -> AbstractContextManager[Device]:
     raise UnavailableError(
-        "android-sim is not available: Android's libraries need bionic, and assetgen has no layer that runs "
-        "them on this machine's C library. Use host:PYTHON with torch 2.1.0 (`assetgen setup torch 2.1.0` "
-        "installs one as host:2.1.0), or avd:NAME."
+        "android-sim is not available. Use `mobile`, a lite build of PyTorch that runs on this machine: "
+        "`assetgen setup mobile` builds it."
     )
 
 

@@ -81,11 +81,13 @@ def set_up_official(version: str, sha256: str | None = None) -> Runtime:
     return _set_up(f"android-{version}", release.file, dependencies)
 
 
-def set_up_custom(file: Path, sha256: str | None = None) -> Runtime:
+def set_up_custom(file: Path, sha256: str | None = None, version: str | None = None) -> Runtime:
+    """`version` is the release that it was built from, if that is known."""
     found = sha256_of(file)
     if sha256 and sha256 != found:
         raise InputError(f"{file} has SHA-256 {found}, not {sha256}; check the file and --sha256.")
-    return _set_up(f"android-custom-{found[:12]}", file, [FBJNI, NATIVE_LOADERS[DEFAULT_VERSION]])
+    name = f"android-{version}+custom.{found[:12]}" if version else f"android-custom-{found[:12]}"
+    return _set_up(name, file, [FBJNI, NATIVE_LOADERS[version or DEFAULT_VERSION]])
 
 
 def current_runtime() -> Runtime:

@@ -18,16 +18,29 @@ except ValueError as error:  # it reads the variable as it is imported
 
 ANSWER_TIMEOUT = 20.0
 
+_CONNECT_TIMEOUT = 3.0
 _START_TIMEOUT = 30.0
 _PORTS = range(1, 1 << 16)
 _SOCKET_SPEC = re.compile(r"tcp:(?:(?P<host>.+):)?(?P<port>\d+)")
 
 
 class _Connection(adbutils.AdbConnection):  # type: ignore[misc]  # adbutils declares no types
-    def _safe_connect(self) -> socket.socket:
-        """adbutils answers any failure to connect by starting a local server, even for a remote one."""
-        connection: socket.socket = self._create_socket()
-        return connection
+    """adbutils' own answers any failure to connect by starting a local server, even for a remote one."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self._socket = socket.create_connection((host, port), _CONNECT_TIMEOUT)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+
+    @property
+    def conn(self) -> socket.socket:
+        return self._socket
+
+    @property
+    def closed(self) -> bool:
+        return self._socket.fileno() < 0
+
+    def close(self) -> None:
+        self._socket.close()
 
 
 class _Client(adbutils.AdbClient):  # type: ignore[misc]

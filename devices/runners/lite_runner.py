@@ -15,7 +15,7 @@ import resource
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import unquote
@@ -64,6 +64,37 @@ def read_tensor(path: str, dtype: str, *shape: str) -> torch.Tensor:
     return values.reshape([int(size) for size in shape])
 
 
+PLAIN_VALUES: dict[str, Callable[..., Any]] = {
+    "none": lambda: None,
+    "bool": lambda digit: digit == "1",
+    "int": int,
+    "float": float,
+    "str": str,
+    "tensor": read_tensor,
+}
+
+
+def make_arguments(module: Any, rows: list[list[str]]) -> list[Any]:
+    values: list[Any] = []
+    for kind, *fields in rows:
+        if kind == "bundled":
+            values += module.run_method("get_all_bundled_inputs")[0]
+        elif kind == "returned":
+            values += module.run_method(fields[0])
+        elif kind in PLAIN_VALUES:
+            values.append(PLAIN_VALUES[kind](*fields))
+        else:
+            start = len(values) - int(fields[0]) * (2 if kind == "dict" else 1)
+            values[start:] = [make_container(kind, values[start:])]
+    return values
+
+
+def make_container(kind: str, items: list[Any]) -> Any:
+    if kind == "dict":
+        return {items[index]: items[index + 1] for index in range(0, len(items), 2)}
+    return {"list": list, "tuple": tuple}[kind](items)
+
+
 def measure(invoke: Callable[[], Any], warmup: int, iterations: int) -> list[float]:
     seconds = []
     for _ in range(warmup + iterations):
@@ -81,12 +112,18 @@ def peak_bytes() -> int:
 
 
 class Session:
-    """Follows the job's lines. Each directive is the method of its name."""
+    """Follows the job's lines. Each directive that is no argument is the method of its name."""
 
     def __init__(self, results: TextIO) -> None:
         self.results = results
         self.module: Any = None
-        self.argument_sources: list[Callable[[], Iterable[Any]]] = []
+        self.argument_rows: list[list[str]] = []
+
+    def follow(self, row: list[str]) -> None:
+        if row[0] in ("threads", "load", "call", "time"):
+            getattr(self, row[0])(*row[1:])
+        else:
+            self.argument_rows.append(row)
 
     def write(self, record: str, **fields: Any) -> None:
         self.results.write(json.dumps({"record": record, **fields}) + "\n")
@@ -116,15 +153,6 @@ class Session:
     def threads(self, count: str) -> None:
         torch.set_num_threads(int(count))
 
-    def bundled(self) -> None:
-        self.argument_sources.append(lambda: self.module.run_method("get_all_bundled_inputs")[0])
-
-    def returned(self, method: str) -> None:
-        self.argument_sources.append(lambda: self.module.run_method(method))
-
-    def tensor(self, *fields: str) -> None:
-        self.argument_sources.append(lambda: [read_tensor(*fields)])
-
     def call(self, method: str) -> None:
         def answer(invoke: Callable[[], Any]) -> None:
             start = time.perf_counter()
@@ -142,12 +170,12 @@ class Session:
         self.prepare(method, answer)
 
     def prepare(self, method: str, answer: Callable[[Callable[[], Any]], None]) -> None:
-        sources, self.argument_sources = self.argument_sources, []
+        rows, self.argument_rows = self.argument_rows, []
         if self.module is None:
             return
         try:
             with torch.inference_mode():  # as upstream's iOS tests do
-                arguments = [argument for source in sources for argument in source()]
+                arguments = make_arguments(self.module, rows)
                 answer(lambda: self.module.run_method(method, *arguments))
         except Exception as error:
             self.write("raised", message=str(error) or type(error).__name__)
@@ -165,8 +193,8 @@ def main(job_file: str, result_file: str) -> None:
         session = Session(results)
         session.write("hello", protocol=PROTOCOL, runtime=RUNTIME)
         if header == ["assetgen-job", str(PROTOCOL)]:
-            for directive, *fields in rows:
-                getattr(session, directive)(*fields)
+            for row in rows:
+                session.follow(row)
 
 
 if __name__ == "__main__":

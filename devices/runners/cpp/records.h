@@ -5,47 +5,19 @@
 #include <ATen/core/ivalue.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <cstdio>
 #include <fstream>
 #include <initializer_list>
 #include <string>
 #include <utility>
 
+#include "json.h"
+
 namespace records {
 
-// Bytes above 127 pass through as they are; the host decodes them leniently.
-inline std::string text(const std::string& value) {
-  std::string json = "\"";
-  for (unsigned char c : value) {
-    if (c < 0x20 || c == '"' || c == '\\') {
-      char escape[7];
-      std::snprintf(escape, sizeof escape, "\\u%04x", c);
-      json += escape;
-    } else {
-      json += static_cast<char>(c);
-    }
-  }
-  return json + '"';
-}
-
-inline std::string number(double value) {
-  if (std::isnan(value)) return "NaN";
-  if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
-  char digits[32];
-  std::snprintf(digits, sizeof digits, "%.16e", value);
-  return digits;
-}
-
-template <typename Items, typename Encode>
-std::string array(const Items& items, Encode encode) {
-  std::string json = "[";
-  for (const auto& item : items) {
-    json += (json.size() > 1 ? "," : "") + encode(item);
-  }
-  return json + ']';
-}
+using json::array;
+using json::number;
+using json::text;
 
 inline std::string base64(const unsigned char* bytes, size_t size) {
   static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -68,11 +40,20 @@ constexpr std::pair<const char*, at::ScalarType> kDtypes[] = {
 
 inline std::string opaque(const std::string& kind) { return "{\"opaque\":" + text(kind) + '}'; }
 
+// Whether its values are only marked as conjugated or negated. Old releases have no method that tells.
+inline bool isLazy(const at::Tensor& value) {
+  const std::string keys = c10::toString(value.key_set());
+  return keys.find("Conjugate") != std::string::npos || keys.find("Negative") != std::string::npos;
+}
+
 inline std::string tensor(const at::Tensor& value) {
   if (!value.defined() || value.layout() != at::kStrided || !value.is_cpu()) return opaque("Tensor");
+#ifdef C10_MOBILE
+  if (isLazy(value)) return opaque("Tensor");  // a lite build cannot resolve it
+#endif
   for (const auto& [name, dtype] : kDtypes) {
     if (dtype != value.scalar_type()) continue;
-    const at::Tensor dense = value.resolve_conj().resolve_neg().contiguous();
+    const at::Tensor dense = (isLazy(value) ? value.clone() : value).contiguous();
     const auto* bytes = static_cast<const unsigned char*>(dense.data_ptr());
     const std::string shape = array(dense.sizes(), [](int64_t size) { return std::to_string(size); });
     return "{\"tensor\":" + text(name) + ",\"shape\":" + shape + ",\"data\":\"" +
@@ -88,7 +69,7 @@ inline std::string value(const c10::IValue& item) {
   if (item.isDouble()) return number(item.toDouble());
   if (item.isString()) return text(item.toStringRef());
   if (item.isTensor()) return tensor(item.toTensor());
-  if (item.isTuple()) return array(item.toTupleRef().elements(), value);
+  if (item.isTuple()) return array(item.toTuple()->elements(), value);
   if (item.isList()) return array(item.toListRef(), value);
   if (item.isGenericDict()) {
     const auto pair = [](const auto& entry) { return '[' + value(entry.key()) + ',' + value(entry.value()) + ']'; };

@@ -1,8 +1,6 @@
 // Runs a job on the lite interpreter that it is linked to: `assetgen-runner JOB RESULTS`.
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
-#include <ATen/ops/empty.h>
-#include <ATen/ops/is_vulkan_available.h>
 #include <c10/core/InferenceMode.h>
 #include <strings.h>
 #include <sys/resource.h>
@@ -17,26 +15,38 @@
 #include <optional>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 #include <vector>
 
+#include "arguments.h"
 #include "records.h"
 
-#ifdef __APPLE__
-#include <TargetConditionals.h>
+#ifdef ASSETGEN_VULKAN
+#include "vulkan_driver.h"
 #endif
 
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Row = std::vector<std::string>;
+using arguments::Row;
 
 const std::string kProtocol = "1";
-#if defined(__APPLE__) && TARGET_OS_IPHONE
-const std::string kRuntime = "ios-" ASSETGEN_TORCH_VERSION;
+const std::string kRuntime = ASSETGEN_RUNTIME;
+#ifdef C10_MOBILE
 constexpr bool kHasAutograd = false;
 #else
-const std::string kRuntime = "torch-" ASSETGEN_TORCH_VERSION;
 constexpr bool kHasAutograd = true;
+#endif
+
+#ifdef ASSETGEN_VULKAN
+constexpr bool kHasVulkan = true;
+const std::optional<std::string>& vulkanDriver() {
+  static const std::optional<std::string> driver = vulkan_driver::find();
+  return driver;
+}
+#else
+constexpr bool kHasVulkan = false;
+std::optional<std::string> vulkanDriver() { return std::nullopt; }
 #endif
 
 Row parseRow(const std::string& line) {
@@ -65,24 +75,8 @@ bool has(const std::string& need) {
   if (need == "autograd") return kHasAutograd;
   if (need == "xnnpack") return at::globalContext().isXNNPACKAvailable();
   if (need == "lapack") return at::hasLAPACK();
-  if (need == "vulkan") return at::is_vulkan_available();
+  if (need == "vulkan") return kHasVulkan;
   return findEngine(need).has_value();
-}
-
-// The row is `tensor PATH DTYPE SIZE...`.
-at::Tensor readTensor(const Row& row) {
-  std::vector<int64_t> shape;
-  for (size_t i = 3; i < row.size(); ++i) shape.push_back(std::stoll(row[i]));
-  for (const auto& [name, dtype] : records::kDtypes) {
-    if (row.at(2) != name) continue;
-    at::Tensor tensor = at::empty(shape, dtype);
-    std::ifstream file(row[1], std::ios::binary);
-    if (!file.read(static_cast<char*>(tensor.data_ptr()), static_cast<std::streamsize>(tensor.nbytes()))) {
-      throw std::runtime_error("cannot read " + row[1]);
-    }
-    return tensor;
-  }
-  throw std::runtime_error("unknown dtype " + row[2]);
 }
 
 double secondsSince(Clock::time_point start) {
@@ -140,18 +134,24 @@ class Session {
       results_.write("unsupported", {{"reason", records::text(kRuntime + " is built without " + lacking)}});
       return;
     }
-    needsAutograd_ = std::find(row.begin() + 2, row.end(), "autograd") != row.end();
+    const auto needs = [&row](const char* need) { return std::find(row.begin() + 2, row.end(), need) != row.end(); };
+    if (needs("vulkan") && !vulkanDriver()) {
+      results_.write("unsupported", {{"reason", records::text("this machine has no Vulkan driver")}});
+      return;
+    }
+    needsAutograd_ = needs("autograd");
     at::globalContext().setQEngine(*findEngine(row.at(2)));
     const auto start = Clock::now();
     module_ = torch::jit::_load_for_mobile(row[1]);
-    results_.write("loaded", {{"seconds", records::number(secondsSince(start))}});
+    results_.write("loaded", {{"seconds", records::number(secondsSince(start))},
+                              {"driver", needs("vulkan") ? records::text(*vulkanDriver()) : "null"}});
   }
 
   void invoke(const Row& row, const std::vector<Row>& argumentRows) {
     if (!module_) return;
     const c10::InferenceMode asUpstreamsTestsDo(!needsAutograd_);
     const torch::jit::mobile::Method method = module_->get_method(row.at(1));
-    const std::vector<c10::IValue> arguments = makeArguments(argumentRows);
+    const std::vector<c10::IValue> arguments = arguments::make(*module_, argumentRows);
     if (row[0] == "call") {
       const auto start = Clock::now();
       const c10::IValue result = method(arguments);
@@ -168,20 +168,6 @@ class Session {
     }
     results_.write("timed", {{"seconds", records::array(seconds, records::number)},
                              {"peak_bytes", std::to_string(peakBytes())}});
-  }
-
-  std::vector<c10::IValue> makeArguments(const std::vector<Row>& rows) {
-    std::vector<c10::IValue> arguments;
-    for (const Row& row : rows) {
-      if (row[0] == "tensor") {
-        arguments.emplace_back(readTensor(row));
-        continue;
-      }
-      const c10::IValue tuple = row[0] == "bundled" ? module_->run_method("get_all_bundled_inputs").toList().get(0)
-                                                    : module_->run_method(row.at(1));
-      for (const c10::IValue& item : tuple.toTupleRef().elements()) arguments.push_back(item);
-    }
-    return arguments;
   }
 
   records::File& results_;

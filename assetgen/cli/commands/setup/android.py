@@ -15,7 +15,7 @@ from assetgen.errors import InputError
 @click.option(
     "--version",
     type=click.Choice(VERSIONS),
-    help=f"The release of org.pytorch:pytorch_android_lite.  [default: {DEFAULT_VERSION}]",
+    help=f"The release of org.pytorch:pytorch_android_lite, or of --aar.  [default: {DEFAULT_VERSION}]",
 )
 @click.option("--aar", type=PATH, metavar="FILE", help="Your own build of that library, in its place.")
 @click.option("--sha256", metavar="HEX", help="Refuse the AAR unless it has this hash.")
@@ -25,11 +25,11 @@ def command(version: str | None, aar: Path | None, sha256: str | None, as_json: 
 
     It takes a JDK and Maven, and the network only once. Runs use the runtime that was set up last.
     """
-    if version and aar:
-        raise InputError("--version and --aar each choose the runtime; give only one.")
     if sha256 is not None and not re.fullmatch("[0-9a-f]{64}", sha256 := sha256.lower()):
         raise InputError("--sha256 takes 64 hexadecimal digits, as `sha256sum FILE` prints them.")
-    runtime = set_up_custom(aar, sha256) if aar else set_up_official(version or DEFAULT_VERSION, sha256)
+    runtime = (
+        set_up_custom(aar, sha256, version) if aar else set_up_official(version or DEFAULT_VERSION, sha256)
+    )
     if not (aar or sha256):
         warn(
             "assetgen has no pinned hash for this AAR, so it trusts the first download and holds later ones "

@@ -5,7 +5,6 @@ import java.io.FileReader;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import org.pytorch.IValue;
 import org.pytorch.LiteModuleLoader;
@@ -40,11 +39,6 @@ final class Session {
       case "load":
         load(row[1], Arrays.copyOfRange(row, 2, row.length));
         break;
-      case "bundled":
-      case "returned":
-      case "tensor":
-        argumentSources.add(row);
-        break;
       case "call":
       case "time":
         if (module != null) {
@@ -53,7 +47,7 @@ final class Session {
         argumentSources.clear();
         break;
       default:
-        throw new IllegalArgumentException("The job has an unknown directive: " + row[0]);
+        argumentSources.add(row);
     }
   }
 
@@ -89,7 +83,7 @@ final class Session {
 
   private void answer(String[] row) throws IOException {
     try {
-      arguments = gatherArguments();
+      arguments = Arguments.make(module, argumentSources);
       if (row[0].equals("call")) {
         long start = System.nanoTime();
         IValue result = invoke(row[1]);
@@ -100,21 +94,6 @@ final class Session {
     } catch (Throwable error) {
       records.raised(error);
     }
-  }
-
-  private IValue[] gatherArguments() throws IOException {
-    List<IValue> values = new ArrayList<>();
-    for (String[] source : argumentSources) {
-      if (source[0].equals("tensor")) {
-        String[] shape = Arrays.copyOfRange(source, 3, source.length);
-        values.add(IValue.from(Tensors.read(source[1], source[2], shape)));
-      } else if (source[0].equals("returned")) {
-        Collections.addAll(values, module.runMethod(source[1]).toTuple());
-      } else {
-        Collections.addAll(values, module.runMethod("get_all_bundled_inputs").toList()[0].toTuple());
-      }
-    }
-    return values.toArray(new IValue[0]);
   }
 
   /** Apps call {@code forward} by its own native entry, so that is the one to test. */

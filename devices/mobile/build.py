@@ -1,0 +1,113 @@
+"""Compiles PyTorch's lite configuration, with Vulkan, for this machine."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from assetgen.cache import build_once
+from assetgen.devices.debian import require_packages
+from assetgen.devices.mobile.source import RELEASE, prepare_source
+from assetgen.errors import UnavailableError
+from assetgen.processes import describe_exit, running
+
+# A step's description, and how much of it is done, where that is known.
+Report = Callable[[str, float | None], None]
+
+# Each package, with a program or file that shows it to be installed.
+PACKAGES = {
+    "clang": "clang++",
+    "cmake": "cmake",
+    "ninja-build": "ninja",
+    "glslc": "glslc",
+    "xz-utils": "xz",
+    "libcpuinfo-dev": "/usr/include/cpuinfo.h",
+    "libeigen3-dev": "/usr/include/eigen3",
+    "libflatbuffers-dev": "/usr/include/flatbuffers",
+    "libfmt-dev": "/usr/include/fmt",
+    "libfp16-dev": "/usr/include/fp16.h",
+    "libfxdiv-dev": "/usr/include/fxdiv.h",
+    "libpsimd-dev": "/usr/include/psimd.h",
+    "libpthreadpool-dev": "/usr/include/pthreadpool.h",
+    "libvulkan-dev": "/usr/include/vulkan/vulkan.h",
+    "libxnnpack-dev": "/usr/include/xnnpack.h",
+    "pybind11-dev": "/usr/include/pybind11",
+}
+
+_ON = ("BUILD_LITE_INTERPRETER", "USE_PER_OPERATOR_HEADERS", "USE_SYSTEM_LIBS", "USE_VULKAN")
+_OFF = (
+    *("BUILD_BINARY", "BUILD_CUSTOM_PROTOBUF", "BUILD_SHARED_LIBS", "BUILD_TEST", "TRACING_BASED"),
+    *("USE_BLAS", "USE_CUDA", "USE_DISTRIBUTED", "USE_GFLAGS", "USE_GLOO", "USE_ITT", "USE_KINETO"),
+    *("USE_LEVELDB", "USE_LIGHTWEIGHT_DISPATCH", "USE_LITE_INTERPRETER_PROFILER", "USE_LMDB", "USE_MKLDNN"),
+    *("USE_MPI", "USE_NNPACK", "USE_NUMA", "USE_NUMPY", "USE_OPENCV", "USE_OPENMP", "USE_ROCM"),
+    *("USE_TENSORPIPE", "USE_VULKAN_SHADERC_RUNTIME", "USE_VULKAN_WRAPPER"),
+)
+_NINJA_STATUS = re.compile(rb"\[(\d+)/(\d+)\] ")
+
+
+def build_libtorch(mirror: str | None, jobs: int, report: Report) -> Path:
+    """The folder with the build's `include` and `lib`. An interrupted build goes on where it stopped."""
+
+    def fill(folder: Path) -> None:
+        require_packages(PACKAGES)
+        source = prepare_source(mirror, lambda step: report(step, None))
+        work, log = folder / "work", folder / "build.log"
+        environment = os.environ | {
+            "BUILD_PYTORCH_MOBILE_WITH_HOST_TOOLCHAIN": "1",
+            # PyTorch appends -O2 and -O3 to any flags. This has clang drop them, to finish sooner.
+            "CCC_OVERRIDE_OPTIONS": "#O0",
+            "NINJA_STATUS": "[%f/%t] ",
+            "PYTHONPATH": str(source),  # or the installed torch's `torchgen` would write the code
+            "TMPDIR": str(work),
+        }
+        work.mkdir(exist_ok=True)
+        configured = work / "configured"
+        if not configured.exists():
+            _run("Configuring", _configuration(source, work, folder), environment, log, report)
+            configured.touch()
+        _run("Compiling", ["ninja", "-C", work, f"-j{jobs}", "install"], environment, log, report)
+        shutil.rmtree(work)
+
+    return build_once(f"mobile/{RELEASE}/libtorch", fill, resumes=True)
+
+
+def _configuration(source: Path, work: Path, prefix: Path) -> list[str | Path]:
+    settings = {
+        "CMAKE_BUILD_TYPE": "Release",
+        "CMAKE_C_COMPILER": "clang",
+        "CMAKE_CXX_COMPILER": "clang++",
+        "CMAKE_INSTALL_PREFIX": prefix,
+        "PYTHON_EXECUTABLE": sys.executable,
+        **dict.fromkeys(_ON, "ON"),
+        **dict.fromkeys(_OFF, "OFF"),
+    }
+    return [
+        "cmake",
+        "-GNinja",
+        "-S",
+        source,
+        "-B",
+        work,
+        *(f"-D{key}={value}" for key, value in settings.items()),
+    ]
+
+
+def _run(
+    step: str, command: Sequence[str | Path], environment: dict[str, str], log: Path, report: Report
+) -> None:
+    report(step, None)
+    with (
+        log.open("ab", buffering=0) as kept,
+        running(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment) as process,
+    ):
+        for line in process.stdout or ():
+            kept.write(line)
+            if status := _NINJA_STATUS.match(line):
+                report(step, int(status[1]) / int(status[2]))
+        if process.wait():
+            raise UnavailableError(
+                f"{step} PyTorch failed: {command[0]} {describe_exit(process.returncode)}. Its log is {log}."
+            )

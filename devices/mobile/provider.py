@@ -1,0 +1,40 @@
+"""Opens and lists the `mobile` device, and says what it needs of this machine."""
+
+import contextlib
+from contextlib import AbstractContextManager
+
+from assetgen.devices.debian import package_requirement
+from assetgen.devices.inventory import Listing, Requirement
+from assetgen.devices.local import LocalDevice
+from assetgen.devices.mobile.build import PACKAGES
+from assetgen.devices.mobile.runner import SET_UP, find_runner, require_runner
+from assetgen.devices.protocol import Device
+from assetgen.errors import InputError
+
+DRIVER = {"mesa-vulkan-drivers": "/usr/share/vulkan/icd.d/*.json"}
+
+_UNOPTIMISED = "It is built without optimisation, so its times are no guide to speed."
+_UNKNOWN_OPTIMISATION = "Its times are no guide to speed unless you built it with optimisation."
+
+
+def open_mobile(detail: str) -> AbstractContextManager[Device]:
+    if detail:
+        raise InputError("`mobile` takes nothing after it; it uses the build that was set up last.")
+    runner = require_runner()
+    caveat = _UNKNOWN_OPTIMISATION if runner.is_custom else _UNOPTIMISED
+    return contextlib.nullcontext(LocalDevice("mobile", (runner.executable,), caveat))
+
+
+def list_devices() -> list[Listing]:
+    if runner := find_runner():
+        return [Listing("mobile", "ready", {"runtime": runner.runtime})]
+    return [Listing("mobile", "not set up", remedy=SET_UP, is_running=False)]
+
+
+def requirements() -> list[Requirement]:
+    runner = find_runner()
+    return [
+        package_requirement("mobile", "packages (for setup)", PACKAGES),
+        package_requirement("mobile", "Vulkan driver", DRIVER),
+        Requirement("mobile", "runner", bool(runner), runner.runtime if runner else "not built", SET_UP),
+    ]
