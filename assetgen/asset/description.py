@@ -1,6 +1,7 @@
 """What an asset says about itself, in its extra file `assetgen.json`."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 from typing import Any
@@ -23,6 +24,14 @@ CHECKED_CASES_ATTRIBUTE = "checked_cases"
 MODEL_METHOD = "run_model"
 
 
+def released_runtime(runtime: str) -> str:
+    """The published runtime that a build stands for.
+
+    What follows a `+` describes the build, and a lite build on Linux has Android's configuration.
+    """
+    return re.sub(r"^lite-", "android-", runtime.partition("+")[0])
+
+
 @dataclass(frozen=True)
 class ExpectedFailure:
     """A known fault of some runtimes. `on` is a glob over runtime names such as `torch-2.1.0`."""
@@ -31,7 +40,7 @@ class ExpectedFailure:
     on: str = "*"
 
     def applies_to(self, runtime: str) -> bool:
-        return fnmatchcase(runtime, self.on)
+        return any(fnmatchcase(name, self.on) for name in (runtime, released_runtime(runtime)))
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ class Measurement:
     p90_seconds: float | None = None
     iterations_per_second: float | None = None
     peak_bytes: int | None = None  # of the whole process, so far
+    driver: str | None = None  # of the GPU, where the runner can tell
+    caveat: str | None = None  # why the device's times would mislead
 
     @property
     def key(self) -> tuple[str, str, str]:

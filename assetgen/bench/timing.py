@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from assetgen.bench.in_model import with_values_kept_inside
 from assetgen.bench.measurement import EAGER, Measurement
 from assetgen.catalogue import Entry
 from assetgen.devices.protocol import Device, Died, Load, Loaded, Raised, Runner, TimedOut, Timing
@@ -33,6 +34,7 @@ def time_on_device(plan: Plan, device: Device, settings: Settings, scratch: Path
     blanks: dict[str, Measurement] = {}
     for result in execute([plan], device, settings.timeout, scratch):
         blank = Measurement(result.asset, result.case, result.device, result.runtime, result.backend)
+        blank = replace(blank, driver=result.driver, caveat=getattr(device, "timing_caveat", None))
         if result.outcome not in (Outcome.PASSED, Outcome.RAN):
             reason = f"{result.outcome.value}: {first_line(result.message)}"
             yield replace(blank, not_timed=reason, failed=result.outcome.fails())
@@ -43,6 +45,8 @@ def time_on_device(plan: Plan, device: Device, settings: Settings, scratch: Path
 
     while blanks:
         plan = replace(plan, trials=tuple(trials[name] for name in blanks))
+        if plan.asset and all(blank.runtime.startswith("android-") for blank in blanks.values()):
+            plan = with_values_kept_inside(plan, scratch)
         try:
             with device.launch([_timing_job(plan, settings)]) as runner:
                 greet(runner, device)

@@ -21,6 +21,8 @@ def print_run(run: Run) -> None:
         results = [result for result in run.results if result.device == device]
         totals = f"{counted(len(results), 'case')} in {counted(len(labels), 'file')}"
         say(f"{device} ({runtime}), {totals}: {_summary(results, run.strict).plain}", "bold")
+        for driver in dict.fromkeys(result.driver for result in results if result.driver):
+            say(f"  Its Vulkan driver is {driver}.")
     if any(result.outcome is Outcome.RAN for result in run.results):
         say('"ran" means that the model returned; it has no expected output to compare.')
     if run.nothing_ran:

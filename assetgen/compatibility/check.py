@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.profile import Profile
-from assetgen.compatibility.rules import arguments, container, features, gpu, java, operators, types, values
+from assetgen.compatibility.rules import (
+    arguments,
+    container,
+    features,
+    gpu,
+    java,
+    kernels,
+    operators,
+    types,
+    values,
+)
 from assetgen.compatibility.runtimes import newest_profile, platform_profiles
 from assetgen.compatibility.trial import Subject, Trial
 from assetgen.ptl.model import Model
@@ -18,12 +28,15 @@ _RULES: tuple[Callable[[Trial], Iterator[Finding]], ...] = (
     types.check_types,
     values.check_classes,
     values.check_tensors,
+    values.check_sparse_tensors,
     values.check_enums,
     arguments.check_recorded_counts,
     arguments.check_unrecorded_counts,
     features.check_libraries,
     features.check_devices,
     features.check_requested_dtypes,
+    kernels.check_kernelless,
+    kernels.check_conjugation,
     gpu.check_kernels,
 )
 _ADVICE: tuple[Callable[[Trial], Iterator[Finding]], ...] = (
@@ -54,6 +67,10 @@ def platform_errors(model: Model, platform: str) -> list[Finding]:
     return [finding for finding in find_faults(model, newest_profile(platform)) if finding.is_error]
 
 
+def has_errors(model: Model, profile: Profile) -> bool:
+    return _has_errors(Subject(model), profile)
+
+
 def judge(model: Model, profile: Profile) -> Verdict:
     subject = Subject(model)
     return Verdict(profile, tuple(_findings(subject, profile)), _oldest_fit(subject, profile.platform))
@@ -65,12 +82,16 @@ def _findings(subject: Subject, profile: Profile) -> list[Finding]:
     return sorted(findings, key=lambda finding: not finding.is_error)
 
 
+def _has_errors(subject: Subject, profile: Profile) -> bool:
+    trial = Trial(subject, profile, cites_lines=False)
+    return any(finding.is_error for rule in _RULES for finding in rule(trial))
+
+
 def _oldest_fit(subject: Subject, platform: str) -> Profile | None:
     """A runtime whose operators are unknown counts only if the next, whose operators are known, fits too."""
     by_versions = None
     for profile in platform_profiles(platform):
-        trial = Trial(subject, profile, cites_lines=False)
-        if any(finding.is_error for rule in _RULES for finding in rule(trial)):
+        if _has_errors(subject, profile):
             by_versions = None
         elif profile.is_complete:
             return by_versions or profile

@@ -12,6 +12,9 @@ from assetgen.compatibility.schema import Schema
 from assetgen.ptl.bytecode import Instruction, Method
 from assetgen.ptl.dtypes import DTYPES
 
+# The kinds of value that hold their inputs, or one of them.
+HOLDERS = ("DICT_CONSTRUCT", "LIST_CONSTRUCT", "MERGE", "NAMED_TUPLE_CONSTRUCT", "TUPLE_CONSTRUCT")
+
 _MAX_RESULTS = 4096
 # How many values an instruction takes and leaves; "x" and "n" stand for its own operands.
 _EFFECTS: dict[str, tuple[int | str, int]] = {
@@ -51,11 +54,17 @@ class Value:
     detail: Any = None  # a constant's value, or an argument's type
 
     @property
+    def is_none(self) -> bool:
+        return self.kind == "LOADC" and self.detail is None
+
+    def argument(self, name: str) -> "Value | None":
+        """What a call passes under this name, if it passes anything."""
+        return dict(zip(self.schema.arguments if self.schema else (), self.inputs, strict=False)).get(name)
+
+    @property
     def requested_dtype(self) -> str | None:
         """The name of a constant that a call passes as its `dtype`."""
-        dtype = dict(zip(self.schema.arguments if self.schema else (), self.inputs, strict=False)).get(
-            "dtype"
-        )
+        dtype = self.argument("dtype")
         is_known = dtype and type(dtype.detail) is int and 0 <= dtype.detail < len(DTYPES)
         return DTYPES[dtype.detail].name if dtype and is_known else None
 

@@ -23,6 +23,7 @@ class Code(str, Enum):
     ENUM_VALUE = "enum-value"
     FOREIGN_DEVICE = "foreign-device"
     NO_GPU_KERNEL = "no-gpu-kernel"
+    NO_KERNEL = "no-kernel"
     TRAINING_MODE = "training-mode"
     HOME_PATH = "home-path"
     JAVA_OUTPUT = "java-output"

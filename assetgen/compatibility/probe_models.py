@@ -1,18 +1,27 @@
 """Tiny models that each differ from a plain one in one way. Loading them shows what a runtime can read."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import flatbuffers
 
 from assetgen.ptl import bytecode, pickler
 from assetgen.ptl.archive import pack
-from assetgen.ptl.bytecode import Argument, Instruction, Method, Signature
+from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
 from assetgen.ptl.dtypes import DTYPES, DType
 from assetgen.ptl.inert import Call, Global, Instance, Storage
 from assetgen.ptl.source_paths import STRING_TABLE
 
+# Features whose operators always load. Each model applies these in turn to a tensor of two ones.
+TRIED_BY_RUNNING = {
+    "sparse": ("aten::to_sparse",),
+    "conjugation": ("aten::view_as_complex", "aten::conj", "aten::clone"),
+    "fft": ("aten::fft_rfft",),
+}
+
 _VERSIONS_TRIED = range(1, 32)
+_TWO = Call(Global("torch.jit._pickle", "build_intlist"), ([2],))
 # Not Union, which crashes every release from 1.12 on.
 _TYPES = (
     "Any", "Device", "Generator", "Layout", "None", "NoneType", "QScheme", "ScalarType", "Storage", "Stream",
@@ -22,9 +31,11 @@ _TYPES = (
 
 
 def probe_models() -> Iterator[tuple[str, bytes]]:
-    """Each is named `KIND-DETAIL`, for what a runtime has if it loads the model."""
+    """Each is named `KIND-DETAIL`, for what a runtime has if it loads the model, or for `runs`, runs it."""
     yield "features-flatbuffer", _flatbuffer()
     yield "features-compact-debug", _model(debug_record=(STRING_TABLE, ("",), ()))
+    for feature, operators in TRIED_BY_RUNNING.items():
+        yield f"runs-{feature}", _model(bytecode_version=6, operators=operators)
     for version in _VERSIONS_TRIED:
         yield f"bytecode-{version}", _model(bytecode_version=version)
         yield f"operators-{version}", _model(operator_version=version)
@@ -40,6 +51,7 @@ def _model(
     types: tuple[str, ...] = (),
     dtype: DType = DTYPES[0],
     debug_record: tuple[Any, ...] = (),
+    operators: Sequence[str] = (),
 ) -> bytes:
     """A model that holds one number and returns itself. Every release loads it as the defaults make it."""
     storage = Storage(Global("torch", dtype.storage), "0", "cpu", 1)
@@ -48,6 +60,11 @@ def _model(
     tensor = Call(Global("torch._utils", "_rebuild_qtensor" if quantizer else "_rebuild_tensor_v2"), layout)
     signature = Signature((Argument("self", "__torch__.Probe", None),), ())
     forward = Method("__torch__.Probe.forward", (Instruction("RET", 0, 0),), (), (), types, 0, signature)
+    if operators:
+        table = tuple(Operator(name, "", 1) for name in ("aten::ones", *operators))
+        calls = (Instruction("OP", index, 0) for index in range(len(table)))
+        steps = (Instruction("DROP", 0, 0), Instruction("LOADC", 0, 0), *calls, *forward.instructions)
+        forward = replace(forward, instructions=steps, operator_table=table, constants=(_TWO,))
     return pack(
         {
             "bytecode.pkl": pickler.dumps(bytecode.unparse(bytecode_version, [forward])),

@@ -7,7 +7,7 @@ from typing import Any
 
 from assetgen.compatibility.schema import Schema, parse_schema
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SECTIONS = ("features", "types", "dtypes", "classes", "vulkan_kernels", "metal_kernels", "operators")
 FEATURES = {
     "flatbuffer": "the flatbuffer format",
@@ -21,7 +21,13 @@ FEATURES = {
     "cuda": "CUDA",
     "vulkan": "Vulkan",
     "metal": "Metal",
+    "sparse": "sparse tensors",
+    "conjugation": "lazy conjugation",
+    "fft": "FFT",
+    "blas": "BLAS",
 }
+# Format 1 could not name these. It was derived only from desktop torch, which has them.
+_IMPLIED_IN_FORMAT_1 = ["sparse", "conjugation", "fft", "blas"]
 
 # Each section maps an entry's first word, its name, to the rest of it.
 Sections = Mapping[str, Mapping[str, str]]
@@ -92,21 +98,25 @@ class Layer:
             raise ValueError(f"line {error.lineno} is not valid JSON ({error.msg})") from error
         except RecursionError as error:
             raise ValueError("it is nested too deeply") from error
-        if not isinstance(fields, dict) or fields.pop("format", None) != FORMAT_VERSION:
-            raise ValueError(f"it is not a runtime profile of format {FORMAT_VERSION}")
+        version = fields.pop("format", None) if isinstance(fields, dict) else None
+        if version not in (1, FORMAT_VERSION):
+            raise ValueError(f"it is not a runtime profile of format 1 or {FORMAT_VERSION}")
         if unknown := fields.keys() - cls.__dataclass_fields__.keys():
             raise ValueError(f"a profile has no `{min(unknown)}`")
         [origin], [platform] = (
             _texts([fields.get("origin")], "origin"),
             _texts([fields.get("platform", "")], "platform"),
         )
+        adds = _sections(fields.get("adds", {}), "adds")
+        if version == 1 and "versions" in fields:
+            adds["features"] = adds.get("features", []) + _IMPLIED_IN_FORMAT_1
         return cls(
             origin=origin,
             extends=tuple(_texts(fields.get("extends", []), "extends")),
             platform=platform or None,
             versions=_versions(fields["versions"]) if "versions" in fields else None,
             removes=_sections(fields.get("removes", {}), "removes"),
-            adds=_sections(fields.get("adds", {}), "adds"),
+            adds=adds,
         )
 
     def to_json(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from assetgen.asset.description import released_runtime
 from assetgen.compatibility.profile import FEATURES, Layer, Profile, combine, matching_entries
 from assetgen.errors import InputError, did_you_mean
 from assetgen.files import read_text
@@ -47,10 +48,17 @@ def platform_profiles(platform: str) -> Iterator[Profile]:
     return map(_built_in, runtime_names(platform))
 
 
+def release_of(runtime: str) -> tuple[int, int] | None:
+    """The first two numbers in a runtime's name."""
+    numbers = re.match(r"[a-z]+-(\d+)\.(\d+)", runtime)
+    return (int(numbers[1]), int(numbers[2])) if numbers else None
+
+
 def _matches(runtime: str) -> list[str]:
     """A name may be cut short, as in `ios` or `android-1.13`. A bare number is an Android release."""
     wanted = f"android-{runtime}" if runtime[:1].isdigit() else runtime.lower()
     names = runtime_names()
+    wanted = wanted if wanted in names else released_runtime(wanted)
     return [wanted] if wanted in names else [n for n in names if n.startswith((f"{wanted}.", f"{wanted}-"))]
 
 
@@ -90,12 +98,14 @@ def _refuse_misspellings(layer: Layer) -> None:
     for feature in layer.adds.get("features", []):
         if feature not in FEATURES:
             raise ValueError(f"it adds the feature {feature!r}, which is not one of {', '.join(FEATURES)}")
-    if not any(layer.removes.values()):
-        return
+    if layer.versions or not any(layer.removes.values()):
+        return  # a derived profile has no misspellings, though its base may since have lost an entry
     base = combine("", _with_bases(replace(layer, adds={}, removes={})))
     for section, names in layer.removes.items():
         for name in names:
-            if not matching_entries(base.sections[section], name):
+            # A later measurement may have taken from a phone's profile what this one removes by hand.
+            known = (base, *platform_profiles("desktop"))
+            if not any(matching_entries(each.sections[section], name) for each in known):
                 raise ValueError(f"it removes {name!r}, which is not among the {section} of what it extends")
 
 

@@ -16,6 +16,7 @@ class Schema(NamedTuple):
     results: tuple[str, ...] | None  # their types; None for any number
     is_composite: bool  # it has no kernel, and calls other operators
     is_builtin: bool  # the interpreter implements it, whatever device its tensors are on
+    has_kernel: bool = True  # without one the file loads, and the call raises
 
 
 @cache
@@ -33,4 +34,5 @@ def parse_schema(text: str) -> Schema:
         results=None if _ANY_NUMBER in right else tuple(right.split()),
         is_composite=kind == "composite",
         is_builtin=kind == "builtin",
+        has_kernel=kind != "kernelless",
     )

@@ -1,8 +1,9 @@
 """One model set against one runtime: what every rule needs to know, worked out once."""
 
+import itertools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from assetgen.asset.description import EXTRA_FILE, AssetDescription, CaseDescription
 from assetgen.compatibility.branches import can_avoid
@@ -11,6 +12,7 @@ from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.profile import Profile
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.contents import Stored, stored_values
+from assetgen.ptl.inert import Instance
 from assetgen.ptl.model import Model
 from assetgen.ptl.source_lines import SourceLines
 
@@ -35,6 +37,21 @@ class Subject:
         cases = AssetDescription.from_json(description).cases if description else ()
         return {name: case for case in reversed(cases) for name in (case.method, case.outputs_method)}
 
+    @cached_property
+    def changes_attributes(self) -> bool:
+        methods = (method for method in self.model.methods if method.name != "__setstate__")
+        return any(step.opcode == "SET_ATTR" for method in methods for step in method.instructions)
+
+    def stored_arguments(self, method: Method) -> tuple[Any, ...]:
+        """The first of a method's arguments, from `self` on, where every call has the same ones."""
+        root, case = self.model.root, self.cases.get(method.name)
+        if method.owner != str(root.cls):
+            return ()
+        if case and method.name == f"case_{case.name}" and isinstance(root.state, dict):
+            inputs = root.state.get(case.inputs_attribute)
+            return (root, *inputs) if isinstance(inputs, tuple) else (root,)
+        return (root,)
+
     def is_entry_point(self, method: Method) -> bool:
         """Whether an app or the loader calls the method, rather than another method."""
         if method.name in ("__getstate__", "__setstate__"):
@@ -53,6 +70,25 @@ class Trial:
     def flows(self) -> list[tuple[Method, Flow]]:
         version = self.model.operator_version
         return [(method, follow(method, self.profile, version)) for method in self.model.methods]
+
+    def stored_values(self, method: Method, flow: Flow) -> dict[Value, Any]:
+        """The values that the file holds: constants, attributes, and the inputs of an asset's case."""
+        arguments = [value for value in flow.values if value.kind == "ARGUMENT"]
+        stored = dict(zip(arguments, self.subject.stored_arguments(method), strict=False))
+        for value in flow.values:
+            if value.kind == "LOADC":
+                stored[value] = value.detail
+            elif value.kind == "GET_ATTR" and value.inputs:
+                owner, slot = stored.get(value.inputs[0]), method.instructions[value.position].x
+                if (
+                    not self.subject.changes_attributes
+                    and isinstance(owner, Instance)
+                    and isinstance(owner.state, dict)
+                ):
+                    stored |= zip(
+                        [value], itertools.islice(owner.state.values(), max(slot, 0), None), strict=False
+                    )
+        return stored
 
     def calls_by(
         self, fault: Callable[[Value], _Fault | None]
@@ -85,7 +121,7 @@ class Trial:
     ) -> Finding:
         """A fault that lets the file load. It is an error only where the calls are sure to be made."""
         case = self.subject.cases.get(method.name)
-        if case and case.expected_failure:
+        if case and case.is_expected_to_fail(self.profile.name):
             doubt = " The case declares an expected failure."
         elif not self.subject.is_entry_point(method):
             doubt = " This matters only if the method is called."

@@ -113,6 +113,8 @@ class _Session:
                     if isinstance(loading, Loaded) and not trial.obstacle:
                         reply = next_reply(runner, judge.timeout)
                     result = judge.result(plan, trial, reply, at_load=reply is loading)
+                    if isinstance(loading, Loaded):
+                        result = replace(result, driver=loading.driver)
                     if result.outcome.fails():
                         result = replace(result, evidence=Evidence(reply, _log_after(reply, runner)))
                     self._job[0] = replace(plan, trials=plan.trials[done:])

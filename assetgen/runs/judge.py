@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from assetgen.asset.expected import Expected, Outputs
+from assetgen.asset.file import AssetFile
+from assetgen.compatibility.releases import newer_release_needed, precedes_a_known_release
 from assetgen.deferred import np
 from assetgen.devices.protocol import (
     Died,
@@ -16,7 +18,8 @@ from assetgen.devices.protocol import (
     TimedOut,
     Unsupported,
 )
-from assetgen.runs.plan import Plan, Trial
+from assetgen.ptl.model import Model
+from assetgen.runs.plan import Plan, Trial, reopen_model
 from assetgen.runs.results import Outcome, Result
 
 # Released runtimes cannot read source lines, and end nearly every error by saying so.
@@ -41,6 +44,8 @@ class Judge:
             verdict = _Verdict(*trial.obstacle)
         else:
             verdict = self._judge_loading(reply) if at_load else self._judge_call(trial, reply)
+        if isinstance(reply, Raised | Died) and verdict.outcome.fails():
+            verdict = self._excuse_an_old_release(plan, trial) or verdict
         seconds = reply.seconds if isinstance(reply, Returned) else None
         return self._result(plan, trial, self._apply_expected_failure(trial, verdict), seconds)
 
@@ -63,6 +68,17 @@ class Judge:
             seconds=seconds,
             worst_error=verdict.worst_error,
         )
+
+    def _excuse_an_old_release(self, plan: Plan, trial: Trial) -> _Verdict | None:
+        """The case's bytecode decides, and never the error. Anyone else's model has simply failed."""
+        if plan.asset is None or not precedes_a_known_release(self.runtime):
+            return None
+        with reopen_model(plan.file, plan.sha256) as model:
+            asset = AssetFile.of(model)
+            assert asset is not None
+            alone = Model(asset.cut([trial.name]))
+        release = newer_release_needed(alone, self.runtime, asset.description.platforms)
+        return _Verdict(Outcome.UNSUPPORTED, f"needs {release}") if release else None
 
     def _judge_loading(self, reply: Reply) -> _Verdict:
         if isinstance(reply, Unsupported):

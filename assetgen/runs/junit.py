@@ -18,7 +18,10 @@ def to_junit(run: Run) -> bytes:
         seconds = sum(result.seconds or 0 for result in results)
         suite = SubElement(root, "testsuite", _totals(results, run.strict), name=name, time=f"{seconds:.6f}")
         properties = SubElement(suite, "properties")
-        for key, value in (("file", first.file), ("runtime", first.runtime), ("backend", first.backend)):
+        about = {"file": first.file, "runtime": first.runtime, "backend": first.backend}
+        if driver := next((result.driver for result in results if result.driver), None):
+            about["driver"] = driver
+        for key, value in about.items():
             SubElement(properties, "property", name=key, value=printable(value))
         for result in results:
             _add_case(suite, name, result, run.strict)

@@ -51,6 +51,7 @@ class Result:
     seconds: float | None = None
     worst_error: float | None = None
     evidence: Evidence | None = field(default=None, compare=False, repr=False)
+    driver: str | None = None  # of the GPU, where the runner can tell
 
 
 @dataclass(frozen=True)

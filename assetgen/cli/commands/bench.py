@@ -116,6 +116,8 @@ def command(
         else:
             _print(found, changes, settings)
 
+    for level, caveat in {each.level: each.caveat for each in found if each.caveat}.items():
+        warn(f"{level}: {caveat}")
     if changes:
         _warn_of_uncompared([each for each in on_devices if not each.not_timed and each.key not in baseline])
     slower = [change for change in changes if change.percent > threshold]
@@ -147,6 +149,8 @@ def _print(measurements: Sequence[Measurement], changes: Sequence[Change], setti
     )
     calls, threads = counted(settings.iterations, "call"), counted(settings.threads, "thread")
     say(f"\n{calls} after {settings.warmup:,} to warm up, on {threads}.")
+    for level, driver in {each.level: each.driver for each in measurements if each.driver}.items():
+        say(f"The Vulkan driver of {level} is {driver}.")
     for each in measurements:
         name = f"{each.asset}::{each.case} on {each.level}"
         if each.not_timed:

@@ -8,8 +8,8 @@ import click
 
 from assetgen.cli.commands.check import selective_build_option
 from assetgen.cli.options import PATH, json_option
-from assetgen.cli.output import print_json, print_table, say, warn
-from assetgen.compatibility.derive import derive
+from assetgen.cli.output import print_json, print_table, say, warn, working
+from assetgen.compatibility.derive import derive, derive_lite
 from assetgen.compatibility.profile import FEATURES, Profile
 from assetgen.compatibility.runtimes import find_built_in, find_profile, runtime_names
 from assetgen.files import refuse_to_overwrite, write_atomically
@@ -41,7 +41,7 @@ def list_profiles(as_json: bool) -> None:
                 f"{each.versions.oldest_bytecode} to {each.versions.newest_bytecode}",
                 f"up to {each.versions.newest_operators}",
                 f"{len(each.operators):,}" if each.is_complete else "unknown",
-                each.origins[0] + (" Adjusted from the sources." if each.platform != "desktop" else ""),
+                each.origins[0] + (" Adjusted for phones." if each.platform != "desktop" else ""),
             ]
             for each in profiles
         ),
@@ -80,13 +80,20 @@ def show(runtime: str, selective_build: Path | None, as_json: bool) -> None:
 
 
 @command.command("derive")
-@click.argument("python", type=PATH)
+@click.argument("python", metavar="PYTHON|mobile")
 @click.option("--output", type=PATH, required=True, metavar="FILE", help="Write the profile here.")
 @click.option("--extends", metavar="NAME", help="Store only what differs from this built-in profile.")
-def derive_profile(python: Path, output: Path, extends: str | None) -> None:
-    """Make a profile from the torch that a Python has, for use as --runtime FILE."""
-    refuse_to_overwrite(output, [python])
-    layer = derive(python, find_built_in(extends) if extends else None)
+def derive_profile(python: str, output: Path, extends: str | None) -> None:
+    """Make a profile from a Python's torch, or from the mobile device, for use as --runtime FILE."""
+    base = find_built_in(extends) if extends else None
+    if python == "mobile":
+        from assetgen.devices.mobile.runner import build_probe  # the other commands have no time for it
+
+        with working("Building the probe"):
+            layer = derive_lite(build_probe(), base)
+    else:
+        refuse_to_overwrite(output, [Path(python)])
+        layer = derive(Path(python), base)
     write_atomically(output, layer.to_json())
     warn(f"{layer.origin} Wrote {output}.")
 

@@ -1,5 +1,6 @@
 """Operators that the runtime registers, but that need a library, device or dtype which its build lacks."""
 
+import re
 from collections.abc import Iterator
 
 from assetgen.compatibility.branches import can_avoid
@@ -29,9 +30,16 @@ _PREFIXES = {
     "autograd": ("aten::backward",),
     "fbgemm": ("aten::fbgemm_", "quantized::linear_prepack_fp16", "quantized::linear_dynamic_fp16",
                "quantized::linear_relu_dynamic_fp16", "quantized::make_quantized_cell_params_fp16"),
+    "blas": ("aten::linalg_solve_triangular", "aten::triangular_solve"),
     "mkldnn": ("aten::mkldnn_", "aten::to_mkldnn"),
+    "sparse": ("aten::to_sparse", "aten::_to_sparse", "aten::sparse_coo_tensor", "aten::_sparse_coo_tensor"),
 }  # fmt: skip
+_TRANSFORM = re.compile(r"aten::(i?stft|_fft_\w+|fft_i?[rh]?fft[2n]?)$")
+_SPARSE_COO = 1  # c10::Layout
 _REMEDIES = {
+    "blas": "Phones have one; try it on a device.",
+    "fft": "Use a runtime from 1.11 on, or compute the transform in the app.",
+    "sparse": "Use dense tensors, or keep the indices and the values as two tensors.",
     "autograd": "Write the gradient out as ordinary operators, or compute it before export.",
     "lapack": "Compute the result before export if its inputs are fixed, or else in the app.",
     "fbgemm": "Quantize to 8 bits with `torch.backends.quantized.engine = 'qnnpack'`.",
@@ -42,10 +50,8 @@ EXPORT_FROM_CPU = "Export from the CPU (`model.cpu()`, with inputs on the CPU), 
 
 def check_libraries(trial: Trial) -> Iterator[Finding]:
     def lacking(call: Value) -> tuple[str, str] | None:
-        library = _library(call)
-        return (
-            (call.operator.partition(".")[0], library) if library and not trial.profile.has(library) else None
-        )
+        library = missing_library(trial, call)
+        return (call.operator.partition(".")[0], library) if library else None
 
     for method, (operator, library), calls in trial.calls_by(lacking):
         if library == "fbgemm" and _is_unused_half_path(trial, method, calls):
@@ -55,6 +61,11 @@ def check_libraries(trial: Trial) -> Iterator[Finding]:
             "the file loads, then the call fails."
         )
         yield trial.failure_when_run(Code.MISSING_FEATURE, message, _REMEDIES[library], method, calls)
+
+
+def missing_library(trial: Trial, call: Value) -> str | None:
+    library = _library(call)
+    return library if library and not trial.profile.has(library) else None
 
 
 def check_devices(trial: Trial) -> Iterator[Finding]:
@@ -105,6 +116,10 @@ def _library(call: Value) -> str | None:
     name = call.operator.partition(".")[0]
     if name in _LAPACK_OPERATORS or _is_spectral(name, call):
         return "lapack"
+    if _TRANSFORM.match(name):
+        return "fft"
+    if (layout := call.argument("layout")) and layout.kind == "LOADC" and layout.detail == _SPARSE_COO:
+        return "sparse"
     return next((library for library, prefixes in _PREFIXES.items() if name.startswith(prefixes)), None)
 
 

@@ -22,7 +22,18 @@ def check_kernels(trial: Trial) -> Iterator[Finding]:
                 for call in _calls_on(gpu, flow, inputs_are_there=_takes_gpu_inputs(trial, method, gpu)):
                     if kernels.keys().isdisjoint({call.operator, call.operator.partition(".")[0] + ".*"}):
                         by_operator.setdefault(_family(call), []).append(call)
+                    elif limit := _broken_limit(call, kernels.get(call.operator, "")):
+                        yield _explain_limit(trial, gpu, method, call, limit)
                 yield from (_explain(trial, gpu, method, calls) for calls in by_operator.values())
+
+
+def _broken_limit(call: Value, limits: str) -> str | None:
+    """A profile can follow a kernel's name with the only values that it takes, as in `dim=0`."""
+    for limit in limits.split():
+        name, _, allowed = limit.partition("=")
+        if (given := call.argument(name)) and given.kind == "LOADC" and str(given.detail) != allowed:
+            return limit
+    return None
 
 
 def _family(call: Value) -> str:
@@ -78,3 +89,9 @@ def _explain(trial: Trial, gpu: str, method: Method, calls: list[Value]) -> Find
         return trial.finding(Code.NO_GPU_KERNEL, message, remedy, method, call.position, Severity.WARNING)
     message = f"{call.operator} has no {name} kernel in {trial.profile.name}, and is given a {name} tensor."
     return trial.failure_when_run(Code.NO_GPU_KERNEL, message, remedy, method, calls)
+
+
+def _explain_limit(trial: Trial, gpu: str, method: Method, call: Value, limit: str) -> Finding:
+    message = f"The {FEATURES[gpu]} kernel of {call.operator} in {trial.profile.name} takes only {limit}."
+    remedy = "Call `.cpu()` on its inputs first, or use a newer runtime."
+    return trial.failure_when_run(Code.NO_GPU_KERNEL, message, remedy, method, [call])

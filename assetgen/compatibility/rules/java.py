@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from assetgen.compatibility.dataflow import Value
+from assetgen.compatibility.dataflow import HOLDERS, Value
 from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.trial import Trial
 from assetgen.ptl.bytecode import Method
@@ -21,7 +21,6 @@ _MAKERS = {
 _KEEPS_DTYPE = re.compile(
     r"aten::(clone|contiguous|cpu|detach|expand|flatten|permute|reshape|select|slice|(un)?squeeze|t|transpose|view)\b"
 )
-_HOLDERS = ("DICT_CONSTRUCT", "LIST_CONSTRUCT", "MERGE", "NAMED_TUPLE_CONSTRUCT", "TUPLE_CONSTRUCT")
 
 
 def check_outputs(trial: Trial) -> Iterator[Finding]:
@@ -61,7 +60,7 @@ def _stranded_tensors(result: Value | None) -> Iterator[tuple[str, Value]]:
         if value in seen:
             continue
         seen.add(value)
-        if value.kind in _HOLDERS:
+        if value.kind in HOLDERS:
             pending.extend(value.inputs)
         elif _KEEPS_DTYPE.match(value.operator) and value.operator != "aten::view.dtype":
             pending.extend(value.inputs[:1])

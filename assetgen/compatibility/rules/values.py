@@ -8,7 +8,7 @@ from assetgen.compatibility.rules.features import EXPORT_FROM_CPU
 from assetgen.compatibility.rules.operators import FEATURE_OF_NAMESPACE, OPTIMIZE_AGAIN
 from assetgen.compatibility.trial import Trial
 from assetgen.ptl.contents import CUSTOM_CLASS_PREFIX, StoredTensor, as_tensor, custom_class
-from assetgen.ptl.inert import EnumMember
+from assetgen.ptl.inert import Call, EnumMember, Global
 
 
 def check_classes(trial: Trial) -> Iterator[Finding]:
@@ -29,6 +29,13 @@ def check_classes(trial: Trial) -> Iterator[Finding]:
                 f"Its weights are packed for {FEATURES[feature]}, which {profile.name} is built without."
             )
             yield trial.finding(Code.MISSING_FEATURE, message, OPTIMIZE_AGAIN)
+        elif name.startswith("_nnapi."):
+            message = f"It is converted for NNAPI, which {profile.name} is built without."
+            yield trial.finding(
+                Code.MISSING_FEATURE,
+                message,
+                "Export it for the CPU. Only Android releases before 1.13 have NNAPI.",
+            )
         else:
             message = f"{profile.name} has no C++ class {name}, so the file will not load."
             remedy = "Link the library that registers it into the app, or export the model without it."
@@ -53,6 +60,14 @@ def check_tensors(trial: Trial) -> Iterator[Finding]:
         yield trial.finding(
             Code.MISSING_RECORD, message, "Export the model again; `assetgen fix` may be able to."
         )
+
+
+def check_sparse_tensors(trial: Trial) -> Iterator[Finding]:
+    for stored in () if trial.profile.has("sparse") else trial.subject.values:
+        match stored.value:
+            case Call(Global(name="_rebuild_sparse_tensor")):
+                message = f"The tensor {stored.place} is sparse, which {trial.profile.name} cannot load."
+                yield trial.finding(Code.MISSING_FEATURE, message, "Store it dense, with `to_dense()`.")
 
 
 def check_enums(trial: Trial) -> Iterator[Finding]:

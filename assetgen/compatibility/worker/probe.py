@@ -19,9 +19,11 @@ _C: Any = torch._C  # its stubs leave out most of what is used here
 CLASS_PREFIX = "__torch__.torch.classes."
 
 
-def loads(file: Path) -> bool:
+def works(file: Path) -> bool:
     try:
-        _load_for_lite_interpreter(str(file))
+        module = _load_for_lite_interpreter(str(file))
+        if file.name.startswith("runs-"):
+            module.forward()
     except Exception:
         return False
     return True
@@ -54,10 +56,11 @@ def classes() -> list[str]:
 
 def main(folder: Path) -> None:
     warnings.simplefilter("ignore")
-    loaded = [file.stem for file in sorted(folder.glob("*.ptl")) if loads(file)]
+    loaded = [file.stem for file in sorted(folder.glob("*.ptl")) if works(file)]
     operators = sorted(set(map(describe, _C._jit_get_all_schemas())))
     features = {
         "autograd": hasattr(torch, "autograd"),
+        "blas": True,  # every wheel has one
         "lapack": _C.has_lapack,
         "xnnpack": any(line.startswith("prepacked::") for line in operators),
         "qnnpack": "qnnpack" in torch.backends.quantized.supported_engines,
@@ -67,7 +70,7 @@ def main(folder: Path) -> None:
         "vulkan": torch.is_vulkan_available(),
     }
     report = {
-        "torch": torch.__version__.partition("+")[0],
+        "runtime": "torch-" + torch.__version__.partition("+")[0],
         "loaded": loaded,
         "features": [feature for feature, is_present in features.items() if is_present],
         "classes": classes(),

@@ -156,3 +156,5 @@ def _describe(each: Measurement) -> Iterator[Note]:
         rate, peak = _figure(each.iterations_per_second, 1).plain, _figure(each.peak_bytes, 1e-6).plain
         check = "Its output was checked." if each.output_checked else "It has no expected output to check."
         yield f"{rate} a second, with a peak of {peak} MB. {check}"
+        if each.caveat:
+            yield text(each.caveat, WARN)

@@ -102,6 +102,8 @@ class FailureReport(Dialog[bool]):
             f" on {result.device} ({result.runtime}, {result.backend})"
         )
         yield from result.message.splitlines()
+        if result.driver:
+            yield "driver", result.driver
         if result.worst_error is not None:
             yield "worst error", f"{result.worst_error:.3g}"
         if result.source:

@@ -1,0 +1,73 @@
+"""Calls for which a lite build keeps the schema and leaves out the code. The file loads, then they fail."""
+
+import re
+from collections.abc import Iterator
+
+from assetgen.compatibility.complex_tensors import complexity
+from assetgen.compatibility.dataflow import HOLDERS, Flow, Value
+from assetgen.compatibility.findings import Code, Finding
+from assetgen.compatibility.rules.features import missing_library
+from assetgen.compatibility.trial import Trial
+from assetgen.ptl.bytecode import Method
+
+# These mark their result as conjugated, and compute nothing.
+_LAZY_IF_COMPLEX = re.compile(r"aten::(_?conj|mH|adjoint|matrix_H)$")
+_LAZY_IF_REAL = re.compile(r"aten::fft_ifft$")
+_ALWAYS_LAZY = re.compile(r"aten::(fft_ihfft|_neg_view)$")
+# These make such a tensor and use it, within one call.
+_ALWAYS_FAILS = re.compile(r"aten::fft_hfft[2n]?$")
+_FAILS_IF_COMPLEX = re.compile(r"aten::(linalg_vecdot|cov|corrcoef)$")
+_REMEDY = (
+    "Conjugate with `torch.conj_physical`. Write `hfft` and `ihfft` with it and `irfft` or `rfft`, "
+    "and give `ifft` a complex input."
+)
+
+
+def check_kernelless(trial: Trial) -> Iterator[Finding]:
+    def lacking(call: Value) -> str | None:
+        is_explained = missing_library(trial, call)
+        return call.operator if call.schema and not call.schema.has_kernel and not is_explained else None
+
+    for method, operator, calls in trial.calls_by(lacking):
+        message = (
+            f"{trial.profile.name} knows {operator}, but has no kernel for it: "
+            "the file loads, then the call fails."
+        )
+        remedy = "Do that step before export, or write it with other operators."
+        yield trial.failure_when_run(Code.NO_KERNEL, message, remedy, method, calls)
+
+
+def check_conjugation(trial: Trial) -> Iterator[Finding]:
+    if trial.profile.has("conjugation"):
+        return
+    for method, flow in trial.flows:
+        for maker, uses in _uses_of_lazy_tensors(trial, method, flow).items():
+            message = (
+                f"{maker.operator} conjugates a complex tensor lazily, and {trial.profile.name} has no "
+                "operator that takes such a tensor: the file loads, then the call fails."
+            )
+            yield trial.failure_when_run(Code.MISSING_FEATURE, message, _REMEDY, method, uses)
+
+
+def _uses_of_lazy_tensors(trial: Trial, method: Method, flow: Flow) -> dict[Value, list[Value]]:
+    """For each call that makes one, the calls that then fail."""
+    is_complex = complexity(flow, trial.stored_values(method, flow))
+    makers: dict[Value, Value] = {}  # of a lazy tensor, or of one in a container
+    uses: dict[Value, list[Value]] = {}
+    for value in flow.values:
+        name = value.operator.partition(".")[0]
+        operand = is_complex.get(value.inputs[0]) if value.inputs else None
+        given = [makers[part] for part in value.inputs if part in makers]
+        if given and value.kind in HOLDERS and (value.kind != "MERGE" or len(given) == len(value.inputs)):
+            makers[value] = given[0]
+        elif given and value.schema and not value.schema.is_builtin:
+            uses.setdefault(given[0], []).append(value)
+        elif _ALWAYS_FAILS.match(name) or (operand and _FAILS_IF_COMPLEX.match(name)):
+            uses[value] = [value]
+        elif _ALWAYS_LAZY.match(name) or (
+            operand is not None and (_LAZY_IF_COMPLEX if operand else _LAZY_IF_REAL).match(name)
+        ):
+            makers[value] = value
+    if flow.result in makers and method.name in trial.subject.cases:  # its checking code uses the result
+        uses.setdefault(makers[flow.result], []).append(makers[flow.result])
+    return uses
