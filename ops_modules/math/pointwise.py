@@ -263,17 +263,25 @@ asset.table(
     {
         "aten::real": lambda x: torch.real(x),
         "aten::imag": lambda x: torch.imag(x),
-        "aten::conj": lambda x: torch.conj(x),
         "aten::conj_physical": lambda x: torch.conj_physical(x),
         "aten::angle": lambda x: torch.angle(x),
         "aten::abs": lambda x: torch.abs(x),
         "aten::exp": lambda x: torch.exp(x),
-        "aten::resolve_conj": lambda x: x.conj().resolve_conj(),
-        "aten::resolve_neg": lambda x: torch.imag(x.conj()).resolve_neg(),
         "aten::mul.Tensor": lambda x: x * x[0],
     },
     suffix="complex",
     inputs=lambda: [complex_normal(*SHAPE)],
+)
+
+# A phone can run these only where they have nothing to do. `conjugation_ops` has the rest.
+asset.table(
+    {
+        "aten::conj": lambda x, z: torch.conj(x),
+        "aten::resolve_conj": lambda x, z: z.resolve_conj(),
+        "aten::resolve_neg": lambda x, z: z.resolve_neg(),
+    },
+    suffix="unchanged",
+    inputs=lambda: [distinct(*SHAPE), complex_normal(*SHAPE)],
 )
 
 

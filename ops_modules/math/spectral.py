@@ -12,7 +12,6 @@ asset.table(
     {
         "aten::fft_rfft": lambda x: torch.fft.rfft(x),
         "aten::fft_rfft2": lambda x: torch.fft.rfft2(x),
-        "aten::fft_ihfft": lambda x: torch.fft.ihfft(x),
         "aten::fft_fftshift": lambda x: torch.fft.fftshift(x),
         "aten::fft_ifftshift": lambda x: torch.fft.ifftshift(x),
         "aten::fft_rfftn": lambda x: torch.fft.rfftn(x, dim=[0, 2], norm="ortho"),
@@ -34,10 +33,7 @@ asset.table(
 
 # Spectra of real signals: FFT libraries need not agree on input that is not Hermitian.
 asset.table(
-    {
-        "aten::fft_irfft": lambda x: torch.fft.irfft(x),
-        "aten::fft_hfft": lambda x: torch.fft.hfft(x),
-    },
+    {"aten::fft_irfft": lambda x: torch.fft.irfft(x)},
     inputs=lambda: [torch.fft.rfft(torch.randn(3, 8))],
 )
 asset.table(

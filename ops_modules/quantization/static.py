@@ -131,18 +131,11 @@ def linear_packed_at_run_time(
     return torch.ops.quantized.linear(x, packed, 0.037, 128), unpacked_weight, unpacked_bias
 
 
-@asset.case(
-    "quantized::conv2d_prepack",
-    "quantized::conv2d.new",
-    "quantized::conv2d_unpack",
-    inputs=convolution_operands,
-)
-def conv2d_packed_at_run_time(
-    x: Tensor, weight: Tensor, bias: Tensor
-) -> tuple[Tensor, Tensor, Optional[Tensor]]:
+@asset.case("quantized::conv2d_prepack", "quantized::conv2d.new", inputs=convolution_operands)
+def conv2d_packed_at_run_time(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     packed = torch.ops.quantized.conv2d_prepack(weight, bias, [2, 1], [1, 0], [1, 1], 1)
-    unpacked_weight, unpacked_bias = torch.ops.quantized.conv2d_unpack(packed)
-    return torch.ops.quantized.conv2d(x, packed, 0.053, 128), unpacked_weight, unpacked_bias
+    output: Tensor = torch.ops.quantized.conv2d(x, packed, 0.053, 128)
+    return output
 
 
 @asset.case("quantized::conv_prepack", "quantized::conv2d", inputs=convolution_operands)

@@ -1,4 +1,4 @@
-"""What a tensor says about itself, copying and filling it, and sparse COO tensors."""
+"""What a tensor says about itself, and copying and filling it."""
 
 import torch
 from torch import Tensor
@@ -87,32 +87,9 @@ def channels_last(x: Tensor) -> tuple[Tensor, int, bool, bool]:
     return y, y.stride(3), y.is_contiguous(memory_format=torch.channels_last), y.is_contiguous()
 
 
-def _entries() -> list[Tensor]:
-    """The indices and values of a sparse matrix: unsorted, and with one position twice."""
-    return [torch.tensor([[2, 0, 1, 0], [3, 1, 0, 1]]), distinct(4)]
-
-
+# What a phone can run of the operators for sparse tensors. `sparse_tensor_ops` has the rest.
 asset.table(
-    {
-        "aten::sparse_coo_tensor.indices": lambda i, v: torch.sparse_coo_tensor(i, v),
-        "aten::sparse_coo_tensor.indices_size": lambda i, v: torch.sparse_coo_tensor(i, v, [4, 5]),
-        "aten::to_dense": lambda i, v: torch.sparse_coo_tensor(i, v).to_dense(),
-        "aten::_nnz": lambda i, v: torch.sparse_coo_tensor(i, v)._nnz(),
-        "aten::sparse_dim": lambda i, v: torch.sparse_coo_tensor(i, v).sparse_dim(),
-        "prim::is_sparse": lambda i, v: (torch.sparse_coo_tensor(i, v).is_sparse, v.is_sparse),
-    },
-    inputs=_entries,
+    {"aten::to_dense": lambda x: x.to_dense(), "prim::is_sparse": lambda x: x.is_sparse},
+    suffix="of_dense",
+    inputs=lambda: [distinct(3, 4)],
 )
-asset.table({"aten::to_sparse": lambda x: x.to_sparse()}, inputs=lambda: [distinct(3, 4).relu()])
-
-
-@asset.case("aten::coalesce", "aten::is_coalesced", "aten::indices", "aten::values", inputs=_entries)
-def coalesce(indices: Tensor, values: Tensor) -> tuple[bool, bool, Tensor, Tensor]:
-    raw = torch.sparse_coo_tensor(indices, values)
-    merged = raw.coalesce()
-    return raw.is_coalesced(), merged.is_coalesced(), merged.indices(), merged.values()
-
-
-@asset.case("aten::sparse_resize_and_clear_", inputs=_entries)
-def sparse_resize_and_clear_(indices: Tensor, values: Tensor) -> Tensor:
-    return torch.sparse_coo_tensor(indices, values).sparse_resize_and_clear_([2, 6], 2, 0)

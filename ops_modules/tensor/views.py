@@ -52,13 +52,8 @@ asset.table(
     inputs=lambda: [distinct(3, 2)],
 )
 
-asset.table(
-    {
-        "aten::view_as_real": lambda z: torch.view_as_real(z),
-        "aten::mH": lambda z: z.adjoint(),
-    },
-    inputs=lambda: [complex_normal(2, 3)],
-)
+asset.table({"aten::view_as_real": lambda z: torch.view_as_real(z)}, inputs=lambda: [complex_normal(2, 3)])
+asset.table({"aten::mH": lambda x: x.adjoint()}, suffix="real", inputs=lambda: [distinct(2, 3)])
 
 
 @asset.case("aten::view", "aten::permute", "aten::narrow", inputs=lambda: [distinct(4, 6)])

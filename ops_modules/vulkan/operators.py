@@ -74,7 +74,6 @@ asset.table(
         "aten::gelu": lambda x: F.gelu(x, approximate="tanh"),
         "aten::glu": lambda x: F.glu(x, 1),
         "aten::softmax.int": lambda x: torch.softmax(x, 1),
-        "aten::log_softmax.int": lambda x: torch.log_softmax(x, 1),
         "aten::cumsum": lambda x: torch.cumsum(x, 3),
         "aten::mean.dim": lambda x: torch.mean(x, [2, 3], keepdim=True),
         "aten::sum.dim_IntList": lambda x: torch.sum(x, [1]),
@@ -106,6 +105,27 @@ asset.table(
         "aten::stack": lambda x, y: torch.stack([x, y]),
     },
     inputs=lambda: [torch.randn(3, 4), torch.randn(3, 4)],
+    **ON_GPU,
+)
+
+asset.table(
+    {"aten::log_softmax.int": lambda x: torch.log_softmax(x, 1)},
+    inputs=lambda: [image()],
+    expected_failure=ExpectedFailure("The shader leaves channels out of the sum", on="android-2.1.*"),
+    **ON_GPU,
+)
+# Of the last group of four channels, that shader sums only the first. Here there is no other.
+asset.table(
+    {"aten::log_softmax.int": lambda x: torch.log_softmax(x, 1)},
+    suffix="five_channels",
+    inputs=lambda: [torch.randn(1, 5, 4, 6)],
+    **ON_GPU,
+)
+# The only form that 1.13 takes.
+asset.table(
+    {"aten::select.int": lambda x: x.select(0, 3)},
+    suffix="first_of_three_axes",
+    inputs=lambda: [torch.randn(8, 5, 6)],
     **ON_GPU,
 )
 
