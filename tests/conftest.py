@@ -10,6 +10,7 @@ from filelock import FileLock
 from hypothesis import settings
 
 from assetgen.cache import cache_folder
+from assetgen.devices.mobile.runner import require_runner
 from assetgen.devices.registry import open_devices
 from support import MODULES, require
 from support.commands import assetgen
@@ -141,4 +142,31 @@ def native(shared_folder):
 
     shutil.copytree(shared_folder("native-cache", set_up), cache_folder(), dirs_exist_ok=True)
     with open_devices(["native"]) as [device]:
+        yield device
+
+
+def borrow_device(name):
+    """Link what `assetgen setup NAME` made elsewhere into the session's cache. It is slow to repeat."""
+    cache = os.environ.get("ASSETGEN_TEST_CACHE")
+    require(cache, f"ASSETGEN_TEST_CACHE does not name a cache in which `assetgen setup {name}` has run")
+    require(Path(cache, name).is_dir(), f"`assetgen setup {name}` has not run in ASSETGEN_TEST_CACHE")
+    (cache_folder() / name).symlink_to(Path(cache, name).absolute())
+    return open_devices([name])
+
+
+@pytest.fixture(scope="session")
+def mobile():
+    """The real lite build of 1.13.1."""
+    with borrow_device("mobile") as [device]:
+        yield device
+
+
+@pytest.fixture(scope="session")
+def lite_build(mobile):
+    return require_runner().libtorch
+
+
+@pytest.fixture(scope="session")
+def arm64():
+    with borrow_device("arm64") as [device]:
         yield device

@@ -64,8 +64,8 @@ def test_the_android_set_checks_itself_on_plain_torch(built_catalogue):
 def test_each_desktop_asset_lacks_something_on_a_phone(built_catalogue):
     finished = assetgen("check", built_catalogue / "assets/desktop")
 
-    assert finished.stdout.count("will not run on android-2.1.0") == 3
-    for library in ("autograd", "FBGEMM", "LAPACK"):
+    assert finished.stdout.count("will not run on android-2.1.0") == 6
+    for library in ("autograd", "FBGEMM", "LAPACK", "sparse tensors"):
         assert f"needs {library}, which android-2.1.0 is built without" in finished.stdout
 
 
@@ -85,6 +85,10 @@ def test_coverage_of_metas_list(built_catalogue, real_files):
     assert report["checked"]["distinct_operators"] >= 1000
     assert set(report["checked"]["uncovered"]) == {
         "aten::backward",
+        "aten::coalesce",
+        "aten::is_coalesced",
+        "aten::sparse_coo_tensor.indices",
+        "aten::sparse_resize_and_clear_",
         "quantized::linear_dynamic_fp16",
         "quantized::linear_prepack_fp16",
         "quantized::linear_unpack_fp16",

@@ -117,6 +117,95 @@ def vulkan_gelu(x):
     return F.gelu(x.to("vulkan"), approximate="tanh").cpu()
 
 
+def sparse(x):
+    return x.to_sparse().to_dense()
+
+
+def sparse_by_layout(x):
+    return torch.zeros(x.size(), layout=torch.sparse_coo).to_dense()
+
+
+def no_kernel(x):
+    packed = torch.ops.quantized.conv2d_prepack(
+        torch.quantize_per_tensor(x, 0.1, 0, torch.qint8), None, [1, 1], [0, 0], [1, 1], 1
+    )
+    return torch.ops.quantized.conv2d_unpack(packed)[0].dequantize()
+
+
+def conjugate(x):
+    spectrum = torch.fft.rfft(x)[0] * 2
+    return (spectrum * spectrum.conj()).abs()
+
+
+def conjugate_in_list(x):
+    z = torch.complex(x, x)
+    return torch.cat([z, z.adjoint()]).abs()
+
+
+def conjugate_of_real(x):
+    return torch.fft.rfft(x).abs().conj() + x.mH.sum()
+
+
+def conjugate_unused(x):
+    return x * torch.complex(x, x).conj().dim()
+
+
+def conjugate_physically(x):
+    return torch.conj_physical(torch.fft.rfft(x)).abs()
+
+
+def hermitian_transform(x):
+    return torch.fft.hfft(x)
+
+
+def inverse_hermitian_transform(x):
+    return torch.fft.ihfft(x).abs()
+
+
+def hermitian_transform_2d(x):
+    return torch.fft.hfft2(x)
+
+
+def inverse_hermitian_transform_2d(x):
+    return torch.fft.ihfft2(x).abs()
+
+
+def inverse_transform_of_real_2d(x):
+    return torch.fft.ifft2(x.abs()).abs()
+
+
+def correlation(x):
+    return torch.corrcoef(torch.complex(x, x)[0, 0]).abs()
+
+
+def dot_products(x):
+    return torch.linalg.vecdot(torch.complex(x, x), torch.complex(x, x)).abs()
+
+
+def vulkan_log_softmax(x):
+    return x.to("vulkan").log_softmax(2).cpu()
+
+
+def inverse_transform_of_real(x):
+    return torch.fft.ifft(x.abs()).abs()
+
+
+def inverse_transform(x):
+    return torch.fft.ifft(torch.fft.fft(x)).abs()
+
+
+def covariance(x):
+    return torch.cov(torch.complex(x, x)[0, 0]).abs()
+
+
+def vulkan_select(x):
+    return x[0].to("vulkan").select(1, 0).cpu()
+
+
+def vulkan_softmax(x):
+    return x.to("vulkan").softmax(2).cpu()
+
+
 def mask(x):
     return x, (x > 1).flatten()
 
@@ -186,6 +275,15 @@ class WithUint16(nn.Module):
         return x
 
 
+class Stores(nn.Module):
+    def __init__(self, tensor):
+        super().__init__()
+        self.register_buffer("stored", tensor)
+
+    def forward(self, x):
+        return x * self.stored.conj().abs().sum()
+
+
 def script(subject, training=False):
     module = subject if isinstance(subject, nn.Module) else Calls(subject)
     return script_alone(module.train(training))
@@ -249,7 +347,11 @@ FUNCTIONS = [
     attention, newer_operator, newer_dtype, inverse,
     inverse_in_branch, inverse_or_raise, spectral_norm, frobenius_norm, sort_tuples, nms, on_cuda, vulkan_log,
     vulkan_then_log, vulkan_gelu, mask, half, mask_as_bytes, keyed_by_float, named_tuple, named_tuple_in_list,
-    empty_tuple, union_in_list,
+    empty_tuple, union_in_list, sparse, sparse_by_layout, no_kernel, conjugate, conjugate_in_list,
+    conjugate_of_real, conjugate_unused, conjugate_physically, hermitian_transform, hermitian_transform_2d,
+    inverse_hermitian_transform, inverse_hermitian_transform_2d, inverse_transform_of_real,
+    inverse_transform_of_real_2d, inverse_transform, covariance, correlation, dot_products, vulkan_select,
+    vulkan_softmax, vulkan_log_softmax,
 ]  # fmt: skip
 RECIPES = {
     **{function.__name__: functools.partial(export, function) for function in FUNCTIONS},
@@ -281,6 +383,9 @@ RECIPES = {
     "lstm": lambda: export(nn.LSTM(4, 4)),
     "lstm_wrapped": lambda: export(WrappedLstm()),
     "enum": lambda: export(WithEnum()),
+    "stores_complex": lambda: export(Stores(torch.ones(2, dtype=torch.complex64))),
+    "stores_real": lambda: export(Stores(torch.ones(2))),
+    "stores_sparse": lambda: export(Stores(torch.ones(2).to_sparse())),
     "uint16": lambda: export(WithUint16()),
     "training": lambda: export(script(nn.Dropout(), training=True)),
     "from_linux_home": lambda: saved_in("/home/ada/app/", export(linear())),

@@ -65,6 +65,11 @@ def check(file, runtime="android-2.1.0", *options):
         ("silu_for_vulkan", "2.1.0", "no-gpu-kernel", ["aten::silu has no Vulkan kernel"]),
         ("gelu_for_metal", "ios", "no-gpu-kernel", ["aten::gelu has no Metal kernel"]),
         ("vulkan_gelu", "1.13.1", "no-gpu-kernel", ["aten::gelu"]),
+        ("vulkan_select", "1.13.1", "no-gpu-kernel", ["aten::select.int", "only dim=0"]),
+        ("no_kernel", "ios", "no-kernel", ["knows quantized::conv2d_unpack", "loads, then"]),
+        ("sparse", "ios", "missing-feature", ["aten::to_sparse needs sparse tensors"]),
+        ("stores_sparse", "2.1.0", "missing-feature", ["stored is sparse"]),
+        ("conjugate", "ios", "missing-feature", ["aten::conj conjugates", "conj_physical"]),
     ],
 )
 def test_errors(zoo, name, runtime, code, fragments):
@@ -74,6 +79,15 @@ def test_errors(zoo, name, runtime, code, fragments):
     assert (status, report["fits"], finding["code"], finding["severity"]) == (1, False, code, "error")
     for fragment in fragments:
         assert fragment in f"{finding['message']} {finding['remedy']}"
+
+
+@pytest.mark.parametrize(
+    ("runtime", "is_missing"), [("android-1.10", True), ("ios-1.9", True), ("1.11", False)]
+)
+def test_there_is_no_fft_before_1_11(zoo, runtime, is_missing):
+    _, report = check(zoo["stft_frozen"], runtime)
+
+    assert any("aten::stft needs FFT" in finding["message"] for finding in report["findings"]) is is_missing
 
 
 @pytest.mark.parametrize(

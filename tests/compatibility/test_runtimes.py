@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -13,7 +14,7 @@ def test_every_profile_says_where_it_came_from():
     listed = {each["name"]: each for each in assetgen("runtime", "--json").json["runtimes"]}
 
     assert tuple(listed) == runtime_names()
-    assert all("desktop torch" in each["origin"] for each in listed.values())
+    assert all(re.search("desktop torch|a lite build", each["origin"]) for each in listed.values())
     assert all("not examined" in each["origin"] for each in listed.values() if each["platform"] != "desktop")
     assert "substitute" in listed["android-1.12.2"]["origin"]
     assert {"lapack", "flatbuffer"} <= set(listed["ios-1.13.0"]["lacks"])
@@ -35,6 +36,7 @@ def test_show():
         ("iOS", "ios-2.1.0"),
         ("ios-1.13.0", "ios-1.13.0"),
         ("1.13", "android-1.13.1"),
+        ("lite-1.13.1+custom", "android-1.13.1"),
     ],
 )
 def test_short_names(typed, name):
@@ -52,6 +54,27 @@ def test_the_shipped_profile_is_what_the_real_release_gives(old_python):
     assert (derived.versions, portable(derived)) == (shipped.versions, portable(shipped))
     assert derived.sections["dtypes"] == shipped.sections["dtypes"]
     assert derived.has("flatbuffer")
+
+
+def test_the_shipped_profile_is_what_the_real_lite_build_gives(mobile):
+    assert assetgen("runtime", "derive", "mobile", "--output", "mine.json").status == 0
+    derived, shipped = find_profile("mine.json"), find_profile("lite-1.13.1")
+
+    assert (derived.platform, derived.versions, derived.lacks) == ("android", shipped.versions, shipped.lacks)
+    assert derived.operators == shipped.operators
+    assert derived.sections["classes"] == shipped.sections["classes"]
+    assert {"sparse", "conjugation"} <= set(derived.lacks)
+    assert set(derived.lacks) ^ set(find_profile("android-1.13.1").lacks) == {"blas"}
+
+
+def test_nnapi_ends_with_1_12():
+    has_it = [
+        name
+        for name in runtime_names("android")
+        if "_nnapi.Compilation" in find_profile(name).sections["classes"]
+    ]
+
+    assert has_it == ["android-1.12.0", "android-1.12.1", "android-1.12.2"]
 
 
 def test_a_derived_profile_can_hold_only_differences(zoo):

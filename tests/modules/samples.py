@@ -23,7 +23,6 @@ kinds.table(
         "aten::gt.Scalar": lambda x: x > 0,
         "aten::log": lambda x: torch.log(x * torch.arange(4)),
         "aten::to.dtype": lambda x: x.to(torch.float16),
-        "aten::to_sparse": lambda x: x.to_sparse(),
         "aten::quantize_per_tensor": lambda x: torch.quantize_per_tensor(x, 0.1, 100, torch.quint8),
         "aten::upsample_nearest2d.vec": lambda x: F.interpolate(x[None, None], scale_factor=2.0),
         "aten::lstm.input": lambda: nn.LSTM(4, 3),

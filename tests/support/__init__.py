@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support.commands", "support.device_contract")
+pytest.register_assert_rewrite("support.commands", "support.device_contract", "support.lite")
 
 REPOSITORY = Path(__file__).parents[2]
 MODULES = REPOSITORY / "tests" / "modules"

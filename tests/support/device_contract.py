@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 import torch
+from torch import Tensor
 from torch.utils.bundled_inputs import augment_model_with_bundled_inputs
 
+from assetgen.devices.protocol import Call, DictOf, ListOf, Load, TensorFile
 from assetgen.operations.run import run_files
 from assetgen.runs.results import Outcome
 from support.models import save, script_alone, with_first_expected_value, with_last_input, with_operator
@@ -17,6 +19,17 @@ class Picky(torch.nn.Module):
         if not torch.equal(x, torch.arange(6.0).view(2, 3)) or y.dtype != torch.int64 or int(y) != 7:
             raise ValueError("the arguments were changed on their way")
         return {"sum": [x + y]}
+
+
+class EveryType(torch.nn.Module):
+    def forward(
+        self,
+        scalars: tuple[bool, int, float, str],
+        nothing: Tensor | None,
+        lists: tuple[list[bool], list[int], list[float], list[Tensor], list[list[str]]],
+        dicts: tuple[dict[str, list[int]], dict[int, float]],
+    ):
+        return scalars, nothing, lists, dicts
 
 
 class DeviceContract:
@@ -78,3 +91,29 @@ class DeviceContract:
         run = run_files(files, [device], input_files=[tmp_path / "x.npy", tmp_path / "y.npy"])
 
         assert [(result.outcome, result.message) for result in run.results] == [(Outcome.RAN, "")] * 2
+
+    def test_arguments_of_every_type_arrive_unchanged(self, device, tmp_path):
+        np.int64([7]).tofile(tmp_path / "seven")
+        scalars = (True, -(2**63), float("-inf"), "a b\n%é😀")
+        lists = (
+            ListOf("bool", (False,)),
+            ListOf("int", (1, 2)),
+            ListOf("float", (5e-324,)),
+            ListOf("Tensor", (TensorFile("int64", (1,), tmp_path / "seven"),)),
+            ListOf("List[str]", (ListOf("str", ("",)),)),
+        )
+        dicts = (
+            DictOf("str", "List[int]", (("k", ListOf("int", (3,))),)),
+            DictOf("int", "float", ((4, 0.1),)),
+        )
+        call = Call("forward", arguments=(scalars, None, lists, dicts))
+
+        with device.launch([Load(save(EveryType(), tmp_path / "m.ptl"), "qnnpack", (), (call,))]) as runner:
+            *_, reply = (runner.next_reply(120) for _ in range(3))
+
+        assert reply.value == [
+            list(scalars),
+            None,
+            [[False], [1, 2], [5e-324], [[7]], [[""]]],
+            [{"dict": [["k", [3]]]}, {"dict": [[4, 0.1]]}],
+        ]

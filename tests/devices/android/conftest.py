@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from assetgen.devices.android import maven, provider, runtime
+from assetgen.devices.mobile.source import RELEASE, prepare_source
 from support import REPOSITORY, require
 from support.commands import assetgen
 from support.processes import is_alive
@@ -22,24 +23,29 @@ def require_programs(*names):
         require(shutil.which(name), f"{name} is not installed; .ci/install-android-tools installs it")
 
 
+def dependencies():
+    return [runtime.FBJNI.file, runtime.NATIVE_LOADERS[RELEASE].file]
+
+
 @pytest.fixture(autouse=True)
 def _start_from_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("ASSETGEN_CACHE", str(tmp_path / "cache"))
 
 
 @pytest.fixture(scope="session")
-def prepared(shared_folder):
+def prepared(shared_folder, lite_build):
     """A folder with `stand-in.aar`, and a `cache` in which it was set up with the real Maven and dexer."""
     require_programs("dexdump", "gcc", "javac", "mvn")
-    return shared_folder("android", prepare)
+    source = prepare_source()
+    return shared_folder("android", lambda folder: prepare(folder, source, lite_build))
 
 
-def prepare(folder):
+def prepare(folder, source, libtorch):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASSETGEN_CACHE", str(folder / "cache"))
         maven.fetch([runtime.DEXER, runtime.FBJNI, *runtime.NATIVE_LOADERS.values()])
-        aar = stand_in_aar.build(folder, runtime.NATIVE_LOADERS[runtime.DEFAULT_VERSION].file)
-        finished = assetgen("setup", "android", "--aar", aar)
+        aar = stand_in_aar.build(folder, source, libtorch, dependencies())
+        finished = assetgen("setup", "android", "--aar", aar, "--version", RELEASE)
         assert finished.status == 0, finished.stderr
 
 
@@ -48,10 +54,8 @@ def stand_in_runtime(prepared, tmp_path, monkeypatch):
     """A cache of this test's own, with the stand-in AAR set up."""
     shutil.copytree(prepared / "cache", tmp_path / "cache")
     chosen = runtime.current_runtime()
-    jars = [chosen.folder / "classes.jar", runtime.NATIVE_LOADERS[runtime.DEFAULT_VERSION].file]
+    jars = [chosen.folder / "classes.jar", prepared / stand_in_aar.ANDROID_CLASSES, *dependencies()]
     monkeypatch.setenv("STAND_IN_CLASSES", ":".join(map(str, [chosen.folder / "runner", *jars])))
-    monkeypatch.setenv("STAND_IN_PYTHON", sys.executable)
-    monkeypatch.setenv("STAND_IN_ENGINE", str(STAND_INS / "aar" / "engine.py"))
     return chosen
 
 

@@ -1,4 +1,4 @@
-"""Whole runs: the real runner, adb server and adbd, over the stand-in AAR."""
+"""Whole runs: the real runner, adb server and adbd, over a lite build behind a stand-in JNI layer."""
 
 import re
 import signal
@@ -11,12 +11,30 @@ from assetgen.operations.run import run_files
 from assetgen.runs.results import Outcome
 from support.commands import assetgen
 from support.device_contract import DeviceContract
+from support.lite import assert_the_android_set_passes_on_1_13
 from support.models import with_last_input
 from support.processes import is_alive, wait_until
 
 
 class TestAdbOverTheStandIn(DeviceContract):
     pass
+
+
+def test_the_android_set_passes(phone, built_catalogue):
+    assert_the_android_set_passes_on_1_13(phone.id, built_catalogue)
+
+
+def test_cases_whose_values_java_cannot_hold_are_timed(phone, samples, built_catalogue):
+    quantized = built_catalogue / "assets/android/general_quant_ops.ptl"
+
+    finished = assetgen(
+        "bench", samples / "kinds.ptl", quantized, "--device", phone.id, "--iterations", 2, "--json"
+    )
+
+    timed = [row for row in finished.json["measurements"] if row["level"] == phone.id]
+    reasons = {row["not_timed"] for row in timed} - {None}
+    assert (finished.status, [reason for reason in reasons if not reason.startswith("It ")]) == (0, [])
+    assert sum(row["p50_seconds"] is not None for row in timed) > 30
 
 
 def test_a_crash_brings_its_signal_and_its_own_report(phone, samples, tmp_path, device_tmp):
@@ -27,7 +45,7 @@ def test_a_crash_brings_its_signal_and_its_own_report(phone, samples, tmp_path, 
 
     (result,) = finished.json["results"]
     assert (finished.status, result["outcome"], result["device"]) == (1, "crashed", phone.id)
-    assert re.fullmatch("android-custom-[0-9a-f]{12}", result["runtime"])
+    assert re.fullmatch(r"android-1\.13\.1\+custom\.[0-9a-f]{12}", result["runtime"])
     assert "was killed by SIGSEGV" in result["message"]
     assert re.findall(r"pid: (\d+)", result["message"]) == [str(phone.runner_pids[0])]
     assert list(device_tmp.glob("assetgen/jobs/*")) == []
@@ -71,7 +89,7 @@ def test_a_frozen_device_is_not_blamed_on_the_case(phone, device, hanging, monke
 
 
 def test_libraries_that_do_not_load_are_the_devices_fault(phone, stand_in_runtime, samples):
-    (library,) = stand_in_runtime.libraries("x86_64")
+    _, library = stand_in_runtime.libraries("x86_64")
     library.rename(library.with_name("libother.so"))
 
     finished = assetgen("run", samples / "faults.ptl", "--device", phone.id)

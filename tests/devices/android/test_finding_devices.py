@@ -38,7 +38,7 @@ def test_a_ready_device_is_listed_with_its_facts(phone):
 @pytest.mark.parametrize(
     ("facts", "state", "remedy"),
     [
-        ({"page_size": 16384}, "incompatible", "It has 16 KB pages, and android-custom-"),
+        ({"page_size": 16384}, "incompatible", "It has 16 KB pages, and android-1.13.1+custom"),
         ({"abi": "arm64-v8a"}, "incompatible", "It runs arm64-v8a"),
         ({"api_level": 23, "page_size": "sh: getconf: not found"}, "too old", "with 24 or later"),
         ({"booted": ""}, "booting", "Wait until"),
@@ -166,4 +166,4 @@ def test_missing_tools_are_reported_with_remedies(monkeypatch):
 def test_android_sim_says_that_it_is_not_available(samples):
     finished = assetgen("run", samples / "faults.ptl", "--device", "android-sim")
 
-    finished.assert_refused("android-sim is not available", "host:PYTHON with torch 2.1.0", status=3)
+    finished.assert_refused("android-sim is not available", "assetgen setup mobile", status=3)

@@ -1,4 +1,4 @@
-"""What the Java runner does beyond the device contract. torch is the host's, behind the stand-in AAR."""
+"""What the Java runner does beyond the device contract. It runs on a lite build."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from assetgen.devices.android.provider import open_adb
 from assetgen.devices.protocol import Call, Hello, Load, Loaded, Raised, TensorFile, Timing, Unsupported
 from support.models import save
 
@@ -84,18 +85,21 @@ def test_timing_repeats_a_call_on_the_threads_asked_for(device, tmp_path):
     assert min(timed.seconds) > 0
     assert timed.peak_bytes > 1 << 20
     assert "absent" in absent.message
-    assert "stand-in threads: 1\nstand-in threads: 2\n" in log
+    assert "stand-in threads: 1\nstand-in threads: 2" in log
 
 
-def test_what_the_device_lacks_is_unsupported_and_never_loaded(phone, device, samples):
+def test_what_the_device_lacks_is_unsupported_and_never_loaded(make_phone, samples, monkeypatch):
+    monkeypatch.setenv("VK_DRIVER_FILES", "none.json")
+    phone = make_phone()
+    phone.plug_in()
     wishes = [("qnnpack", ("vulkan",)), ("qnnpack", ("lapack",)), ("fbgemm", ()), ("qnnpack", ("xnnpack",))]
     job = [Load(samples / "faults.ptl", engine, needs, (Call("self_check"),)) for engine, needs in wishes]
 
-    with device.launch(job) as runner:
+    with open_adb(phone.serial) as device, device.launch(job) as runner:
         _, vulkan, lapack, fbgemm, xnnpack = (runner.next_reply(120) for _ in range(5))
 
     assert [type(reply) for reply in (vulkan, lapack, fbgemm, xnnpack)] == [*[Unsupported] * 3, Loaded]
-    assert "not linked with support for vulkan" in vulkan.reason
+    assert "cannot use vulkan on this device" in vulkan.reason
     assert lapack.reason.endswith("is built without lapack")
     assert fbgemm.reason.endswith("is built without fbgemm")
     assert len(phone.runner_pids) == 2  # the probe had a process of its own

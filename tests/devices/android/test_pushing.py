@@ -54,7 +54,7 @@ def copies(device_tmp, file):
 def test_only_what_the_device_lacks_is_pushed(device, pushed, device_tmp):
     first, second = model("first.ptl", 300_000), model("second.ptl", 0)
     launch(device, first)
-    assert pushed == ["runner.jar", "libpytorch_jni_lite.so", "first.ptl"]
+    assert pushed == ["runner.jar", "libfbjni.so", "libpytorch_jni_lite.so", "first.ptl"]
 
     pushed.clear()
     launch(device, Path(shutil.copy(first, "renamed.ptl")), second, second)

@@ -1,6 +1,7 @@
 """`assetgen setup android`. The official AAR is never downloaded here: a script stands in for that."""
 
 import hashlib
+import os
 import re
 import shutil
 import struct
@@ -14,7 +15,7 @@ from assetgen.devices.android import aar, maven, runtime
 from assetgen.errors import UnavailableError
 from support.commands import assetgen
 
-from .stand_in_aar import LIBRARY, STAND_INS, compile_library, write_zip
+from .stand_in_aar import LIBRARY, compile_library, write_zip
 
 ARTIFACT = maven.Artifact("org.example", "library", "1", None, "aar")
 
@@ -64,7 +65,8 @@ def test_runs_use_the_runtime_set_up_last_and_need_no_network(prepared, stand_in
     assert report["abis"] == ["x86_64"]
     assert runtime.current_runtime().folder == Path(report["folder"])
     assert list(Path().rglob("outside.so")) == []
-    assert stand_in_runtime.name in assetgen("setup", "android", "--aar", prepared / "stand-in.aar").stdout
+    again = assetgen("setup", "android", "--aar", prepared / "stand-in.aar", "--version", "1.13.1")
+    assert f"android-1.13.1+custom.{stand_in_runtime.sha256[:12]}" in again.stdout
     assert runtime.current_runtime() == stand_in_runtime
 
 
@@ -90,7 +92,6 @@ def test_an_unusable_aar_changes_nothing(prepared, stand_in_runtime, changes, co
         (["--aar", "absent.aar"], "No such file"),
         (["--aar", "notes.txt"], "not a whole AAR"),
         (["--aar", "notes.txt", "--sha256", "0" * 64], "check the file and --sha256"),
-        (["--aar", "notes.txt", "--version", "2.1.0"], "give only one"),
         (["--sha256", ""], "64 hexadecimal digits"),
     ],
 )
@@ -154,7 +155,7 @@ def test_without_a_pin_the_first_download_binds_the_later_ones(maven_does):
 
 
 def test_page_sizes_are_read_from_both_kinds_of_elf(prepared, tmp_path):
-    wide = compile_library(STAND_INS / "aar" / "native.c", tmp_path / "64.so", page_size=16384)
+    wide = compile_library(os.devnull, tmp_path / "64.so", page_size=16384)
     segments = [(1, 65536), (4, 4), (1, 4096)]  # type and alignment; 1 is a loadable one
     header = struct.pack("<5s23xI10xHH6x", b"\x7fELF\x01", 52, 32, len(segments))
     (tmp_path / "32.so").write_bytes(header + b"".join(struct.pack("<I24xI", *row) for row in segments))

@@ -68,3 +68,17 @@ def test_a_deleted_runner_is_built_again(ready_xcode, pod):
 
 def test_a_folder_without_libtorch_is_refused(xcode):
     set_up(Path("nowhere")).assert_refused("nowhere", "libtorch_cpu.a", "LibTorch-Lite pod")
+
+
+def test_the_release_of_an_installed_pod_comes_from_its_lock_file(xcode, pod):
+    Path("Pods").mkdir()
+    installed = pod.rename("Pods/LibTorch-Lite")
+    (installed / "version.txt").unlink()  # as CocoaPods does
+    Path("version.txt").write_text("7.3.0")  # the app's own
+    Path("Pods/Manifest.lock").write_text(
+        "PODS:\n  - LibTorch (1.9.0)\n  - LibTorch-Lite (1.13.0.1):\n    - LibTorch-Lite/Core (= 1.13.0.1)\n"
+    )
+
+    assert "LibTorch-Lite 1.13.0.1" in set_up(installed).stdout
+    [call] = xcode.calls("clang++")
+    assert {'-DASSETGEN_RUNTIME="ios-1.13.0.1"', "-DNDEBUG", "-DC10_MOBILE"} <= set(call)

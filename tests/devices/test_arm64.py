@@ -1,0 +1,41 @@
+import pytest
+
+from assetgen.devices import arm64 as provider
+from support.commands import assetgen
+from support.device_contract import DeviceContract
+
+
+class TestArm64(DeviceContract):
+    @pytest.fixture
+    def device(self, arm64):
+        return arm64
+
+
+def test_results_name_the_kernels_that_ran(arm64, samples):
+    finished = assetgen("run", samples / "tiny_model.ptl", "--device", "arm64", "--json")
+
+    assert [(each["runtime"], each["outcome"]) for each in finished.json["results"]] == [
+        ("torch-2.1.0+arm64", "passed")
+    ]
+
+
+def test_what_is_missing_is_named(samples, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASSETGEN_CACHE", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(provider.platform, "machine", lambda: "x86_64")
+
+    assetgen("run", samples, "--device", "arm64").assert_refused("assetgen setup arm64", status=3)
+    assert assetgen("setup", "arm64").stderr.endswith(
+        "\nsudo apt-get install g++-aarch64-linux-gnu qemu-user-static\n"
+    )
+
+
+def test_a_wheel_with_another_hash_is_not_used(tmp_path, monkeypatch):
+    def download(command, **options):
+        (options["scratch"] / "torch.whl").write_text("forged")
+
+    monkeypatch.setenv("ASSETGEN_CACHE", str(tmp_path))
+    monkeypatch.setattr(provider, "_packages", dict)
+    monkeypatch.setattr(provider, "run_tool", download)
+
+    assetgen("setup", "arm64").assert_refused("wrong SHA-256", status=3)
