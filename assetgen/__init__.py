@@ -1,3 +1,48 @@
-"""Generate, run and measure self-checking PyTorch Mobile test assets."""
+"""Generate, run and measure self-checking PyTorch Mobile test assets.
+
+Each function here does what the command of that name does, and returns a report with `.ok` and `.to_json()`.
+Bad input raises an `AssetgenError`. docs/python.md has examples.
+"""
+
+import importlib
+import sys
+from typing import TYPE_CHECKING, Any
+
+from assetgen.errors import AssetgenError, InputError, UnavailableError
+from assetgen.renamed import OldNameFinder
+
+if TYPE_CHECKING:
+    from assetgen.api.benchmark import benchmark
+    from assetgen.api.check import check
+    from assetgen.api.fix import fix
+    from assetgen.api.generate import generate
+    from assetgen.api.inspect import inspect
+    from assetgen.api.measure_coverage import measure_coverage
+    from assetgen.api.run import run
 
 __version__ = "0.1.0"
+__all__ = [
+    "AssetgenError",
+    "InputError",
+    "UnavailableError",
+    "benchmark",
+    "check",
+    "fix",
+    "generate",
+    "inspect",
+    "measure_coverage",
+    "run",
+]
+
+sys.meta_path.insert(0, OldNameFinder)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """A function is imported when it is first used, so that importing assetgen takes no time."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"assetgen.api.{name}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

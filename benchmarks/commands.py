@@ -9,7 +9,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from assetgen.catalogue import find_assets
+from assetgen.project.catalogue import find_assets
 from benchmarks.timing import ASSETGEN, IMPORT_TORCH, Cost, Report, cost_of, in_turn
 
 EDITED = "reduction_ops"  # of middling size

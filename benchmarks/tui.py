@@ -20,8 +20,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from assetgen.project.workspace import Workspace
 from assetgen.storage.manifest import FILE_NAME, dump_manifest, load_manifest
-from assetgen.workspace import Workspace
 from benchmarks.timing import ASSETGEN, IMPORT_TORCH, ROUNDS, Cost, Report, cost_of, in_turn
 
 COPIES = 10

@@ -8,7 +8,6 @@ import zipfile
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from assetgen.cache import build_once
 from assetgen.devices.cpp_runner import (
     BUILD_TIMEOUT,
     EXECUTABLE,
@@ -19,12 +18,14 @@ from assetgen.devices.cpp_runner import (
     shared_torch_arguments,
 )
 from assetgen.devices.debian import package_requirement, require_packages
-from assetgen.devices.inventory import Listing, Requirement
+from assetgen.devices.inventory import DeviceListing, Requirement
 from assetgen.devices.local import LocalDevice, build_program, find_program
 from assetgen.devices.protocol import Device
+from assetgen.devices.provider import Provider
 from assetgen.errors import InputError, UnavailableError
-from assetgen.files import sha256_of
-from assetgen.processes import last_line, run_tool, scratch_folder
+from assetgen.system.cache import build_once
+from assetgen.system.files import sha256_of
+from assetgen.system.processes import last_line, run_tool, scratch_folder
 
 RELEASE = "2.1.0"
 RUNTIME = f"torch-{RELEASE}+arm64"
@@ -70,10 +71,10 @@ def open_arm64(detail: str) -> AbstractContextManager[Device]:
     return contextlib.nullcontext(LocalDevice("arm64", (*_EMULATOR, runner), _EMULATED))
 
 
-def list_devices() -> list[Listing]:
+def list_devices() -> list[DeviceListing]:
     if find_program(_cache_name(), EXECUTABLE) and (_is_arm() or shutil.which(_QEMU)):
-        return [Listing("arm64", "ready", {"runtime": RUNTIME})]
-    return [Listing("arm64", "not set up", remedy=_SET_UP, is_running=False)]
+        return [DeviceListing("arm64", "ready", {"runtime": RUNTIME})]
+    return [DeviceListing("arm64", "not set up", remedy=_SET_UP, is_running=False)]
 
 
 def requirements() -> list[Requirement]:
@@ -114,3 +115,6 @@ def _unpack_wheel(folder: Path) -> None:
             archive.extractall(
                 folder, [name for name in archive.namelist() if name.startswith(_WHEEL_FOLDERS)]
             )
+
+
+PROVIDER = Provider(open_arm64, list_devices, requirements)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from assetgen.errors import UnavailableError
-from assetgen.processes import run_tool, scratch_folder
+from assetgen.system.processes import run_tool, scratch_folder
 
 BUILD_TIMEOUT = 900.0
 EXECUTABLE = "assetgen-runner"

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from assetgen.cache import build_once
 from assetgen.devices.inventory import Requirement
+from assetgen.documents.text import counted
 from assetgen.errors import UnavailableError
-from assetgen.files import sha256_of
-from assetgen.processes import last_line, run_tool
-from assetgen.text import counted
+from assetgen.system.cache import build_once
+from assetgen.system.files import sha256_of
+from assetgen.system.processes import last_line, run_tool
 
 _APT_HELPER = "/usr/lib/apt/apt-helper"
 _SUITES = ("bookworm", "trixie", "forky", "oldstable", "stable", "testing", "unstable", "sid")

@@ -12,12 +12,13 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from assetgen.cache import cache_folder
-from assetgen.devices.inventory import Listing, Requirement
+from assetgen.devices.inventory import DeviceListing, Requirement
 from assetgen.devices.local import build_program, find_program, launch_locally
 from assetgen.devices.protocol import Device, Load, Runner
+from assetgen.devices.provider import Provider
 from assetgen.errors import InputError, UnavailableError
-from assetgen.processes import last_line, run_tool, scratch_folder
+from assetgen.system.cache import cache_folder
+from assetgen.system.processes import last_line, run_tool, scratch_folder
 
 _RUNNER = Path(__file__).parent / "runners" / "lite_runner.py"
 _VERSION = re.compile(r"\d+\.\d+\.\d+")
@@ -93,14 +94,16 @@ def installed_torch() -> str | None:
         return None
 
 
-def list_devices() -> list[Listing]:
+def list_devices() -> list[DeviceListing]:
     version = installed_torch()
-    own = Listing("host", "ready", {"runtime": f"torch-{version}"})
+    own = DeviceListing("host", "ready", {"runtime": f"torch-{version}"})
     names = sorted(path.name for path in cache_folder().glob("torch/*"))
     others = [name for name in names if find_program(f"torch/{name}", _PYTHON)]
     return [
-        own if version else Listing("host", "no torch", remedy=requirements()[0].remedy, is_running=False),
-        *(Listing(f"host:{other}", "ready", {"runtime": f"torch-{other}"}) for other in others),
+        own
+        if version
+        else DeviceListing("host", "no torch", remedy=requirements()[0].remedy, is_running=False),
+        *(DeviceListing(f"host:{other}", "ready", {"runtime": f"torch-{other}"}) for other in others),
     ]
 
 
@@ -110,3 +113,6 @@ def requirements() -> list[Requirement]:
     can_build = version is not None and oldest <= tuple(map(int, version.split(".")[:2])) <= newest
     remedy = None if can_build else "pip install 'torch>=2.1,<2.13'"
     return [Requirement("host", "torch 2.1 to 2.12", can_build, version or "not installed", remedy)]
+
+
+PROVIDER = Provider(open_host, list_devices, requirements)

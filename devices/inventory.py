@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Listing:
+class DeviceListing:
     """A device that this machine can see."""
 
     id: str

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.files import read_text
+from assetgen.system.files import read_text
 
 # A mobile build is compiled with these, and they change its headers. Without them some errors abort.
 MOBILE_DEFINITIONS = ("-DNDEBUG", "-DC10_MOBILE")

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from assetgen.cache import build_once, find_cached
-from assetgen.cancellation import pause
 from assetgen.devices.protocol import Died, Load, Reply, Runner, TimedOut, decode_record, encode_job
-from assetgen.processes import describe_exit, log_tail, running, scratch_folder
+from assetgen.system.cache import build_once, find_cached
+from assetgen.system.cancellation import pause
+from assetgen.system.logs import keep_log
+from assetgen.system.processes import describe_exit, log_tail, running, scratch_folder
 
 _POLL_SECONDS = 0.002
 
@@ -69,9 +70,9 @@ class _LocalRunner:
             if status is not None:
                 # A runner that found the disk full has not crashed, and this raises in place of a verdict.
                 self._log.with_name("room").write_bytes(b"\0")
-                return Died(describe_exit(status), self.log())
+                return Died(describe_exit(status), self.log(), keep_log("runner", self._log))
             if time.monotonic() >= deadline:
-                return TimedOut(self.log())
+                return TimedOut(self.log(), keep_log("runner", self._log))
             pause(_POLL_SECONDS)
 
     def log(self) -> str:

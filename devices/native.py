@@ -18,11 +18,12 @@ from assetgen.devices.cpp_runner import (
     shared_torch_arguments,
 )
 from assetgen.devices.host import installed_torch
-from assetgen.devices.inventory import Listing, Requirement
+from assetgen.devices.inventory import DeviceListing, Requirement
 from assetgen.devices.local import LocalDevice, build_program, find_program
 from assetgen.devices.protocol import Device
+from assetgen.devices.provider import Provider
 from assetgen.errors import InputError, UnavailableError
-from assetgen.processes import run_tool
+from assetgen.system.processes import run_tool
 
 _SET_UP = "run `assetgen setup native`"
 _PRINT_ABI = "import sys; del sys.path[0]; import torch; print(int(torch.compiled_with_cxx11_abi()))"
@@ -52,10 +53,10 @@ def open_native(detail: str) -> AbstractContextManager[Device]:
     return contextlib.nullcontext(LocalDevice("native", (runner,)))
 
 
-def list_devices() -> list[Listing]:
+def list_devices() -> list[DeviceListing]:
     if _is_built():
-        return [Listing("native", "ready", {"runtime": f"torch-{installed_torch()}"})]
-    return [Listing("native", "not set up", remedy=_SET_UP, is_running=False)]
+        return [DeviceListing("native", "ready", {"runtime": f"torch-{installed_torch()}"})]
+    return [DeviceListing("native", "not set up", remedy=_SET_UP, is_running=False)]
 
 
 def requirements() -> list[Requirement]:
@@ -79,3 +80,6 @@ def _torch() -> tuple[str, Path]:
 
 def _cache_name() -> str:
     return f"native/{fingerprint(*map(str, _torch()))}"
+
+
+PROVIDER = Provider(open_native, list_devices, requirements)

@@ -8,12 +8,13 @@ import binascii
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 from urllib.parse import quote
 
-from assetgen.deferred import np
+import numpy as np
+
 from assetgen.errors import AssetgenError, UnavailableError
 
 VERSION = 1
@@ -111,7 +112,8 @@ class Died:
     """No record will come: the process is gone."""
 
     how: str
-    log: str
+    log: str  # its end
+    log_file: Path | None = field(default=None, compare=False)  # all of it
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,7 @@ class TimedOut:
     """No record came in time."""
 
     log: str
+    log_file: Path | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -161,7 +164,7 @@ class ProtocolError(AssetgenError):
 
 def encode_job(job: Sequence[Load], locate: Callable[[Path], str]) -> str:
     """The job file. `locate` gives the path under which the runner finds a file of the host's."""
-    lines = (" ".join(quote(field, errors="surrogateescape") for field in row) for row in _rows(job, locate))
+    lines = (" ".join(quote(word, errors="surrogateescape") for word in row) for row in _rows(job, locate))
     return "".join(f"{line}\n" for line in lines)
 
 

@@ -9,12 +9,12 @@ import torch
 from filelock import FileLock
 from hypothesis import settings
 
-from assetgen.cache import cache_folder
 from assetgen.devices.mobile.runner import require_runner
 from assetgen.devices.registry import open_devices
-from support import MODULES, require
+from assetgen.system.cache import cache_folder
+from assetgen.testing.damage import with_faults
+from support import SAMPLES, require
 from support.commands import assetgen
-from support.damage import with_faults
 
 ANDROID_VARIABLES = ("ADB_", "ANDROID_", "ASSETGEN_ANDROID_", "ASSETGEN_EMULATOR_")
 
@@ -95,11 +95,11 @@ def shared_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def samples(shared_folder):
-    """A folder with the small assets of tests/modules/samples.py."""
+    """A folder with the small assets of the device contract."""
 
     def generate(folder):
         names = ["kinds", "faults", "known_faults", "tiny_model"]
-        finished = assetgen("generate", *names, "--module", MODULES / "samples.py", "--out", folder)
+        finished = assetgen("generate", *names, "--module", SAMPLES, "--out", folder)
         assert finished.status == 0, finished.stdout
 
     return shared_folder("samples", generate)

@@ -7,9 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from assetgen.project.workspace import Workspace
 from assetgen.tui.app import AssetgenApp
 from assetgen.tui.options import Options
-from assetgen.workspace import Workspace
 
 OUTPUT = Path(__file__).parent.parent / "docs" / "screenshot.svg"
 SIZE = (140, 40)

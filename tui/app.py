@@ -9,7 +9,7 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.timer import Timer
 
-from assetgen.text import printable
+from assetgen.documents.text import printable
 from assetgen.tui.jobs import Jobs, explain
 from assetgen.tui.main_screen import MainScreen
 from assetgen.tui.options import Options

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from textual.content import Content
 
-from assetgen.text import printable
+from assetgen.documents.text import printable
 
 GOOD = "$text-success"
 BAD = "$text-error"

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from assetgen.cancellation import Cancelled, cancelled_by
 from assetgen.errors import AssetgenError, describe_os_error
+from assetgen.system.cancellation import Cancelled, cancelled_by
 
 _T = TypeVar("_T")
 _CLOSING_SECONDS = 60.0  # an emulator takes a while to shut down

@@ -14,7 +14,7 @@ from textual.screen import Screen
 from textual.widget import AwaitMount
 from textual.widgets import Label, Tab, Tabs
 
-from assetgen.text import counted
+from assetgen.documents.text import counted
 from assetgen.tui.content import QUIET, cell
 from assetgen.tui.palette import Command, Commands
 from assetgen.tui.panes.assets.pane import AssetsPane
@@ -26,7 +26,7 @@ from assetgen.tui.widgets.search import SearchBar
 from assetgen.tui.workbench import Workbench
 
 if TYPE_CHECKING:
-    from assetgen.operations.overview import AssetRow
+    from assetgen.tui.data.overview import AssetRow
     from assetgen.tui.panes.benchmarks.pane import BenchmarksPane
     from assetgen.tui.panes.graphs.pane import GraphsPane
     from assetgen.tui.panes.runs.pane import RunsPane
@@ -203,7 +203,7 @@ class MainScreen(Screen[None]):
         assets = [asset for asset in self.selection() if asset.files]
         if not assets:
             self.notify("Nothing in the selection has a file yet. Press g to generate it.")
-        unreadable = {file for file, each in self.workbench.examinations.items() if each.unreadable}
+        unreadable = {file for file, each in self.workbench.summaries.items() if each.unreadable}
         if left_out := [asset.name for asset in assets if unreadable.intersection(asset.files)]:
             self.notify(f"Left out, since they cannot be read: {', '.join(left_out)}.", severity="warning")
         return [asset for asset in assets if asset.name not in left_out]

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from assetgen.text import counted
+from assetgen.documents.text import counted
 from assetgen.tui.content import BAD, GOOD, NONE, QUIET, WAITING, WARN, cell
 
 if TYPE_CHECKING:  # these import NumPy, which the first screen does not wait for
     from assetgen.compatibility.findings import Finding
-    from assetgen.operations.examination import Examination
-    from assetgen.operations.overview import Freshness
-    from assetgen.operations.run_history import Tally
     from assetgen.runs.results import Outcome
+    from assetgen.tui.data.file_summary import FileSummary
+    from assetgen.tui.data.overview import Freshness
+    from assetgen.tui.data.run_history import Tally
 
 _FRESHNESS_STYLES = {"fresh": GOOD, "stale": WARN, "stray": WARN, "missing": BAD, "altered": BAD}
 
@@ -23,10 +23,10 @@ def freshness(state: Freshness) -> Content:
     return cell(state.value, _FRESHNESS_STYLES.get(state.value, QUIET))
 
 
-def verdict(examinations: list[Examination | None]) -> Content:
+def verdict(summaries: list[FileSummary | None]) -> Content:
     """Of an asset's files. None stands for one that is still being read."""
-    known = [each for each in examinations if each]
-    if len(known) < len(examinations):
+    known = [each for each in summaries if each]
+    if len(known) < len(summaries):
         return WAITING
     if any(each.unreadable for each in known):
         return cell("✗ bad file", BAD)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.workspace import Workspace
+from assetgen.project.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,8 @@ class Options:
     targets: Sequence[str] = ()
     device_ids: Sequence[str] = ("host",)
     production_file: Path | None = None
-    runtime: str | None = None
+    runtime: str | Sequence[str] | None = None  # one, or several
     dependency_file: Path | None = None
     input_files: Sequence[Path] = ()
     modules: Sequence[Path] = ()
+    builtin: bool = True

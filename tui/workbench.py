@@ -12,8 +12,8 @@ from assetgen.tui.options import Options
 
 if TYPE_CHECKING:  # the operations are imported by the jobs, after the first screen is drawn
     from assetgen.coverage.production import ProductionList
-    from assetgen.operations.examination import Examination
-    from assetgen.operations.overview import AssetRow, ModelFile, Overview
+    from assetgen.tui.data.file_summary import FileSummary
+    from assetgen.tui.data.overview import AssetRow, ModelFile, Overview
 
 _REDRAW_SECONDS = 0.5  # redrawing for each file would keep the keys waiting
 
@@ -30,7 +30,7 @@ class Workbench:
         self.jobs = jobs
         self.overview: Overview | None = None
         self.problem: str | None = None  # why there is no overview
-        self.examinations: dict[ModelFile, Examination] = {}
+        self.summaries: dict[ModelFile, FileSummary] = {}
         self.production_file = options.production_file
         self.production: ProductionList | None = None
         self.marked: set[str] = set()
@@ -46,15 +46,17 @@ class Workbench:
     def reload(self) -> None:
         options = self.options
 
-        def survey(job: Job) -> Overview:
-            from assetgen.operations.apart import apart
+        def read(job: Job) -> Overview:
+            from assetgen.tui.data.background import background_reader
 
-            with apart() as reader:
-                from assetgen.operations.overview import survey_assets
+            with background_reader() as reader:
+                from assetgen.tui.data.overview import read_overview
 
-                return reader.call(survey_assets, options.targets, options.workspace, options.modules)
+                return reader.call(
+                    read_overview, options.targets, options.workspace, options.modules, options.builtin
+                )
 
-        self.jobs.start("survey", None, survey, self._surveyed, on_stopped=self._not_surveyed)
+        self.jobs.start("overview", None, read, self._show_overview, on_stopped=self._show_problem)
 
     def use_production(self, file: Path | None) -> None:
         """A list that cannot be read leaves the one in use, or else the default one."""
@@ -80,40 +82,44 @@ class Workbench:
                 self._warned.add(warning)
                 self._on_warning(warning)
 
-    def _surveyed(self, overview: Overview) -> None:
+    def _show_overview(self, overview: Overview) -> None:
         self.overview, self.problem = overview, None
         self.marked &= {asset.name for asset in overview.assets}
         files = set(overview.files)
-        self.examinations = {file: each for file, each in self.examinations.items() if file in files}
+        self.summaries = {file: each for file, each in self.summaries.items() if file in files}
         self.warn_once(overview.warnings)
-        self._examine([file for file in overview.files if file not in self.examinations])
+        self._summarize([file for file in overview.files if file not in self.summaries])
         if not self.production:
             self.use_production(self.production_file)
         self._on_change()
 
-    def _not_surveyed(self, reason: str) -> None:
+    def _show_problem(self, reason: str) -> None:
         self.problem = reason
         self._on_change()
 
-    def _examine(self, files: list[ModelFile]) -> None:
+    def _summarize(self, files: list[ModelFile]) -> None:
         shown_at = 0.0
 
-        def examine(job: Job) -> None:
-            from assetgen.operations.apart import apart
-            from assetgen.operations.examination import examine_files
+        def summarize(job: Job) -> None:
+            from assetgen.tui.data.background import background_reader
+            from assetgen.tui.data.file_summary import summarize_files
 
-            with apart() as reader:
-                for examination in reader.stream(examine_files, files, self.options.runtime):
-                    job.report(examination, len(files))
+            with background_reader() as reader:
+                for summary in reader.stream(summarize_files, files, self.options.runtime):
+                    job.report(summary, len(files))
 
-        def keep(examinations: list[Examination]) -> None:
+        def keep(summaries: list[FileSummary]) -> None:
             nonlocal shown_at
-            self.examinations.update({each.file: each for each in examinations})
-            if time.monotonic() - shown_at > _REDRAW_SECONDS or examinations[-1].file == files[-1]:
+            self.summaries.update({each.file: each for each in summaries})
+            if time.monotonic() - shown_at > _REDRAW_SECONDS or summaries[-1].file == files[-1]:
                 shown_at = time.monotonic()
                 self._on_change()
 
         if files:
             self.jobs.start(
-                "examine", "Checking files", examine, on_items=keep, on_stopped=lambda _: self._on_change()
+                "summaries",
+                "Checking files",
+                summarize,
+                on_items=keep,
+                on_stopped=lambda _: self._on_change(),
             )

@@ -2,10 +2,11 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any
 
+from assetgen.asset.layout import AssetLayout
+from assetgen.documents.json_files import lay_out, parse
 from assetgen.errors import FormatError
 
 FORMAT_VERSION = 1
@@ -102,7 +103,7 @@ class AssetDescription:
         return tuple(case for case in self.cases if not case.is_expected_to_fail(f"torch-{self.torch}"))
 
     def to_json(self) -> bytes:
-        return json.dumps({"format": FORMAT_VERSION, **asdict(self)}, indent=1).encode()
+        return json.dumps({"format": FORMAT_VERSION, **lay_out(self, AssetLayout)}, indent=1).encode()
 
     @classmethod
     def from_json(cls, data: bytes) -> "AssetDescription":
@@ -113,23 +114,6 @@ class AssetDescription:
                     f"it is in asset format {fields['format']}, and this release reads {FORMAT_VERSION}; "
                     "upgrade assetgen"
                 )
-            name, engine, torch, seal = _texts([fields[key] for key in ("name", "engine", "torch", "seal")])
-            cases = tuple(map(_parse_case, fields["cases"]))
-            return cls(name, _texts(fields["platforms"]), _texts(fields["needs"]), engine, torch, cases, seal)
+            return parse(parse(fields, AssetLayout), cls)
         except (KeyError, RecursionError, TypeError, ValueError) as error:
             raise FormatError(f"its {EXTRA_FILE} is malformed; generate it again") from error
-
-
-def _texts(values: Any) -> tuple[str, ...]:
-    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
-        raise TypeError(values)
-    return tuple(values)
-
-
-def _parse_case(fields: Any) -> CaseDescription:
-    name, method, source = _texts([fields["name"], fields["method"], fields["source"]])
-    failure = fields["expected_failure"]
-    expected_failure = ExpectedFailure(*_texts([failure["reason"], failure["on"]])) if failure else None
-    targets, changes_inputs = _texts(fields["targets"]), bool(fields["changes_inputs"])
-    raises = None if fields["raises"] is None else _texts([fields["raises"]])[0]
-    return CaseDescription(name, method, targets, source, expected_failure, changes_inputs, raises)

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from assetgen.deferred import Array, np
+import numpy as np
+
+from assetgen.ptl.tensors import Array
 
 # How one tensor is compared. The keys choose the kind, and no keys means its values are not looked at.
 Rule = Mapping[str, float]
@@ -29,7 +31,7 @@ class Outputs:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class OutputComparison:
     mismatch: str | None
     worst_error: float | None = None  # the largest finite absolute error among values with a tolerance
 
@@ -38,13 +40,13 @@ class Comparison:
 class Expected(Outputs):
     rules: Sequence[Rule]
 
-    def compare(self, actual: Outputs) -> Comparison:
+    def compare(self, actual: Outputs) -> OutputComparison:
         for wanted, found in zip_longest(self.facts, actual.facts, fillvalue="nothing more"):
             if wanted != found:
-                return Comparison(f"expected {wanted}, got {found}")
+                return OutputComparison(f"expected {wanted}, got {found}")
         wanted_shapes, found_shapes = ([list(t.shape) for t in side.tensors] for side in (self, actual))
         if wanted_shapes != found_shapes:
-            return Comparison(f"expected tensors of shapes {wanted_shapes}, got {found_shapes}")
+            return OutputComparison(f"expected tensors of shapes {wanted_shapes}, got {found_shapes}")
 
         mismatches, errors = [], []
         for index, (rule, *pair) in enumerate(zip(self.rules, self.tensors, actual.tensors, strict=True)):
@@ -56,7 +58,7 @@ class Expected(Outputs):
                 mismatch = _compare_distribution(rule, pair[1])
             if mismatch:
                 mismatches.append(f"tensor {index}: {mismatch}")
-        return Comparison(mismatches[0] if mismatches else None, max(errors, default=None))
+        return OutputComparison(mismatches[0] if mismatches else None, max(errors, default=None))
 
     def compare_stored(self, other: "Expected", least_tolerance: float = 0) -> str | None:
         """How another build's expectation differs. Neither holds the values of a random tensor."""

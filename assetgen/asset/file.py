@@ -14,7 +14,7 @@ from assetgen.asset.description import (
 from assetgen.asset.expected import RULE_KINDS, Expected
 from assetgen.errors import FormatError, InputError, did_you_mean
 from assetgen.ptl.bytecode import Method
-from assetgen.ptl.inert import Call, Global, untagged
+from assetgen.ptl.inert import Global, PickledCall, untagged
 from assetgen.ptl.model import Model
 from assetgen.ptl.tensors import to_array
 from assetgen.ptl.writer import Writer
@@ -69,7 +69,7 @@ class AssetFile:
         # Bytecode addresses attributes by position, so they are emptied rather than removed.
         changes: dict[str, object] = dict.fromkeys(gone & self.model.attributes.keys())
         checked = [case.name for case in kept if case.is_self_checked]
-        changes[CHECKED_CASES_ATTRIBUTE] = Call(_TYPE_TAG, (checked, "List[str]"))
+        changes[CHECKED_CASES_ATTRIBUTE] = PickledCall(_TYPE_TAG, (checked, "List[str]"))
         if any(case.method == MODEL_METHOD and case not in kept for case in cases.values()):
             gone |= {method.name for method in self.model.methods if "bundled_inputs" in method.name}
         if MODEL_METHOD in gone:

@@ -1,15 +1,17 @@
 """A benchmark as JSON, and finding slowdowns against an earlier one."""
 
-import math
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from assetgen.bench.layout import BaselineLayout
 from assetgen.bench.measurement import Measurement
 from assetgen.bench.timing import Settings
+from assetgen.documents.json_files import lay_out, open_document, parse
 from assetgen.errors import InputError
-from assetgen.runs.documents import open_document
+from assetgen.system.files import write_atomically
 
 FORMAT_VERSION = 1
 
@@ -18,7 +20,7 @@ Baseline = Mapping[tuple[str, str, str], float]
 
 
 @dataclass(frozen=True)
-class Change:
+class SpeedChange:
     asset: str
     case: str
     level: str
@@ -26,40 +28,28 @@ class Change:
 
 
 def to_document(measurements: Sequence[Measurement], settings: Settings) -> dict[str, Any]:
-    return {
-        "format": FORMAT_VERSION,
-        "settings": asdict(settings),
-        "measurements": [asdict(measurement) for measurement in measurements],
-    }
+    fields = {"format": FORMAT_VERSION, "settings": settings, "measurements": list(measurements)}
+    document: dict[str, Any] = lay_out(fields, BaselineLayout)
+    return document
+
+
+def save_baseline(file: Path, measurements: Sequence[Measurement], settings: Settings) -> None:
+    write_atomically(file, json.dumps(to_document(measurements, settings), indent=1) + "\n")
 
 
 def load_baseline(file: Path, settings: Settings) -> Baseline:
     with open_document(file, FORMAT_VERSION, "write it with `assetgen bench --json`") as document:
-        if (threads := document["settings"]["threads"]) != settings.threads:
-            raise InputError(f"Cannot use {file}: it was measured with --threads {threads}; use the same.")
-        return {
-            (_name(row, "asset"), _name(row, "case"), _name(row, "level")): _duration(row["p50_seconds"])
-            for row in document["measurements"]
-            if row["p50_seconds"]
-        }
+        baseline = parse(document, BaselineLayout)
+    if (threads := baseline.settings.threads) != settings.threads:
+        raise InputError(f"Cannot use {file}: it was measured with --threads {threads}; use the same.")
+    return {
+        (row.asset, row.case, row.level): row.p50_seconds for row in baseline.measurements if row.p50_seconds
+    }
 
 
-def _name(row: Any, key: str) -> str:
-    if not isinstance(name := row[key], str):
-        raise TypeError(f"`{key}` is {name!r}")
-    return name
-
-
-def _duration(value: Any) -> float:
-    # Against NaN or infinity, nothing would ever be slower.
-    if type(value) not in (int, float) or not 0 < value < math.inf:
-        raise ValueError(f"`p50_seconds` is {value!r}")
-    return float(value)
-
-
-def compare(measurements: Sequence[Measurement], baseline: Baseline) -> list[Change]:
+def compare(measurements: Sequence[Measurement], baseline: Baseline) -> list[SpeedChange]:
     return [
-        Change(*each.key, 100 * (each.p50_seconds / baseline[each.key] - 1))
+        SpeedChange(*each.key, 100 * (each.p50_seconds / baseline[each.key] - 1))
         for each in measurements
         if each.p50_seconds is not None and each.key in baseline
     ]

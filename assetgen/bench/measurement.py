@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from assetgen.devices.protocol import Died, Raised, Reply, Timed, TimedOut
+from assetgen.system.logs import mention_log
 
 EAGER = "eager"
 
@@ -42,10 +43,10 @@ class Measurement:
                 )
             case Raised(message):
                 reason = message
-            case Died(how):
-                reason = f"The runner {how}."
-            case TimedOut():
-                reason = "The runner did not answer in time."
+            case Died(how, _, file):
+                reason = f"The runner {how}.{mention_log(file)}"
+            case TimedOut(_, file):
+                reason = f"The runner did not answer in time.{mention_log(file)}"
             case _:
                 reason = f"The runner answered out of turn: {reply}"
         return replace(self, not_timed=reason, failed=True)

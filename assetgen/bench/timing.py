@@ -1,19 +1,20 @@
 """Times one file's cases: on a device, inside its runner, or in eager PyTorch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from assetgen.bench.in_model import with_values_kept_inside
 from assetgen.bench.measurement import EAGER, Measurement
-from assetgen.catalogue import Entry
 from assetgen.devices.protocol import Device, Died, Load, Loaded, Raised, Runner, TimedOut, Timing
+from assetgen.documents.text import first_line
 from assetgen.errors import AssetgenError, UnavailableError
+from assetgen.project.catalogue import DeclaredAsset
+from assetgen.project.settings import KnownFailure
 from assetgen.runs.execution import LEAST_LOAD_TIMEOUT, START_TIMEOUT, execute, greet, next_reply
 from assetgen.runs.plan import Plan, Trial, cut_plans
 from assetgen.runs.results import Outcome
-from assetgen.text import first_line
-from assetgen.workers import start_worker
+from assetgen.system.workers import start_worker
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,13 @@ class Settings:
         return Timing(self.warmup, self.iterations)
 
 
-def time_on_device(plan: Plan, device: Device, settings: Settings, scratch: Path) -> Iterator[Measurement]:
+def time_on_device(
+    plan: Plan, device: Device, settings: Settings, scratch: Path, known_failures: Sequence[KnownFailure] = ()
+) -> Iterator[Measurement]:
     """Outputs are checked first, in a process of their own: a wrong result gets no time."""
     trials = {trial.name: trial for trial in plan.trials}
     blanks: dict[str, Measurement] = {}
-    for result in execute([plan], device, settings.timeout, scratch):
+    for result in execute([plan], device, settings.timeout, scratch, known_failures):
         blank = Measurement(result.asset, result.case, result.device, result.runtime, result.backend)
         blank = replace(blank, driver=result.driver, caveat=getattr(device, "timing_caveat", None))
         if result.outcome not in (Outcome.PASSED, Outcome.RAN):
@@ -80,7 +83,7 @@ def _collect(
             return
 
 
-def time_eagerly(plan: Plan, entry: Entry, settings: Settings) -> Iterator[Measurement]:
+def time_eagerly(plan: Plan, entry: DeclaredAsset, settings: Settings) -> Iterator[Measurement]:
     """Eager time is a point of comparison. Lacking it is no fault of the file's."""
     stored = {trial.name: trial.expected for trial in plan.trials if trial.bare_call}
     runtime, replies, lost = "-", {}, None

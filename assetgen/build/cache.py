@@ -10,13 +10,12 @@ import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from assetgen.build.messages import Built, Content, Request
-from assetgen.cache import cache_folder
+from assetgen.build.messages import BuildRequest, Built, Content
 from assetgen.errors import InputError
-from assetgen.files import read_bytes, write_atomically
-from assetgen.memo import is_older, remembered, stamp_of
+from assetgen.system.cache import cache_folder
+from assetgen.system.files import read_bytes, write_atomically
+from assetgen.system.stamps import is_older, stamp_of
 
 # They choose kernels, or which modules are found.
 _VARIABLES = ("ATEN_", "DNNL_", "FBGEMM_", "MKL_", "ONEDNN_", "OPENBLAS_", "PYTHONPATH", "PYTORCH_", "TORCH_")
@@ -29,17 +28,18 @@ class BuildCache:
         self._opened_ns = time.time_ns()
         self._known_stamp = functools.cache(lambda file: str(stamp_of(file)))
 
-    def fetch(self, request: Request) -> Built | None:
+    def fetch(self, request: BuildRequest) -> Built | None:
         """Anything wrong with an entry makes it a miss."""
         with contextlib.suppress(AttributeError, InputError, KeyError, TypeError, ValueError):
-            slot = _slot(request)
-            entry = _read_header(slot)
+            header, _, data = read_bytes(_slot(request)).partition(b"\n")
+            entry = json.loads(header)
             if entry["key"] == _key(map(self._known_stamp, entry["files"])):
-                content = Content(entry["sha256"], entry["size"], lambda: _read_data(slot, entry["sha256"]))
-                return Built(request.entry.name, content, int(entry["cases"]))
+                content = Content.of(data)
+                if content.sha256 == entry["sha256"]:
+                    return Built(request.entry.name, content, int(entry["cases"]))
         return None
 
-    def keep(self, request: Request, built: Built) -> None:
+    def keep(self, request: BuildRequest, built: Built) -> None:
         stamps = [stamp_of(file) for file in built.dependencies]
         # A file saved during the build may have been read before the change.
         if built.content is None or not all(is_older(stamp, self._opened_ns) for stamp in stamps):
@@ -54,27 +54,9 @@ class BuildCache:
             write_atomically(_slot(request), json.dumps(entry).encode() + b"\n" + built.content.read())
 
 
-def _slot(request: Request) -> Path:
+def _slot(request: BuildRequest) -> Path:
     key = _sha256(repr((request, sys.prefix, __file__)).encode())
     return cache_folder() / "builds" / f"{request.entry.name}-{key[:16]}"
-
-
-@remembered
-def _read_header(slot: Path) -> Any:
-    """Only of an entry that is whole."""
-    header, _, data = read_bytes(slot).partition(b"\n")
-    entry = json.loads(header)
-    if entry["sha256"] != _sha256(data):
-        raise ValueError(slot)
-    return entry | {"size": len(data)}
-
-
-def _read_data(slot: Path, sha256: str) -> bytes:
-    data = read_bytes(slot).partition(b"\n")[2]
-    if _sha256(data) != sha256:
-        slot.unlink(missing_ok=True)
-        raise InputError(f"The cached build {slot} changed while it was in use; run the command again.")
-    return data
 
 
 def _key(stamps: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
-from assetgen.catalogue import Entry
+from assetgen.project.catalogue import DeclaredAsset
 
 DEFAULT_BYTECODE = 8  # what torch writes, and what the last mobile runtimes were built with
 
@@ -23,15 +23,15 @@ class Stage(Enum):
 
 
 @dataclass(frozen=True)
-class Request:
-    entry: Entry
+class BuildRequest:
+    entry: DeclaredAsset
     weights: str | None = None  # `cases.PRETRAINED` or a file, for a model that takes weights
     bytecode: int = DEFAULT_BYTECODE
 
 
 @dataclass(frozen=True)
 class Batch:
-    requests: tuple[Request, ...]
+    requests: tuple[BuildRequest, ...]
     log_folder: Path
     jobs: int
     step_timeout: float
@@ -55,7 +55,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class Content:
-    """A file's bytes. Those in the cache are read only if the digest shows that they are needed."""
+    """A file's bytes."""
 
     sha256: str
     size: int

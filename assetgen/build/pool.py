@@ -4,9 +4,9 @@ import os
 from collections.abc import Generator, Sequence
 
 from assetgen.build.cache import BuildCache
-from assetgen.build.messages import Batch, Built, Request
-from assetgen.processes import scratch_folder
-from assetgen.workers import start_worker
+from assetgen.build.messages import Batch, BuildRequest, Built
+from assetgen.system.processes import scratch_folder
+from assetgen.system.workers import start_worker
 
 DEFAULT_STEP_TIMEOUT = 300.0
 
@@ -16,7 +16,7 @@ def default_jobs() -> int:
 
 
 def build(
-    requests: Sequence[Request],
+    requests: Sequence[BuildRequest],
     *,
     jobs: int | None = None,
     step_timeout: float = DEFAULT_STEP_TIMEOUT,

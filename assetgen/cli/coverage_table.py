@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from assetgen.cli.output import print_table, say
 from assetgen.coverage.measure import Coverage
 from assetgen.coverage.production import ProductionList
-from assetgen.coverage.tables import Page, coverage_page
+from assetgen.coverage.tables import CoveragePage, coverage_page
 from assetgen.coverage.usage import Usage
 
 
@@ -13,7 +13,7 @@ def print_levels(coverage: Coverage) -> None:
     print_page(coverage_page(coverage))
 
 
-def print_page(page: Page) -> None:
+def print_page(page: CoveragePage) -> None:
     say(page.heading(), "bold")
     for index, table in enumerate(page.tables):
         if index:

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from assetgen.cli.common_options import warn_of_repeats, with_verbose_option
 from assetgen.errors import InputError, did_you_mean
 
 
@@ -29,7 +30,15 @@ class LazyGroup(click.Group):
             advice = did_you_mean(cmd_name, names) or f" There are {', '.join(names)}."
             raise InputError(f"There is no command {cmd_name!r}.{advice}")
         command: click.Command = importlib.import_module(f"{self._package}.{cmd_name}").command
-        return command
+        return with_verbose_option(command)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            warn_of_repeats(command, rest, ctx)
+        return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

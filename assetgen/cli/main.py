@@ -14,11 +14,11 @@ from typing import Any, NoReturn
 import click
 
 from assetgen import __version__
+from assetgen.cli.common_options import with_verbose_option
 from assetgen.cli.lazy_group import LazyGroup
-from assetgen.cli.options import workspace_option
+from assetgen.cli.options import leading_workspace_option
+from assetgen.documents.text import printable
 from assetgen.errors import AssetgenError, InputError, describe_os_error
-from assetgen.text import printable
-from assetgen.workspace import Workspace
 
 _SIGNALLED = 128  # a shell adds the signal's number
 
@@ -61,9 +61,9 @@ def _exit(status: int, message: str = "") -> NoReturn:
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="assetgen")
-@workspace_option
+@leading_workspace_option
 @click.pass_context
-def cli(context: click.Context, workspace: Workspace) -> None:
+def cli(context: click.Context) -> None:
     """Generate, run and measure self-checking PyTorch Mobile test assets.
 
     Exit status: 0 all well; 1 a failure or finding; 2 bad usage or unreadable input; 3 a missing tool
@@ -77,6 +77,9 @@ def cli(context: click.Context, workspace: Workspace) -> None:
             tui.invoke(inner)
     else:
         click.echo(context.get_help())
+
+
+with_verbose_option(cli)
 
 
 def main() -> None:

@@ -1,30 +1,42 @@
 """Options that several commands share."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from assetgen.workspace import Workspace
+from assetgen.api.arguments import open_project
+from assetgen.project.settings import find_project
+from assetgen.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from assetgen.project.catalogue import DeclaredAsset
 
 PATH = click.Path(path_type=Path, readable=False)  # the operations explain a bad path, in one line
 
 
 def _choose_workspace(context: click.Context, parameter: click.Parameter, root: Path | None) -> Workspace:
     """The option may stand before the command's name or after it."""
+    _remember_workspace(context, parameter, root)
+    return Workspace(context.meta["workspace"]) if "workspace" in context.meta else find_project().workspace
+
+
+def _remember_workspace(context: click.Context, parameter: click.Parameter, root: Path | None) -> None:
     if root is not None:
         context.meta["workspace"] = root
-    return Workspace(context.meta.get("workspace", Path()))
 
 
-workspace_option = click.option(
+_workspace_option = functools.partial(
+    click.option,
     "--workspace",
     type=PATH,
     metavar="DIR",
-    callback=_choose_workspace,
-    help="The folder that holds assets and run records.  [default: the current one]",
+    help="The folder that holds assets and run records.  [default: that of assetgen.toml, or this one]",
 )
+workspace_option = _workspace_option(callback=_choose_workspace)
+leading_workspace_option = _workspace_option(callback=_remember_workspace, expose_value=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 modules_option = click.option(
     "--module",
@@ -34,6 +46,11 @@ modules_option = click.option(
     envvar="ASSETGEN_MODULES",
     show_envvar=True,
     help="A Python file or folder that declares assets of your own. Repeatable.",
+)
+builtin_option = click.option(
+    "--builtin/--no-builtin",
+    default=None,
+    help="Include assetgen's own catalogue.  [default: the project's, or yes]",
 )
 production_option = click.option(
     "--production",
@@ -46,13 +63,16 @@ device_option = click.option(
     "--device",
     "device_ids",
     multiple=True,
-    default=["host"],
     metavar="ID",
     help="host, host:PYTHON, native, mobile, arm64, adb:SERIAL, avd:NAME, ios:UDID-or-name, "
-    "or all that are running. Repeatable.  [default: host]",
+    "or all that are running. Repeatable.  [default: the project's, or host]",
 )
 pattern_option = click.option(
-    "-k", "pattern", default="", metavar="PATTERN", help="Only cases whose ASSET::CASE contains this glob."
+    "-k",
+    "patterns",
+    multiple=True,
+    metavar="PATTERN",
+    help="Only cases whose ASSET::CASE contains this glob. Repeatable.",
 )
 input_option = click.option(
     "--input",
@@ -84,11 +104,19 @@ def dependency_option(text: str) -> Callable[[Callable[..., Any]], Callable[...,
 
 
 def kind_option(text: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    from assetgen.graphs.listing import Kind  # the quick commands have no time for it
+    from assetgen.graphs.listing import GraphKind  # the quick commands have no time for it
 
-    kinds = click.Choice(Kind, case_sensitive=False)
+    kinds = click.Choice(GraphKind, case_sensitive=False)
     return click.option("--kind", type=kinds, default="bytecode", show_default=True, help=text)
 
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 reason_option = click.option("--reason", default="", metavar="TEXT", help="Why, for the manifest.")
+
+
+def declared_assets(modules: tuple[Path, ...], builtin: bool | None) -> "dict[str, DeclaredAsset]":
+    """The assets that `--module` and `--builtin` choose, or else the project file."""
+    from assetgen.project.catalogue import find_assets  # the quick commands have no time for it
+
+    project = open_project(modules=modules, builtin=builtin)
+    return find_assets(project.modules, builtin=project.builtin)

@@ -9,11 +9,12 @@ import os
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from assetgen.text import printable
+from assetgen.documents.text import printable
+from assetgen.errors import AssetgenError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -101,3 +102,10 @@ def steps() -> Iterator[Callable[[str, float | None], None]]:
     with progress_bar() as progress:
         task = progress.add_task("Starting", total=None)
         yield report
+
+
+def conclude(exit_status: int, errors: Sequence[AssetgenError] = ()) -> NoReturn:
+    """End a command whose report has been printed."""
+    for error in errors:
+        warn(f"assetgen: {error}")
+    raise click.exceptions.Exit(exit_status)

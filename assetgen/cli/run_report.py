@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from rich.text import Text
 
 from assetgen.cli.output import detail, print_table, say
+from assetgen.documents.text import counted
 from assetgen.runs.results import Outcome, Result, Run, label_files, tally
-from assetgen.text import counted
 
 
 def print_run(run: Run) -> None:

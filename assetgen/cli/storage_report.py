@@ -1,13 +1,11 @@
 """What changed in the stored assets, for a person or as JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from typing import Any
 
 from assetgen.cli.output import say
 from assetgen.coverage.production import ProductionList
 from assetgen.operations.storage import CoverageChange
-from assetgen.storage.difference import Difference
+from assetgen.storage.difference import AssetDifference
 from assetgen.storage.update import Update
 
 _NAMES_SHOWN = 12
@@ -24,7 +22,7 @@ def print_update(name: str, update: Update) -> None:
         print_difference(update.difference)
 
 
-def print_difference(difference: Difference) -> None:
+def print_difference(difference: AssetDifference) -> None:
     for line in _lines(difference) if difference else ["No change in bytecode, inputs or expected values."]:
         say(f"    {line}")
 
@@ -38,15 +36,7 @@ def print_coverage_changes(changes: Sequence[CoverageChange], production: Produc
                 say(f"    {heading}: {_some(operators)}")
 
 
-def update_document(update: Update) -> dict[str, Any]:
-    return {
-        "revision": update.revision.number,
-        "previous_revision": update.previous and update.previous.number,
-        "difference": None if update.difference is None else asdict(update.difference),
-    }
-
-
-def _lines(difference: Difference) -> Iterator[str]:
+def _lines(difference: AssetDifference) -> Iterator[str]:
     for heading, names in (
         ("cases added", difference.added_cases),
         ("cases removed", difference.removed_cases),

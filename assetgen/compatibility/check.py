@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from assetgen.compatibility.context import CheckContext, ModelFacts
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.rules import (
@@ -17,11 +18,10 @@ from assetgen.compatibility.rules import (
     values,
 )
 from assetgen.compatibility.runtimes import newest_profile, platform_profiles
-from assetgen.compatibility.trial import Subject, Trial
 from assetgen.ptl.model import Model
 
 # In the order in which a runtime would meet the faults.
-_RULES: tuple[Callable[[Trial], Iterator[Finding]], ...] = (
+_RULES: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
     container.check_versions,
     container.check_debug_format,
     operators.check_operators,
@@ -39,7 +39,7 @@ _RULES: tuple[Callable[[Trial], Iterator[Finding]], ...] = (
     kernels.check_conjugation,
     gpu.check_kernels,
 )
-_ADVICE: tuple[Callable[[Trial], Iterator[Finding]], ...] = (
+_ADVICE: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
     values.check_training_mode,
     java.check_outputs,
     container.check_home_paths,
@@ -59,7 +59,7 @@ class Verdict:
 
 def find_faults(model: Model, profile: Profile) -> list[Finding]:
     """Every finding, errors first."""
-    return _findings(Subject(model), profile)
+    return _findings(ModelFacts(model), profile)
 
 
 def platform_errors(model: Model, platform: str) -> list[Finding]:
@@ -68,26 +68,26 @@ def platform_errors(model: Model, platform: str) -> list[Finding]:
 
 
 def has_errors(model: Model, profile: Profile) -> bool:
-    return _has_errors(Subject(model), profile)
+    return _has_errors(ModelFacts(model), profile)
 
 
 def judge(model: Model, profile: Profile) -> Verdict:
-    subject = Subject(model)
+    subject = ModelFacts(model)
     return Verdict(profile, tuple(_findings(subject, profile)), _oldest_fit(subject, profile.platform))
 
 
-def _findings(subject: Subject, profile: Profile) -> list[Finding]:
-    trial = Trial(subject, profile)
-    findings = dict.fromkeys(finding for rule in (*_RULES, *_ADVICE) for finding in rule(trial))
+def _findings(subject: ModelFacts, profile: Profile) -> list[Finding]:
+    context = CheckContext(subject, profile)
+    findings = dict.fromkeys(finding for rule in (*_RULES, *_ADVICE) for finding in rule(context))
     return sorted(findings, key=lambda finding: not finding.is_error)
 
 
-def _has_errors(subject: Subject, profile: Profile) -> bool:
-    trial = Trial(subject, profile, cites_lines=False)
-    return any(finding.is_error for rule in _RULES for finding in rule(trial))
+def _has_errors(subject: ModelFacts, profile: Profile) -> bool:
+    context = CheckContext(subject, profile, cites_lines=False)
+    return any(finding.is_error for rule in _RULES for finding in rule(context))
 
 
-def _oldest_fit(subject: Subject, platform: str) -> Profile | None:
+def _oldest_fit(subject: ModelFacts, platform: str) -> Profile | None:
     """A runtime whose operators are unknown counts only if the next, whose operators are known, fits too."""
     by_versions = None
     for profile in platform_profiles(platform):

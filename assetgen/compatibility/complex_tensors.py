@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from assetgen.compatibility.dataflow import Flow, Value
+from assetgen.compatibility.dataflow import Flow, TracedValue
 from assetgen.ptl.contents import Stored, as_tensor
 
 _MAKES_COMPLEX = re.compile(r"aten::(fft_(r|i|ih)?fft[2n]?|complex|polar|view_as_complex)$")
@@ -17,9 +17,9 @@ _PROMOTES = re.compile(
 )
 
 
-def complexity(flow: Flow, stored: Mapping[Value, Any]) -> dict[Value, bool]:
+def complexity(flow: Flow, stored: Mapping[TracedValue, Any]) -> dict[TracedValue, bool]:
     """True for complex and False for real. `stored` has the values that the file holds."""
-    known: dict[Value, bool] = {}
+    known: dict[TracedValue, bool] = {}
     for value in flow.values:
         answer = _of_stored(stored[value]) if value in stored else _of_computed(value, known)
         if answer is not None:
@@ -33,7 +33,7 @@ def _of_stored(content: Any) -> bool | None:
     return False if content is None or isinstance(content, int | float | str) else None
 
 
-def _of_computed(value: Value, known: Mapping[Value, bool]) -> bool | None:
+def _of_computed(value: TracedValue, known: Mapping[TracedValue, bool]) -> bool | None:
     name, operands = value.operator.partition(".")[0], {known.get(part) for part in value.inputs}
     if value.kind == "MERGE":
         return operands.pop() if len(operands) == 1 else None

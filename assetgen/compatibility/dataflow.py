@@ -11,25 +11,12 @@ from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.schema import Schema
 from assetgen.ptl.bytecode import Instruction, Method
 from assetgen.ptl.dtypes import DTYPES
+from assetgen.ptl.stack_effects import stack_effect
 
 # The kinds of value that hold their inputs, or one of them.
 HOLDERS = ("DICT_CONSTRUCT", "LIST_CONSTRUCT", "MERGE", "NAMED_TUPLE_CONSTRUCT", "TUPLE_CONSTRUCT")
 
 _MAX_RESULTS = 4096
-# How many values an instruction takes and leaves; "x" and "n" stand for its own operands.
-_EFFECTS: dict[str, tuple[int | str, int]] = {
-    **dict.fromkeys(["CREATE_OBJECT", "UN_INITIALIZED"], (0, 1)),
-    **dict.fromkeys(["GET_ATTR", "ISINSTANCE", "TUPLE_SLICE", "UNCHECKED_CAST", "NUM_TO_TENSOR"], (1, 1)),
-    **dict.fromkeys(["DEVICE", "DIM", "DTYPE", "IS_CUDA", "__NOT__"], (1, 1)),
-    **dict.fromkeys(["DICT_INDEX", "TUPLE_INDEX", "__IS__", "__ISNOT__"], (2, 1)),
-    **dict.fromkeys(["RAISE_EXCEPTION", "SET_ATTR", "WARN"], (2, 0)),
-    **dict.fromkeys(["FORMAT", "TUPLE_CONSTRUCT"], ("x", 1)),
-    **dict.fromkeys(
-        ["DICT_CONSTRUCT", "INTERFACE_CALL", "LIST_CONSTRUCT", "NAMED_TUPLE_CONSTRUCT"], ("n", 1)
-    ),
-    "DROP": (1, 0),
-    "TO_LIST": (3, 1),
-}
 # Runtimes replace these operators in files up to an operator version with code that takes exactly so many
 # arguments: torch/csrc/jit/mobile/upgrader_mobile.cpp.
 _UPGRADERS = {
@@ -43,12 +30,12 @@ _UPGRADERS = {
 
 
 @dataclass(eq=False)
-class Value:
+class TracedValue:
     """What one instruction made. `kind` is its opcode, or ARGUMENT, or MERGE for the result of a branch."""
 
     kind: str
     position: int
-    inputs: tuple["Value", ...] = ()
+    inputs: tuple["TracedValue", ...] = ()
     operator: str = ""
     schema: Schema | None = None
     detail: Any = None  # a constant's value, or an argument's type
@@ -57,7 +44,7 @@ class Value:
     def is_none(self) -> bool:
         return self.kind == "LOADC" and self.detail is None
 
-    def argument(self, name: str) -> "Value | None":
+    def argument(self, name: str) -> "TracedValue | None":
         """What a call passes under this name, if it passes anything."""
         return dict(zip(self.schema.arguments if self.schema else (), self.inputs, strict=False)).get(name)
 
@@ -70,18 +57,18 @@ class Value:
 
 
 class Imbalance(NamedTuple):
-    suspects: tuple[Value, ...]  # the statement's calls whose argument counts the file does not record
+    suspects: tuple[TracedValue, ...]  # the statement's calls whose argument counts the file does not record
     surplus: int
 
 
 @dataclass
 class Flow:
-    values: list[Value] = field(default_factory=list)  # each after its inputs
+    values: list[TracedValue] = field(default_factory=list)  # each after its inputs
     imbalances: list[Imbalance] = field(default_factory=list)
-    result: Value | None = None
+    result: TracedValue | None = None
 
     @property
-    def calls(self) -> list[Value]:
+    def calls(self) -> list[TracedValue]:
         return [value for value in self.values if value.operator]
 
 
@@ -98,12 +85,12 @@ def follow(method: Method, profile: Profile, operator_version: int) -> Flow:
 class _Block:
     """A method's body, a loop's, or one arm of an `if`. It cannot reach the values that wait outside it."""
 
-    stack: list[Value] = field(default_factory=list)
+    stack: list[TracedValue] = field(default_factory=list)
     end: int | None = None  # for an `else`, with the arm before it
     other_arm: "_Block | None" = None
     carried: int = 0  # for a loop, how many values go from turn to turn
     # About its present statement:
-    suspects: list[Value] = field(default_factory=list)
+    suspects: list[TracedValue] = field(default_factory=list)
     shortfall: int = 0
     is_understood: bool = True
 
@@ -119,7 +106,7 @@ class _Follower:
         self._operator_version = operator_version
         self._flow = Flow()
         self._position = 0
-        self._registers: dict[int, Value] = {}
+        self._registers: dict[int, TracedValue] = {}
         self._block = _Block(is_understood=method.signature is not None)
         self._outer_blocks: list[_Block] = []
 
@@ -151,12 +138,8 @@ class _Follower:
                 self._end_statement()
             case "JF" | "JMP" | "LOOP":
                 self._jump(step)
-            case "LIST_UNPACK":
-                self._push(self._make(step.opcode, self._take(1)), self._stored_next())
-            case opcode if opcode in _EFFECTS:
-                taken, left = _EFFECTS[opcode]
-                inputs = self._take(taken if isinstance(taken, int) else getattr(step, taken))
-                self._push(self._make(opcode, inputs), left)
+            case opcode if effect := stack_effect(step):
+                self._push(self._make(opcode, self._take(effect.taken)), min(effect.left, _MAX_RESULTS))
             case opcode if opcode != "DROPR":
                 self._block.is_understood = False
 
@@ -228,12 +211,12 @@ class _Follower:
                 return min(step.n, _MAX_RESULTS)
         return 1
 
-    def _push(self, value: Value, times: int = 1) -> None:
+    def _push(self, value: TracedValue, times: int = 1) -> None:
         self._block.stack += [value] * times
         if not times:
             self._end_statement()
 
-    def _take(self, count: int) -> tuple[Value, ...]:
+    def _take(self, count: int) -> tuple[TracedValue, ...]:
         stack = self._block.stack
         start = max(len(stack) - max(count, 0), 0)
         taken = tuple(stack[start:])
@@ -241,8 +224,8 @@ class _Follower:
         self._block.shortfall += count - len(taken)
         return taken
 
-    def _make(self, kind: str, inputs: tuple[Value, ...] = (), detail: Any = None) -> Value:
-        value = Value(kind, self._position, inputs, detail=detail)
+    def _make(self, kind: str, inputs: tuple[TracedValue, ...] = (), detail: Any = None) -> TracedValue:
+        value = TracedValue(kind, self._position, inputs, detail=detail)
         self._flow.values.append(value)
         return value
 

@@ -11,7 +11,7 @@ from typing import Any
 from assetgen.compatibility.probe_models import TRIED_BY_RUNNING, probe_models
 from assetgen.compatibility.profile import Layer, Profile, Versions
 from assetgen.errors import UnavailableError
-from assetgen.processes import last_line, run_tool, scratch_folder
+from assetgen.system.processes import last_line, run_tool, scratch_folder
 
 _PROBE = Path(__file__).parent / "worker" / "probe.py"
 _TIMEOUT = 300

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from assetgen.deferred import Array
+from assetgen.ptl.tensors import Array
 
 
 @dataclass(frozen=True)

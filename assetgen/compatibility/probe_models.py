@@ -10,7 +10,7 @@ from assetgen.ptl import bytecode, pickler
 from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
 from assetgen.ptl.dtypes import DTYPES, DType
-from assetgen.ptl.inert import Call, Global, Instance, Storage
+from assetgen.ptl.inert import Global, Instance, PickledCall, Storage
 from assetgen.ptl.source_paths import STRING_TABLE
 
 # Features whose operators always load. Each model applies these in turn to a tensor of two ones.
@@ -21,7 +21,7 @@ TRIED_BY_RUNNING = {
 }
 
 _VERSIONS_TRIED = range(1, 32)
-_TWO = Call(Global("torch.jit._pickle", "build_intlist"), ([2],))
+_TWO = PickledCall(Global("torch.jit._pickle", "build_intlist"), ([2],))
 # Not Union, which crashes every release from 1.12 on.
 _TYPES = (
     "Any", "Device", "Generator", "Layout", "None", "NoneType", "QScheme", "ScalarType", "Storage", "Stream",
@@ -56,8 +56,18 @@ def _model(
     """A model that holds one number and returns itself. Every release loads it as the defaults make it."""
     storage = Storage(Global("torch", dtype.storage), "0", "cpu", 1)
     quantizer = [(Global("torch", "per_tensor_affine"), 1.0, 0)] if dtype.name.startswith("q") else []
-    layout = (storage, 0, (1,), (1,), *quantizer, False, Call(Global("collections", "OrderedDict"), ()))
-    tensor = Call(Global("torch._utils", "_rebuild_qtensor" if quantizer else "_rebuild_tensor_v2"), layout)
+    layout = (
+        storage,
+        0,
+        (1,),
+        (1,),
+        *quantizer,
+        False,
+        PickledCall(Global("collections", "OrderedDict"), ()),
+    )
+    tensor = PickledCall(
+        Global("torch._utils", "_rebuild_qtensor" if quantizer else "_rebuild_tensor_v2"), layout
+    )
     signature = Signature((Argument("self", "__torch__.Probe", None),), ())
     forward = Method("__torch__.Probe.forward", (Instruction("RET", 0, 0),), (), (), types, 0, signature)
     if operators:

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import get_args
 
+from assetgen.compatibility.layout import LayerLayout, Section
 from assetgen.compatibility.schema import Schema, parse_schema
+from assetgen.documents.json_files import lay_out, parse
 
 FORMAT_VERSION = 2
-SECTIONS = ("features", "types", "dtypes", "classes", "vulkan_kernels", "metal_kernels", "operators")
+SECTIONS: tuple[str, ...] = get_args(Section)
 FEATURES = {
     "flatbuffer": "the flatbuffer format",
     "compact-debug": "the debug records of torch 1.12 and later",
@@ -98,30 +100,20 @@ class Layer:
             raise ValueError(f"line {error.lineno} is not valid JSON ({error.msg})") from error
         except RecursionError as error:
             raise ValueError("it is nested too deeply") from error
-        version = fields.pop("format", None) if isinstance(fields, dict) else None
-        if version not in (1, FORMAT_VERSION):
+        if not isinstance(fields, dict) or fields.get("format") not in (1, FORMAT_VERSION):
             raise ValueError(f"it is not a runtime profile of format 1 or {FORMAT_VERSION}")
-        if unknown := fields.keys() - cls.__dataclass_fields__.keys():
-            raise ValueError(f"a profile has no `{min(unknown)}`")
-        [origin], [platform] = (
-            _texts([fields.get("origin")], "origin"),
-            _texts([fields.get("platform", "")], "platform"),
+        layer = parse(fields, LayerLayout)
+        removes, adds = (
+            {str(section): [line.strip() for line in lines] for section, lines in changes.items()}
+            for changes in (layer.removes, layer.adds)
         )
-        adds = _sections(fields.get("adds", {}), "adds")
-        if version == 1 and "versions" in fields:
+        if layer.format == 1 and layer.versions:
             adds["features"] = adds.get("features", []) + _IMPLIED_IN_FORMAT_1
-        return cls(
-            origin=origin,
-            extends=tuple(_texts(fields.get("extends", []), "extends")),
-            platform=platform or None,
-            versions=_versions(fields["versions"]) if "versions" in fields else None,
-            removes=_sections(fields.get("removes", {}), "removes"),
-            adds=adds,
-        )
+        versions = parse(layer.versions, Versions) if layer.versions else None
+        return cls(layer.origin, tuple(layer.extends), layer.platform or None, versions, removes, adds)
 
     def to_json(self) -> str:
-        fields = {"format": FORMAT_VERSION, **vars(self), "versions": self.versions and vars(self.versions)}
-        return json.dumps({key: value for key, value in fields.items() if value}, indent=1) + "\n"
+        return json.dumps(lay_out({"format": FORMAT_VERSION, **vars(self)}, LayerLayout), indent=1) + "\n"
 
 
 def combine(name: str, layers: Iterable[Layer]) -> Profile:
@@ -148,22 +140,3 @@ def matching_entries(entries: Mapping[str, str], *names: str) -> set[str]:
     prefixes = tuple(name[:-1] for name in names if name.endswith("*"))
     by_prefix = [entry for entry in entries if entry.startswith(prefixes)] if prefixes else []
     return {*by_prefix, *(name for name in names if name in entries)}
-
-
-def _texts(values: Any, key: str) -> list[str]:
-    if not isinstance(values, list) or not set(map(type, values)) <= {str}:
-        raise ValueError(f"`{key}` must hold text")
-    return values
-
-
-def _versions(numbers: Any) -> Versions:
-    keys = list(Versions.__dataclass_fields__)
-    if not isinstance(numbers, dict) or any(type(numbers.get(key)) is not int for key in keys):
-        raise ValueError(f"`versions` needs whole numbers for {', '.join(keys)}")
-    return Versions(*(numbers[key] for key in keys))
-
-
-def _sections(sections: Any, key: str) -> dict[str, list[str]]:
-    if not isinstance(sections, dict) or not sections.keys() <= set(SECTIONS):
-        raise ValueError(f"`{key}` can hold only {', '.join(SECTIONS)}")
-    return {section: [line.strip() for line in _texts(lines, section)] for section, lines in sections.items()}

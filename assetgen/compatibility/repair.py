@@ -48,6 +48,11 @@ class Repair:
             self.steps.append("Converted it from full TorchScript.")
         self.findings = find_faults(self.model, profile)
 
+    def run_for(self, profile: Profile) -> None:
+        """Go on from the present model, for a further runtime."""
+        self._profile, self.findings = profile, find_faults(self.model, profile)
+        self.run()
+
     def run(self) -> None:
         versions = self._profile.versions
         if self._errors([Code.OPERATOR_VERSION]):

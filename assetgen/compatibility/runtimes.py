@@ -9,7 +9,7 @@ from pathlib import Path
 from assetgen.asset.description import released_runtime
 from assetgen.compatibility.profile import FEATURES, Layer, Profile, combine, matching_entries
 from assetgen.errors import InputError, did_you_mean
-from assetgen.files import read_text
+from assetgen.system.files import read_text
 
 DEFAULT_RUNTIME = "android-2.1.0"
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import yaml
 
-from assetgen import yaml_files
 from assetgen.compatibility.profile import Profile
+from assetgen.documents import yaml_files
+from assetgen.documents.yaml_files import ContentError
 from assetgen.errors import InputError
-from assetgen.yaml_files import ContentError
 
 _EXPECTED = "a list of operators, or an `operators:` mapping"
 

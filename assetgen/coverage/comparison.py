@@ -7,7 +7,7 @@ from assetgen.coverage.measure import Coverage, scopes_to_tell_apart
 
 
 @dataclass(frozen=True)
-class Change:
+class LevelChange:
     """One level of one scope. Its operators come heaviest first, and include those outside the list."""
 
     scope: str
@@ -24,7 +24,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CoverageComparison:
     """Two measurements with the same list and devices."""
 
     baseline_name: str
@@ -37,9 +37,9 @@ class Comparison:
         return scopes_to_tell_apart(both) or [self.after.headline.name]
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[LevelChange]:
         return [
-            Change(name, *pair)
+            LevelChange(name, *pair)
             for name in self.scope_names
             for pair in zip(self.before.scopes[name].levels, self.after.scopes[name].levels, strict=True)
         ]

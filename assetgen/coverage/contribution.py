@@ -7,8 +7,8 @@ from typing import TypedDict
 
 from assetgen.asset.description import MOBILE_PLATFORMS
 from assetgen.asset.file import AssetFile
-from assetgen.memo import remembered
 from assetgen.ptl.model import Model, open_model
+from assetgen.system.memo import remembered
 
 # From a case's name to operators. A method stands in for a case in anyone else's model.
 OperatorsByCase = Mapping[str, frozenset[str]]

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import yaml
 
-from assetgen import yaml_files
 from assetgen.coverage.production import ROOT_KEY, TRACED_KEY, read_counts
+from assetgen.documents import yaml_files
+from assetgen.documents.yaml_files import ContentError
 from assetgen.ptl.bytecode import OPERATOR_NAME
-from assetgen.yaml_files import ContentError
 
 _FORMS = f"model configs with `{ROOT_KEY}:`, a selective build's YAML, or an operator on each line"
 # A list item, a bracket, a directive or a key. The colons of an operator are followed by its name.

@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from assetgen.coverage.tables import Page, Table
-from assetgen.text import printable
+from assetgen.coverage.tables import CoveragePage, ReportTable
+from assetgen.documents.text import printable
 
 # Words and figures that can be neither markup, nor a link, a mention or an emoji.
 _PLAIN = re.compile(r"([A-Za-z0-9 ,%+()'-]|(?<=[0-9])\.(?=[0-9]))*")
 
 
-def to_markdown(page: Page) -> str:
+def to_markdown(page: CoveragePage) -> str:
     blocks = [f"### {page.heading(_as_text)}", *map(_table, page.tables), *page.footnotes]
     return "\n\n".join(blocks) + "\n"
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     headings = [heading.removeprefix(">") for heading in table.headings]
     alignments = ["---:" if heading.startswith(">") else "---" for heading in table.headings]
     return "\n".join([_row(headings), f"|{'|'.join(alignments)}|", *map(_row, table.rows)])

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from assetgen import yaml_files
-from assetgen.deferred import yaml
-from assetgen.memo import remembered
-from assetgen.text import counted
-from assetgen.yaml_files import ContentError
+import yaml
+
+from assetgen.documents import yaml_files
+from assetgen.documents.text import counted
+from assetgen.documents.yaml_files import ContentError
 
 DEFAULT_NAME = "assetgen's default list"
 ROOT_KEY = "root_operators"
@@ -38,7 +38,7 @@ class ProductionList:
 
 
 @dataclass(frozen=True)
-class Census:
+class OperatorCounts:
     """A production list in the making: what was counted, and in which models or lists."""
 
     source_kind: str  # a noun, such as "model"
@@ -64,7 +64,6 @@ def load_production_list(file: Path | None = None) -> ProductionList:
     return ProductionList(str(file) if file else DEFAULT_NAME, _read_list(file or _DEFAULT_FILE))
 
 
-@remembered
 def _read_list(file: Path) -> dict[str, int]:
     with yaml_files.open_text(file) as text:
         counts = read_counts(_root_operators(text))

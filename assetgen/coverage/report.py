@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from assetgen.coverage.comparison import Change, Comparison
+import yaml
+
+from assetgen.coverage.comparison import CoverageComparison, LevelChange
 from assetgen.coverage.level import Level
 from assetgen.coverage.measure import Coverage, Scope
 from assetgen.coverage.production import ProductionList
 from assetgen.coverage.usage import Usage
-from assetgen.deferred import yaml
 
 
 def to_upstream_yaml(coverage: Coverage) -> str:
@@ -36,7 +37,7 @@ def to_document(coverage: Coverage) -> dict[str, Any]:
     }
 
 
-def comparison_document(comparison: Comparison) -> dict[str, Any]:
+def comparison_document(comparison: CoverageComparison) -> dict[str, Any]:
     against = {
         "name": comparison.baseline_name,
         "files": [str(file) for file in comparison.before.files],
@@ -88,7 +89,7 @@ def _figures(level: Level) -> dict[str, Any]:
     }
 
 
-def _change(change: Change) -> dict[str, Any]:
+def _change(change: LevelChange) -> dict[str, Any]:
     return {
         "scope": change.scope,
         "level": change.after.name,

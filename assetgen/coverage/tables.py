@@ -3,26 +3,26 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from assetgen.coverage.comparison import Change, Comparison
+from assetgen.coverage.comparison import CoverageComparison, LevelChange
 from assetgen.coverage.level import Level
 from assetgen.coverage.measure import Coverage
-from assetgen.text import counted
+from assetgen.documents.text import counted
 
 Row = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     headings: Row  # one that starts with `>` aligns its column to the right
     rows: Sequence[Row]
     omitted: int = 0
 
 
 @dataclass(frozen=True)
-class Page:
+class CoveragePage:
     title: str  # with `{}` for each of `names`, which a format may have to quote
     names: tuple[str, ...]
-    tables: Sequence[Table]
+    tables: Sequence[ReportTable]
     notes: Sequence[str] = ()
 
     def heading(self, quote: Callable[[str], str] = str) -> str:
@@ -34,22 +34,24 @@ class Page:
         return [*([f"{omitted:,} more not shown; --all lists them."] if omitted else []), *self.notes]
 
 
-def coverage_page(coverage: Coverage, gaps_of: Iterable[Level] = (), limit: int | None = None) -> Page:
+def coverage_page(
+    coverage: Coverage, gaps_of: Iterable[Level] = (), limit: int | None = None
+) -> CoveragePage:
     """The figures of each level, then up to `limit` gaps of each of `gaps_of`."""
     scopes = coverage.breakdown or [coverage.headline]
-    figures = Table(
+    figures = ReportTable(
         ["assets", "level", ">operators", ">", ">weighted", ">", ">distinct in the files"],
         [[scope.name, level.name, *_figures(level)] for scope in scopes for level in scope.levels],
     )
     gaps = [_gaps(level, coverage.headline.name, limit) for level in gaps_of if level.uncovered]
     title = f"Coverage of {counted(len(coverage.files), 'file')} against {{}}"
-    return Page(title, (coverage.production.name,), [figures, *gaps], _notes_on_altered(coverage))
+    return CoveragePage(title, (coverage.production.name,), [figures, *gaps], _notes_on_altered(coverage))
 
 
-def comparison_page(comparison: Comparison, limit: int | None = None) -> Page:
+def comparison_page(comparison: CoverageComparison, limit: int | None = None) -> CoveragePage:
     """How each level moved, then up to `limit` operators lost, and as many gained."""
     changes, after = comparison.changes, comparison.after
-    figures = Table(
+    figures = ReportTable(
         ["assets", "level", ">operators", ">", ">weighted", ">", ">distinct in the files", ">"],
         [[change.scope, change.after.name, *_moved_figures(change)] for change in changes],
     )
@@ -60,7 +62,7 @@ def comparison_page(comparison: Comparison, limit: int | None = None) -> Page:
     moves = [table for table in moves if table.rows]
     notes = [*([] if moves else ["No operator was gained or lost."]), *_notes_on_altered(after)]
     title = f"Coverage of {counted(len(after.files), 'file')} against {{}}, compared with {{}}"
-    return Page(title, (after.production.name, comparison.baseline_name), [figures, *moves], notes)
+    return CoveragePage(title, (after.production.name, comparison.baseline_name), [figures, *moves], notes)
 
 
 def _figures(level: Level) -> Row:
@@ -73,7 +75,7 @@ def _figures(level: Level) -> Row:
     ]
 
 
-def _moved_figures(change: Change) -> Row:
+def _moved_figures(change: LevelChange) -> Row:
     before, after = change.before, change.after
     operators, _, weight, _, distinct = _figures(after)
     return [
@@ -86,12 +88,14 @@ def _moved_figures(change: Change) -> Row:
     ]
 
 
-def _gaps(level: Level, scope: str, limit: int | None) -> Table:
+def _gaps(level: Level, scope: str, limit: int | None) -> ReportTable:
     rows = [[operator, f"{weight:,}"] for operator, weight in level.uncovered.items()]
     return _cut([f"not {level.name} ({scope})", ">weight"], rows, limit)
 
 
-def _moves(direction: str, moved: Iterable[tuple[Change, dict[str, int]]], limit: int | None) -> Table:
+def _moves(
+    direction: str, moved: Iterable[tuple[LevelChange, dict[str, int]]], limit: int | None
+) -> ReportTable:
     """One row for an operator, unless its levels differ from scope to scope."""
     levels: dict[tuple[str, int, str], list[str]] = {}
     for change, operators in moved:
@@ -107,9 +111,9 @@ def _moves(direction: str, moved: Iterable[tuple[Change, dict[str, int]]], limit
     return _cut([direction, ">weight", "level", "assets"], rows, limit)
 
 
-def _cut(headings: Row, rows: Sequence[Row], limit: int | None) -> Table:
+def _cut(headings: Row, rows: Sequence[Row], limit: int | None) -> ReportTable:
     shown = rows[:limit]
-    return Table(headings, shown, omitted=len(rows) - len(shown))
+    return ReportTable(headings, shown, omitted=len(rows) - len(shown))
 
 
 def _notes_on_altered(coverage: Coverage) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from assetgen.yaml_files import ContentError, documents, is_blank, line, open_text
+from assetgen.documents.yaml_files import ContentError, documents, is_blank, line, open_text
 
 MAX_EDGES = 2_000_000  # aliases can repeat a list without end
 

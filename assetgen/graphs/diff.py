@@ -14,7 +14,7 @@ _EXACT_MATCHING_LINES = 2000  # beyond this, matching the commonest lines too wo
 
 
 @dataclass(frozen=True)
-class Difference:
+class GraphDifference:
     name: str
     lines: Sequence[Line]  # of a unified diff: each starts with `@`, `-`, `+` or a space
 

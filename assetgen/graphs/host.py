@@ -10,9 +10,9 @@ from assetgen.asset.description import MOBILE_ENGINE
 from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Call, TensorFile
 from assetgen.errors import AssetgenError
-from assetgen.graphs.listing import Subject
+from assetgen.graphs.listing import ChosenMethod
 from assetgen.ptl.model import BUNDLED_INPUTS, Model
-from assetgen.workers import Worker, WorkerError, start_worker
+from assetgen.system.workers import Worker, WorkerError, start_worker
 
 DEFAULT_TIMEOUT = 120.0
 DISPATCHES = "dispatches"  # the other questions are the kinds of graph
@@ -25,7 +25,7 @@ class NoAnswerError(AssetgenError):
 
 
 @dataclass(frozen=True)
-class Request:
+class GraphRequest:
     file: Path
     engine: str
     call: Call
@@ -36,7 +36,9 @@ class Declined:
     reason: str
 
 
-def request_for(file: Path, model: Model, subject: Subject, inputs: Sequence[TensorFile] = ()) -> Request:
+def request_for(
+    file: Path, model: Model, subject: ChosenMethod, inputs: Sequence[TensorFile] = ()
+) -> GraphRequest:
     """Call a subject on its stored inputs, or else its bundled ones, or else those given."""
     method, asset = subject.method, AssetFile.of(model)
     if model.method(method.name) is not method:
@@ -48,7 +50,7 @@ def request_for(file: Path, model: Model, subject: Subject, inputs: Sequence[Ten
     else:
         takes_arguments = method.signature is None or len(method.signature.arguments) > 1
         call = Call(method.name, tensors=tuple(inputs) if takes_arguments else ())
-    return Request(file, asset.description.engine if asset else MOBILE_ENGINE, call)
+    return GraphRequest(file, asset.description.engine if asset else MOBILE_ENGINE, call)
 
 
 class HostTorch(contextlib.ExitStack):
@@ -60,7 +62,7 @@ class HostTorch(contextlib.ExitStack):
         self._timeout = timeout
         self._worker: Worker | None = None
 
-    def ask(self, request: Request) -> Any:
+    def ask(self, request: GraphRequest) -> Any:
         worker = self._worker or self._start()
         worker.send(request)
         try:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from assetgen.documents.text import printable
 from assetgen.graphs.graph import Block, Graph, Node, Operand, Value
-from assetgen.text import printable
 
 _INDENT = "  "
 

@@ -13,7 +13,7 @@ from assetgen.ptl.bytecode import Method
 from assetgen.ptl.model import Model
 
 
-class Kind(str, Enum):
+class GraphKind(str, Enum):
     BYTECODE = "bytecode"
     INLINED = "inlined"
     PROFILED = "profiled"
@@ -21,7 +21,7 @@ class Kind(str, Enum):
 
 
 @dataclass(frozen=True)
-class Subject:
+class ChosenMethod:
     """A method, under the name of its case if it holds one."""
 
     name: str
@@ -38,10 +38,10 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Listing:
+class GraphListing:
     file: Path
     name: str  # of the case or method
-    kind: Kind
+    kind: GraphKind
     lines: Sequence[Line] = ()
     graph: Graph | None = None  # raw instructions have none
     skipped: str | None = None  # why there are no lines
@@ -55,12 +55,12 @@ class Listing:
         return to_text(self.lines)
 
 
-def cases_of(model: Model) -> list[Subject]:
+def cases_of(model: Model) -> list[ChosenMethod]:
     asset = AssetFile.of(model)
     if asset is None:
         return []
     return [
-        Subject(
+        ChosenMethod(
             case.name,
             asset.method_of(case),
             case.arguments_method if model.method(case.arguments_method) else None,
@@ -69,11 +69,11 @@ def cases_of(model: Model) -> list[Subject]:
     ]
 
 
-def methods_of(model: Model) -> list[Subject]:
+def methods_of(model: Model) -> list[ChosenMethod]:
     """A name that several classes define, such as `__setstate__`, is qualified from its second use."""
     stored_inputs = {case.method.qualified_name: case.arguments_method for case in cases_of(model)[::-1]}
     return [
-        Subject(
+        ChosenMethod(
             method.name if model.method(method.name) is method else method.qualified_name,
             method,
             stored_inputs.get(method.qualified_name),
@@ -82,14 +82,14 @@ def methods_of(model: Model) -> list[Subject]:
     ]
 
 
-def choose(model: Model, choice: Choice) -> list[Subject]:
+def choose(model: Model, choice: Choice) -> list[ChosenMethod]:
     cases, methods = cases_of(model), methods_of(model)
     if choice.cases or choice.methods:
         return _matching(cases, choice.cases) + _matching(methods, choice.methods)
     return cases or _matching(methods, ["forward"]) or methods
 
 
-def _matching(subjects: list[Subject], globs: Sequence[str]) -> list[Subject]:
+def _matching(subjects: list[ChosenMethod], globs: Sequence[str]) -> list[ChosenMethod]:
     return [subject for subject in subjects if any(fnmatchcase(subject.name, glob) for glob in globs)]
 
 

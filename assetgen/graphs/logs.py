@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from assetgen.errors import InputError
-from assetgen.files import read_text
 from assetgen.graphs.classes import NamedGraph
 from assetgen.graphs.lines import quoted
 from assetgen.graphs.parser import GraphSyntaxError, parse_graph, split_comment, starts_graph
+from assetgen.system.files import read_text
 
 _TITLE = re.compile(r"# (\S+::\S+)")  # as `ir` writes above each graph
 _EXPECTED = "an IR dump, or a Python list of graphs or of (name, graph) pairs"

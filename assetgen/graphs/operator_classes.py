@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from assetgen.files import read_text
 from assetgen.graphs.graph import without_overload
+from assetgen.system.files import read_text
 
 POINTWISE = "pointwise"
 

@@ -1,13 +1,13 @@
 """Checks model files against a runtime."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from assetgen.compatibility.check import Verdict, judge
 from assetgen.compatibility.profile import Profile
-from assetgen.compatibility.runtimes import find_profile
+from assetgen.compatibility.runtimes import DEFAULT_RUNTIME, find_profile
 from assetgen.errors import InputError
 from assetgen.ptl.model import examine_each
 
@@ -19,6 +19,12 @@ def choose_profile(runtime: str, selective_build: Path | None = None) -> Profile
     from assetgen.compatibility.selective_build import narrow  # importing YAML costs as much as a check
 
     return narrow(profile, selective_build)
+
+
+def choose_profiles(runtimes: Sequence[str], selective_build: Path | None = None) -> tuple[Profile, ...]:
+    """With no runtime, the default one. Two names for one runtime give it once."""
+    chosen = (choose_profile(runtime, selective_build) for runtime in runtimes or [DEFAULT_RUNTIME])
+    return tuple({(profile.name, profile.origins): profile for profile in chosen}.values())
 
 
 def check_files(files: Iterable[Path], profile: Profile) -> Iterator[tuple[Path, Verdict | InputError]]:

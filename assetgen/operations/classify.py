@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assetgen.errors import InputError
-from assetgen.files import read_bytes
 from assetgen.graphs.classes import GraphClass, NamedGraph, group
-from assetgen.graphs.listing import Listing
+from assetgen.graphs.listing import GraphListing
 from assetgen.graphs.logs import read_graphs
 from assetgen.operations.ir import Query, list_graphs
 from assetgen.operations.selection import select_files
+from assetgen.project.workspace import SETS, Workspace
 from assetgen.ptl.formats import is_flatbuffer
-from assetgen.workspace import SETS, Workspace
+from assetgen.system.files import read_bytes
 
 _DUMP_SUFFIX = ".log"
 _MODEL_SUFFIXES = (".ptl", ".pt", ".pth", ".pte", ".ff")
@@ -27,7 +27,7 @@ class Sources:
 @dataclass(frozen=True)
 class Classification:
     classes: Sequence[GraphClass]
-    skipped: Sequence[Listing]
+    skipped: Sequence[GraphListing]
 
     def class_of(self, name: str) -> GraphClass | None:
         """`name` is a listing's title."""

@@ -6,23 +6,23 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TypedDict
 
-from assetgen.coverage.comparison import Comparison
+from assetgen.coverage.comparison import CoverageComparison
 from assetgen.coverage.contribution import Passes
 from assetgen.coverage.measure import DESKTOP, Coverage, measure
 from assetgen.coverage.production import load_production_list
 from assetgen.devices.registry import ALL as ALL_DEVICES
 from assetgen.errors import InputError
-from assetgen.memo import remembered
 from assetgen.operations.selection import select_files
+from assetgen.project.workspace import Workspace
 from assetgen.runs.record import load_run, read_records
 from assetgen.runs.results import Outcome
-from assetgen.workspace import Workspace
+from assetgen.system.memo import remembered
 
 
 @dataclass(frozen=True)
-class Survey:
+class CoverageResult:
     coverage: Coverage
-    comparison: Comparison | None
+    comparison: CoverageComparison | None
     warnings: tuple[str, ...]
 
     @property
@@ -36,14 +36,14 @@ class _Verdicts(TypedDict):
     passed: dict[str, dict[str, dict[str, bool]]]  # by device, file digest and case
 
 
-def survey_coverage(
+def measure_targets(
     targets: Sequence[str],
     workspace: Workspace,
     *,
     production_file: Path | None = None,
     device_ids: Sequence[str] = (),
     against: Sequence[str] = (),
-) -> Survey:
+) -> CoverageResult:
     """Measure `targets`, and compare them with `against` if given. It starts no device."""
     production = load_production_list(production_file)
     passes, warnings = _latest_passes(workspace)
@@ -58,12 +58,15 @@ def survey_coverage(
     comparison, altered = None, coverage.altered
     if against:
         baseline = measure(select_files(against, workspace), production, passes, devices)
-        comparison, altered = Comparison(", ".join(against), baseline, coverage), altered + baseline.altered
+        comparison, altered = (
+            CoverageComparison(", ".join(against), baseline, coverage),
+            altered + baseline.altered,
+        )
     warnings += [
         f"{file} was changed after it was generated, so none of its cases counts as checked or passed."
         for file in dict.fromkeys(altered)
     ]
-    return Survey(coverage, comparison, tuple(warnings))
+    return CoverageResult(coverage, comparison, tuple(warnings))
 
 
 def _latest_passes(workspace: Workspace) -> tuple[Passes, list[str]]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from assetgen.documents.text import counted
 from assetgen.graphs.dependencies import Dependencies
 from assetgen.graphs.graph import without_overload
 from assetgen.graphs.host import DEFAULT_TIMEOUT, DISPATCHES, HostTorch, NoAnswerError, request_for
@@ -11,7 +12,6 @@ from assetgen.graphs.listing import Choice, choose
 from assetgen.operations.ir import converted_inputs
 from assetgen.ptl.bytecode import OPERATOR_NAME
 from assetgen.ptl.model import open_model
-from assetgen.text import counted
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from assetgen.asset.description import PLATFORMS
 from assetgen.errors import InputError
+from assetgen.project.workspace import Workspace
 from assetgen.storage.manifest import FILE_NAME, load_manifest
-from assetgen.workspace import Workspace
 
 _CHECKOUT_FOLDERS = {"android": "android/pytorch_android/src/androidTest/assets", "ios": "ios/TestApp/models"}
 _CHECKOUT_REPORTS = "test/mobile/model_test"

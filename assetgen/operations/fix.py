@@ -1,20 +1,22 @@
 """Repairs a model into a new file, written only once it passes the check and gives the same outputs."""
 
 import contextlib
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from assetgen.compatibility.check import find_faults
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.messages import Compare, Compared, Failed, NotCompared
 from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.repair import Repair
 from assetgen.errors import FormatError, InputError
-from assetgen.files import read_bytes, refuse_to_overwrite, write_atomically
 from assetgen.runs.inputs import read_input
-from assetgen.workers import Worker, start_worker
+from assetgen.system.files import read_bytes, refuse_to_overwrite, write_atomically
+from assetgen.system.workers import Worker, start_worker
 
 _WORKER = "assetgen.compatibility.worker.service:serve"
 _TIMEOUT = 1800
@@ -29,7 +31,15 @@ class Fix:
     is_written: bool
 
 
-def fix_model(file: Path, output: Path, profile: Profile, input_files: Sequence[Path] = ()) -> Fix:
+def fix_model(
+    file: Path,
+    output: Path,
+    profile: Profile,
+    input_files: Sequence[Path] = (),
+    *,
+    also: Sequence[Profile] = (),
+) -> Fix:
+    """The result has to fit the runtimes in `also` too."""
     refuse_to_overwrite(output, [file, *input_files])
     if output.is_dir():
         raise InputError(f"{output} is a folder; give the name of the file to write.")
@@ -47,9 +57,13 @@ def fix_model(file: Path, output: Path, profile: Profile, input_files: Sequence[
         try:
             repair = Repair(original, profile, ask)
             repair.run()
+            for other in also:
+                repair.run_for(other)
         except FormatError as error:
             raise FormatError(f"Cannot use {file}: {error}.") from error
-        has_errors = any(finding.is_error for finding in repair.findings)
+        faults = (find_faults(repair.model, each) for each in (profile, *also))
+        findings = list(dict.fromkeys(itertools.chain(*faults))) if also else repair.findings
+        has_errors = any(finding.is_error for finding in findings)
         if has_errors or not repair.steps:
             comparison = NotCompared("errors remain" if has_errors else "nothing was changed")
         else:
@@ -57,4 +71,4 @@ def fix_model(file: Path, output: Path, profile: Profile, input_files: Sequence[
     is_sound = not has_errors and not isinstance(comparison, Failed)
     if is_sound:
         write_atomically(output, repair.model.data)
-    return Fix(repair.steps, repair.setbacks, repair.findings, comparison, is_sound)
+    return Fix(repair.steps, repair.setbacks, findings, comparison, is_sound)

@@ -11,13 +11,12 @@ from assetgen.build.pool import DEFAULT_STEP_TIMEOUT, build
 from assetgen.compatibility.runtimes import runtime_names
 from assetgen.coverage.measure import Coverage, measure
 from assetgen.coverage.report import to_upstream_yaml
-from assetgen.files import write_atomically
-from assetgen.memo import has_digest
 from assetgen.operations.generation_plan import GenerationPlan, Order
 from assetgen.operations.storage import CoverageChange, coverage_changes, stored_operators
+from assetgen.project.workspace import TEMPORARY_SUFFIX, Workspace, ignore_in_git
 from assetgen.storage.store import Store, open_store
-from assetgen.storage.update import State, Update, already_stored, update
-from assetgen.workspace import TEMPORARY_SUFFIX, Workspace, ignore_in_git
+from assetgen.storage.update import State, Update, update
+from assetgen.system.files import sha256_of, write_atomically
 
 
 @dataclass(frozen=True)
@@ -97,8 +96,7 @@ def _store(
 
 
 def _update(store: Store, order: Order, content: Content, reason: str) -> Update:
-    result = already_stored(store, order.name, content.sha256, order.stored_for)
-    result = result or update(store, order.name, content.read(), order.stored_for, reason)
+    result = update(store, order.name, content.read(), order.stored_for, reason)
     result.revision.source_digest = order.source_digest
     phones = [platform for platform in order.request.entry.platforms if platform in MOBILE_PLATFORMS]
     result.revision.runtimes = [runtime_names(platform)[-1] for platform in phones]
@@ -112,7 +110,7 @@ def _write(
     if (content := built.content) is None:
         return Generated(built.name, State.FAILED, failures=built.failures)
     plain = {file for asset_set, file in order.files.items() if asset_set.temporary or not stored}
-    outdated = [file for file in sorted(plain) if not has_digest(file, content.sha256)]
+    outdated = [file for file in sorted(plain) if not (file.is_file() and sha256_of(file) == content.sha256)]
     if plain and not dry_run:
         if isinstance(plan.destination, Workspace):
             ignore_in_git(plan.destination.assets, f"*{TEMPORARY_SUFFIX}.ptl")

@@ -5,22 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.build.messages import DEFAULT_BYTECODE, Request
+from assetgen.build.messages import DEFAULT_BYTECODE, BuildRequest
 from assetgen.cases import PRETRAINED
-from assetgen.catalogue import Entry
 from assetgen.coverage.production import ProductionList, load_production_list
 from assetgen.errors import InputError, did_you_mean
 from assetgen.operations.destinations import Checkout, Destination
-from assetgen.provenance import source_digests
+from assetgen.project.catalogue import DeclaredAsset
+from assetgen.project.provenance import source_digests
+from assetgen.project.workspace import SETS, AssetSet, Workspace
 from assetgen.storage.manifest import FILE_NAME, load_manifest
-from assetgen.workspace import SETS, AssetSet, Workspace
 
 
 @dataclass(frozen=True)
 class Order:
     """An asset to build, and the file that it becomes in each set."""
 
-    request: Request
+    request: BuildRequest
     files: Mapping[AssetSet, Path]
     source_digest: str | None
 
@@ -44,7 +44,7 @@ class GenerationPlan:
 
 def plan_generation(
     targets: Sequence[str],
-    catalogue: Mapping[str, Entry],
+    catalogue: Mapping[str, DeclaredAsset],
     destination: Destination,
     *,
     production_file: Path | None = None,
@@ -61,10 +61,12 @@ def plan_generation(
         for name, asset_set, file in placed:
             files.setdefault(name, {})[asset_set] = file
 
+    if not files:
+        raise InputError("No asset is declared; name a module with --module, or in assetgen.toml.")
     chosen = {name: _locate_weights(name, source, files) for name, source in (weights or {}).items()}
     digest = source_digests(catalogue)
     orders = tuple(
-        Order(Request(catalogue[name], chosen.get(name), bytecode), files[name], digest(name))
+        Order(BuildRequest(catalogue[name], chosen.get(name), bytecode), files[name], digest(name))
         for name in sorted(files)
     )
     if isinstance(destination, Workspace) and any(order.stored_for for order in orders):
@@ -79,7 +81,7 @@ def plan_generation(
 
 
 def _place(
-    target: str, catalogue: Mapping[str, Entry], destination: Destination
+    target: str, catalogue: Mapping[str, DeclaredAsset], destination: Destination
 ) -> list[tuple[str, AssetSet, Path]]:
     if target in SETS:
         members = [

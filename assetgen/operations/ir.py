@@ -9,27 +9,35 @@ from pathlib import Path
 from assetgen.devices.protocol import TensorFile
 from assetgen.errors import FormatError, InputError, did_you_mean
 from assetgen.graphs.bytecode.reader import BytecodeReader
-from assetgen.graphs.diff import Difference, diff_lines
+from assetgen.graphs.diff import GraphDifference, diff_lines
 from assetgen.graphs.dot import graphs_to_dot
 from assetgen.graphs.host import DEFAULT_TIMEOUT, HostTorch, NoAnswerError, request_for
 from assetgen.graphs.lines import graph_lines, one_line
-from assetgen.graphs.listing import Choice, Kind, Listing, Subject, cases_of, choose, methods_of
+from assetgen.graphs.listing import (
+    Choice,
+    ChosenMethod,
+    GraphKind,
+    GraphListing,
+    cases_of,
+    choose,
+    methods_of,
+)
 from assetgen.graphs.parser import GraphSyntaxError, annotate, parse_graph
-from assetgen.processes import scratch_folder
 from assetgen.ptl.model import Model, open_model
 from assetgen.runs.inputs import convert_input
+from assetgen.system.processes import scratch_folder
 
 _FILE_ENDINGS = {
-    Kind.BYTECODE: "bytecode",
-    Kind.INLINED: "cpu.inlined_graph",
-    Kind.PROFILED: "cpu.last_executed_graph",
-    Kind.UNPROFILED: "cpu.last_executed_graph.noprofile",
+    GraphKind.BYTECODE: "bytecode",
+    GraphKind.INLINED: "cpu.inlined_graph",
+    GraphKind.PROFILED: "cpu.last_executed_graph",
+    GraphKind.UNPROFILED: "cpu.last_executed_graph.noprofile",
 }
 
 
 @dataclass(frozen=True)
 class Query:
-    kind: Kind = Kind.BYTECODE
+    kind: GraphKind = GraphKind.BYTECODE
     choice: Choice = field(default_factory=Choice)
     raw: bool = False  # the instructions in place of the bytecode's graph
     input_files: Sequence[Path] = ()  # for methods that have no stored or bundled inputs
@@ -37,13 +45,13 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    differences: Sequence[Difference]
+class GraphComparison:
+    differences: Sequence[GraphDifference]
     unchanged: Sequence[str]
-    skipped: Sequence[Listing]
+    skipped: Sequence[GraphListing]
 
 
-def list_graphs(files: Sequence[Path], query: Query) -> Generator[Listing, None, None]:
+def list_graphs(files: Sequence[Path], query: Query) -> Generator[GraphListing, None, None]:
     """A listing for each chosen case or method. One that cannot be had says why."""
     known: set[str] = set()
     found = False
@@ -53,7 +61,7 @@ def list_graphs(files: Sequence[Path], query: Query) -> Generator[Listing, None,
                 reader = BytecodeReader(model)
                 for subject in choose(model, query.choice):
                     found = True
-                    if query.kind is Kind.BYTECODE:
+                    if query.kind is GraphKind.BYTECODE:
                         yield _from_bytecode(file, reader, subject, raw=query.raw)
                     else:
                         yield _from_torch(file, model, subject, query.kind, torch, inputs)
@@ -71,14 +79,14 @@ def converted_inputs(npy_files: Sequence[Path]) -> Iterator[list[TensorFile]]:
         yield [convert_input(file, folder / str(index)) for index, file in enumerate(npy_files)]
 
 
-def as_text(listings: Sequence[Listing]) -> str:
+def as_text(listings: Sequence[GraphListing]) -> str:
     """One graph stands alone, as in TorchBench's dumps. Several each get a title."""
     if len(listings) == 1:
         return listings[0].text
     return "\n".join(f"# {one_line(listing.title)}\n{listing.text}" for listing in listings)
 
 
-def as_dot(listings: Sequence[Listing]) -> str:
+def as_dot(listings: Sequence[GraphListing]) -> str:
     return graphs_to_dot((listing.title, listing.graph) for listing in listings if listing.graph)
 
 
@@ -97,41 +105,48 @@ def dump_paths(files: Sequence[Path], folder: Path, query: Query, *, dot: bool) 
     return paths
 
 
-def compare(old: Path, new: Path, query: Query) -> Comparison:
+def compare(old: Path, new: Path, query: Query) -> GraphComparison:
     """Graphs are paired by name. One that only one file has is wholly added or removed."""
     listings = list(list_graphs(list(dict.fromkeys([old, new])), query))
     before, after = ({each.name: each.lines for each in listings if each.file == file} for file in (old, new))
     skipped = [listing for listing in listings if listing.skipped]
     unavailable = {listing.name for listing in skipped}
     differences = [
-        Difference(name, diff_lines(before.get(name, ()), after.get(name, ())))
+        GraphDifference(name, diff_lines(before.get(name, ()), after.get(name, ())))
         for name in before | after
         if name not in unavailable
     ]
     unchanged = [difference.name for difference in differences if not difference.lines]
-    return Comparison([difference for difference in differences if difference.lines], unchanged, skipped)
+    return GraphComparison([difference for difference in differences if difference.lines], unchanged, skipped)
 
 
-def _from_bytecode(file: Path, reader: BytecodeReader, subject: Subject, *, raw: bool) -> Listing:
+def _from_bytecode(file: Path, reader: BytecodeReader, subject: ChosenMethod, *, raw: bool) -> GraphListing:
     if raw:
-        return Listing(file, subject.name, Kind.BYTECODE, reader.instructions(subject.method))
+        return GraphListing(file, subject.name, GraphKind.BYTECODE, reader.instructions(subject.method))
     try:
         graph = reader.graph(subject.method)
     except FormatError as error:
-        return Listing(file, subject.name, Kind.BYTECODE, skipped=f"{error}; --raw shows its instructions")
-    return Listing(file, subject.name, Kind.BYTECODE, graph_lines(graph), graph)
+        return GraphListing(
+            file, subject.name, GraphKind.BYTECODE, skipped=f"{error}; --raw shows its instructions"
+        )
+    return GraphListing(file, subject.name, GraphKind.BYTECODE, graph_lines(graph), graph)
 
 
 def _from_torch(
-    file: Path, model: Model, subject: Subject, kind: Kind, torch: HostTorch, inputs: Sequence[TensorFile]
-) -> Listing:
+    file: Path,
+    model: Model,
+    subject: ChosenMethod,
+    kind: GraphKind,
+    torch: HostTorch,
+    inputs: Sequence[TensorFile],
+) -> GraphListing:
     try:
         text = torch.ask(request_for(file, model, subject, inputs))
-        return Listing(file, subject.name, kind, annotate(text), parse_graph(text))
+        return GraphListing(file, subject.name, kind, annotate(text), parse_graph(text))
     except NoAnswerError as error:
-        return Listing(file, subject.name, kind, skipped=str(error))
+        return GraphListing(file, subject.name, kind, skipped=str(error))
     except GraphSyntaxError as error:
-        return Listing(file, subject.name, kind, skipped=f"in torch's text of it, {error}")
+        return GraphListing(file, subject.name, kind, skipped=f"in torch's text of it, {error}")
 
 
 def _nothing_chosen(choice: Choice, known: set[str]) -> InputError:

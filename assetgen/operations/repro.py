@@ -11,20 +11,21 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from assetgen import __version__
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.file import AssetFile
-from assetgen.deferred import Array, np
 from assetgen.devices.protocol import Returned
 from assetgen.errors import FormatError
-from assetgen.files import read_bytes, write_atomically
 from assetgen.graphs.bytecode.reader import render_method
 from assetgen.ptl.bytecode import Method
-from assetgen.ptl.inert import Call, Global, untagged
-from assetgen.ptl.tensors import to_array
+from assetgen.ptl.inert import Global, PickledCall, untagged
+from assetgen.ptl.tensors import Array, to_array
 from assetgen.runs.plan import reopen_model, takes_given_inputs
 from assetgen.runs.record import result_document
 from assetgen.runs.results import Result
+from assetgen.system.files import read_bytes, write_atomically
 
 _SCRIPT = """\
 #!/bin/sh
@@ -90,9 +91,9 @@ def _stored_values(asset: AssetFile, case: CaseDescription) -> Files:
                 return [plain(item) for item in items]
             case dict(items):
                 return {str(key): plain(item) for key, item in items.items()}
-            case Call(Global("builtins", "complex"), (real, imaginary)):
+            case PickledCall(Global("builtins", "complex"), (real, imaginary)):
                 return str(complex(real, imaginary))
-            case Call() as call:
+            case PickledCall() as call:
                 try:
                     arrays.append(to_array(call, asset.model.records))
                 except FormatError:

@@ -6,26 +6,26 @@ from pathlib import Path
 
 from assetgen.coverage.contribution import read_contribution
 from assetgen.coverage.importing import Occurrences, read_occurrences
-from assetgen.coverage.production import Census
+from assetgen.coverage.production import OperatorCounts
 from assetgen.errors import InputError
 
 # PyTorch's own operators for the CPU: no asset can cover a team's custom ones.
 DEFAULT_NAMESPACES = ("aten", "prepacked", "prim", "quantized")
 
 
-def scan_models(files: Sequence[Path]) -> Census:
+def scan_models(files: Sequence[Path]) -> OperatorCounts:
     """For each operator, the number of models that have it."""
     counts: Counter[str] = Counter()
     for file in files:
         counts.update(frozenset().union(*read_contribution(file, passes={}).present.values()))
     if not counts:
         raise InputError("These models use no operator, so they make no list; give others.")
-    return Census("model", tuple(file.stem for file in files), counts)
+    return OperatorCounts("model", tuple(file.stem for file in files), counts)
 
 
 def import_lists(
     files: Sequence[Path], namespaces: Collection[str] = DEFAULT_NAMESPACES
-) -> tuple[Census, list[str]]:
+) -> tuple[OperatorCounts, list[str]]:
     """The sum of the lists within `namespaces`, and the root operators that were left out."""
     distinct = list({file.absolute(): file for file in files}.values())
     found = Occurrences()
@@ -37,8 +37,8 @@ def import_lists(
             f"No operator is in {', '.join(namespaces)}; "
             f"give --namespace one of {', '.join(namespaces_of(found.root))}."
         )
-    census = Census("list", tuple(file.name for file in distinct), root, traced)
-    return census, sorted(found.root.keys() - root.keys())
+    counts = OperatorCounts("list", tuple(file.name for file in distinct), root, traced)
+    return counts, sorted(found.root.keys() - root.keys())
 
 
 def namespaces_of(operators: Collection[str]) -> list[str]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from assetgen.errors import InputError, did_you_mean
-from assetgen.memo import digest_of
+from assetgen.project.workspace import SETS, Workspace
 from assetgen.storage.manifest import FILE_NAME, load_manifest
 from assetgen.storage.transaction import STAGING, exclusively
-from assetgen.workspace import SETS, Workspace
+from assetgen.system.files import sha256_of
 
 
 def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
@@ -90,6 +90,6 @@ def _distinct(files: Iterable[Path]) -> list[Path]:
     by_name: dict[str, list[Path]] = {}
     for file in files:
         namesakes = by_name.setdefault(file.name, [])
-        if not any(digest_of(file) == digest_of(other) for other in namesakes):
+        if not any(sha256_of(file) == sha256_of(other) for other in namesakes):
             namesakes.append(file)
     return [file for namesakes in by_name.values() for file in namesakes]

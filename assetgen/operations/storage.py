@@ -7,20 +7,20 @@ from pathlib import Path
 
 from assetgen.asset.description import MOBILE_PLATFORMS, PLATFORMS
 from assetgen.asset.file import AssetFile
-from assetgen.catalogue import Entry
 from assetgen.coverage.production import ProductionList
 from assetgen.errors import InputError
-from assetgen.files import read_bytes
 from assetgen.operations.selection import model_files_in
-from assetgen.provenance import source_digests
+from assetgen.project.catalogue import DeclaredAsset
+from assetgen.project.provenance import source_digests
+from assetgen.project.workspace import TEMPORARY_SUFFIX, Workspace
 from assetgen.ptl.model import open_model
 from assetgen.storage.contents import cases_of
-from assetgen.storage.difference import Difference, compare_models
+from assetgen.storage.difference import AssetDifference, compare_models
 from assetgen.storage.manifest import SAFE_NAME, Revision, StoredAsset
 from assetgen.storage.store import Store, open_store
 from assetgen.storage.update import State, Update, update
-from assetgen.storage.verify import Finding, verify
-from assetgen.workspace import TEMPORARY_SUFFIX, Workspace
+from assetgen.storage.verify import StorageFinding, verify
+from assetgen.system.files import read_bytes
 
 DEFAULT_KEEP_DAYS = 183
 
@@ -42,7 +42,7 @@ def stored_assets(workspace: Workspace, names: Sequence[str] = ()) -> dict[str, 
         return {name: store.asset(name) for name in names or store.assets}
 
 
-def verify_storage(workspace: Workspace, catalogue: Mapping[str, Entry]) -> list[Finding]:
+def verify_storage(workspace: Workspace, catalogue: Mapping[str, DeclaredAsset]) -> list[StorageFinding]:
     with open_store(workspace) as store:
         findings = verify(store, source_digests(catalogue))
         if not findings:
@@ -50,7 +50,7 @@ def verify_storage(workspace: Workspace, catalogue: Mapping[str, Entry]) -> list
         return findings
 
 
-def diff_files(old: Path, new: Path) -> Difference:
+def diff_files(old: Path, new: Path) -> AssetDifference:
     with open_model(old) as old_model:
         cases_of(old_model)  # so that a fault in it is reported under its own name
     with open_model(new) as new_model:
@@ -98,7 +98,7 @@ def prune(
 def import_folder(
     workspace: Workspace,
     folder: Path,
-    catalogue: Mapping[str, Entry],
+    catalogue: Mapping[str, DeclaredAsset],
     *,
     platforms: Sequence[str] = (),
     reason: str = "",

@@ -5,7 +5,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from assetgen.ptl.dtypes import BY_STORAGE
-from assetgen.ptl.inert import Call, Instance, Storage
+from assetgen.ptl.inert import Instance, PickledCall, Storage
 from assetgen.ptl.model import Model
 
 CUSTOM_CLASS_PREFIX = "__torch__.torch.classes."
@@ -50,7 +50,7 @@ def stored_values(model: Model) -> Iterator[Stored]:
 
 def as_tensor(stored: Stored) -> StoredTensor | None:
     match stored.value:
-        case Call(_, (Storage() as storage, int(), tuple(shape), *_)) if _is_shape(shape):
+        case PickledCall(_, (Storage() as storage, int(), tuple(shape), *_)) if _is_shape(shape):
             dtype = BY_STORAGE.get(storage.kind.name)
             return StoredTensor(
                 place=stored.place,
@@ -81,7 +81,7 @@ def _parts(stored: Stored) -> Iterator[Stored]:
     if isinstance(value, Instance):
         packed_in = packed_in or custom_class(value)
         parts = [(value.state, place)]
-    elif isinstance(value, Call):
+    elif isinstance(value, PickledCall):
         parts = [(argument, place) for argument in value.arguments]
     elif isinstance(value, dict):
         names = (key if isinstance(key, str | int | float) else "?" for key in value)

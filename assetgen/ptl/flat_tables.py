@@ -23,8 +23,8 @@ class Buffer:
         self._texts: dict[int, str] = {}
 
     @property
-    def root(self) -> "Table":
-        return Table(self, self.follow(0))
+    def root(self) -> "FlatTable":
+        return FlatTable(self, self.follow(0))
 
     def follow(self, position: int) -> int:
         return position + int(_OFFSET.unpack_from(self.data, position)[0])
@@ -45,7 +45,7 @@ class Buffer:
         return self._texts[position]
 
 
-class Table:
+class FlatTable:
     """Its fields are numbered in the order of the schema. One that is left out reads as zero or empty."""
 
     def __init__(self, buffer: Buffer, position: int) -> None:
@@ -67,8 +67,8 @@ class Table:
         """A struct inside a union, which is stored apart like a table."""
         return struct.unpack_from(layout, self._buffer.data, self._follow(field))
 
-    def table(self, field: int) -> "Table":
-        return Table(self._buffer, self._follow(field))
+    def table(self, field: int) -> "FlatTable":
+        return FlatTable(self._buffer, self._follow(field))
 
     def text(self, field: int) -> str:
         return self._buffer.text(self._follow(field)) if self.has(field) else ""
@@ -85,8 +85,8 @@ class Table:
     def texts(self, field: int) -> list[str]:
         return [self._buffer.text(position) for position in self._targets(field)]
 
-    def tables(self, field: int) -> list["Table"]:
-        return [Table(self._buffer, position) for position in self._targets(field)]
+    def tables(self, field: int) -> list["FlatTable"]:
+        return [FlatTable(self._buffer, position) for position in self._targets(field)]
 
     def _locate(self, field: int) -> int | None:
         slot = _VTABLE_HEADER_BYTES + field * _SLOT.size

@@ -12,8 +12,8 @@ from assetgen.errors import FormatError
 from assetgen.ptl import bytecode, pickler
 from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
 from assetgen.ptl.dtypes import DTYPES
-from assetgen.ptl.flat_tables import Buffer, Table
-from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage, enforce_limits, walk
+from assetgen.ptl.flat_tables import Buffer, FlatTable
+from assetgen.ptl.inert import EnumMember, Global, Instance, PickledCall, Storage, enforce_limits, walk
 
 
 class _Module(IntEnum):
@@ -102,18 +102,18 @@ class Flatbuffer(Mapping[str, bytes]):
         return len(self._blobs) + len(self._pickles)
 
 
-def _call(module: str, name: str, *arguments: Any) -> Call:
-    return Call(Global(module, name), arguments)
+def _call(module: str, name: str, *arguments: Any) -> PickledCall:
+    return PickledCall(Global(module, name), arguments)
 
 
-def _tagged(container: Any, annotation: str) -> Call:
+def _tagged(container: Any, annotation: str) -> PickledCall:
     return _call("torch.jit._pickle", "restore_type_tag", container, annotation)
 
 
 class _Values:
     """The module's table of values. Each refers only to earlier ones, so one pass reads them all."""
 
-    def __init__(self, module: Table) -> None:
+    def __init__(self, module: FlatTable) -> None:
         self.storages = [storage.blob(0) for storage in module.tables(_Module.STORAGES)]
         self.methods: dict[int, Method] = {}
         self._classes = [(c.text(0), c.number(1, "B"), c.texts(2)) for c in module.tables(_Module.CLASSES)]
@@ -124,10 +124,10 @@ class _Values:
     def at(self, index: int) -> Any:
         return self._values[index]
 
-    def _items(self, table: Table, field: int) -> list[Any]:
+    def _items(self, table: FlatTable, field: int) -> list[Any]:
         return [self._values[index] for index in table.numbers(field, _INDEX)]
 
-    def _read(self, kind: _Kind, entry: Table) -> Any:
+    def _read(self, kind: _Kind, entry: FlatTable) -> Any:
         if kind == _Kind.NONE:
             return None
         if kind in _SCALARS:
@@ -158,13 +158,13 @@ class _Values:
         builder, layout = _SCALAR_LISTS[kind]
         return _call("torch.jit._pickle", builder, table.numbers(0, layout))
 
-    def _dict(self, table: Table) -> Call:
+    def _dict(self, table: FlatTable) -> PickledCall:
         keys = self._items(table, 0)
         if any(isinstance(key, tuple) for key in keys):
             raise TypeError("TorchScript has no tuple keys, and hashing a deep one overflows the C stack")
         return _tagged(dict(zip(keys, self._items(table, 1), strict=True)), table.text(2))
 
-    def _object(self, table: Table) -> Instance:
+    def _object(self, table: FlatTable) -> Instance:
         name, kind, attribute_names = self._classes[table.number(0, _INDEX)]
         if kind == _CLASS_WITH_FIELDS:
             return Instance(
@@ -172,7 +172,7 @@ class _Values:
             )
         return Instance(_class_named(name), self.at(table.number(1, _INDEX)))
 
-    def _tensor(self, table: Table, *, may_be_quantized: bool = True) -> Call:
+    def _tensor(self, table: FlatTable, *, may_be_quantized: bool = True) -> PickledCall:
         index, dtype = table.number(_Tensor.STORAGE, _INDEX), DTYPES[table.number(_Tensor.DTYPE, "B")]
         elements = len(self.storages[index]) // dtype.item_bytes
         layout = (
@@ -187,7 +187,7 @@ class _Values:
             return _call("torch._utils", "_rebuild_qtensor", *layout, quantizer, *autograd)
         return _call("torch._utils", "_rebuild_tensor_v2", *layout, *autograd)
 
-    def _quantizer(self, table: Table) -> tuple[Any, ...]:
+    def _quantizer(self, table: FlatTable) -> tuple[Any, ...]:
         if scheme := _PER_CHANNEL_SCHEMES.get(table.number(_Quantizer.SCHEME, "B")):
             fields = _Quantizer.SCALES, _Quantizer.ZERO_POINTS
             tensors = (self._tensor(table.table(field), may_be_quantized=False) for field in fields)
@@ -195,7 +195,7 @@ class _Values:
         scale, zero_point = table.number(_Quantizer.SCALE, "<d"), table.number(_Quantizer.ZERO_POINT, "<i")
         return Global("torch", "per_tensor_affine"), float(scale), zero_point
 
-    def _method(self, table: Table) -> Method:
+    def _method(self, table: FlatTable) -> Method:
         steps = table.structs(_Function.INSTRUCTIONS, _INSTRUCTION)
         method = Method(
             qualified_name=table.text(_Function.NAME),
@@ -209,7 +209,7 @@ class _Values:
         bytecode.validate(method)
         return method
 
-    def _signature(self, schema: Table) -> Signature:
+    def _signature(self, schema: FlatTable) -> Signature:
         def arguments(field: int) -> tuple[Argument, ...]:
             rows = schema.tables(field)
             return tuple(Argument(row.text(0), row.text(1), self.at(row.number(2, _INDEX))) for row in rows)
@@ -222,6 +222,6 @@ def _class_named(qualified_name: str) -> Global:
     return Global(module, name)
 
 
-def _operator(table: Table) -> Operator:
+def _operator(table: FlatTable) -> Operator:
     count = table.number(2, "<i", default=-1)
     return Operator(table.text(0), table.text(1), None if count < 0 else count)

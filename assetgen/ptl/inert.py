@@ -20,7 +20,7 @@ class Global:
 
 
 @dataclass(eq=False)
-class Call:
+class PickledCall:
     function: Global
     arguments: tuple[Any, ...]
 
@@ -49,13 +49,13 @@ class Storage:
     elements: int
 
 
-_CONTAINERS = (tuple, list, dict, Call, Instance, EnumMember)
+_CONTAINERS = (tuple, list, dict, PickledCall, Instance, EnumMember)
 _LEAVES = frozenset({int, str})
 
 
 def untagged(value: Any) -> Any:
     """The list or dict inside the call by which torch records a container's element type."""
-    while isinstance(value, Call) and value.function.module == "torch.jit._pickle" and value.arguments:
+    while isinstance(value, PickledCall) and value.function.module == "torch.jit._pickle" and value.arguments:
         value = value.arguments[0]
     return value
 
@@ -63,7 +63,7 @@ def untagged(value: Any) -> Any:
 def device_named(value: Any) -> str | None:
     """What a pickled `torch.device` names, such as `cuda:0`."""
     match value:
-        case Call(Global("torch", "device"), (str(name),)):
+        case PickledCall(Global("torch", "device"), (str(name),)):
             return name
     return None
 
@@ -126,7 +126,7 @@ def _children(value: Any) -> Sequence[Any]:
         return value
     if isinstance(value, dict):
         return [*value, *value.values()]
-    if isinstance(value, Call):
+    if isinstance(value, PickledCall):
         return (value.arguments,)
     if isinstance(value, EnumMember):
         return (value.value,)

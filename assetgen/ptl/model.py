@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from assetgen.errors import FormatError, InputError
-from assetgen.files import read_bytes
 from assetgen.ptl import bytecode, formats, unpickler
 from assetgen.ptl.archive import Archive
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.flatbuffer import Flatbuffer
 from assetgen.ptl.inert import Instance
+from assetgen.system.files import read_bytes
 
 BUNDLED_INPUTS = "get_all_bundled_inputs"  # the method that torch.utils.bundled_inputs adds
 _Result = TypeVar("_Result")

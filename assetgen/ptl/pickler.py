@@ -5,7 +5,7 @@ import struct
 from typing import Any
 
 from assetgen.errors import FormatError
-from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage
+from assetgen.ptl.inert import EnumMember, Global, Instance, PickledCall, Storage
 
 _SHORT_TUPLES = [pickle.EMPTY_TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3]
 _SMALL_INTEGERS = [pickle.BININT1 + bytes([value]) for value in range(1 << 8)]
@@ -41,7 +41,7 @@ class _Pickler:
         self._saved: list[Any] = []  # kept alive, so that no later value gets one of their ids
 
     def save(self, value: Any) -> None:
-        if isinstance(value, tuple) and not (value and isinstance(value[0], Call)):
+        if isinstance(value, tuple) and not (value and isinstance(value[0], PickledCall)):
             self._save_tuple(value)
         elif value is None:
             self.out += pickle.NONE
@@ -95,7 +95,7 @@ class _Pickler:
                 self._save_each(pickle.EMPTY_DICT + pickle.MARK, flat, pickle.SETITEMS)
             case Global():
                 self.out += pickle.GLOBAL + f"{value.module}\n{value.name}\n".encode(errors="surrogateescape")
-            case Call():
+            case PickledCall():
                 self._save_each(b"", [value.function, value.arguments], pickle.REDUCE)
             case EnumMember():
                 self._save_each(b"", [value.cls, value.value], pickle.REDUCE)

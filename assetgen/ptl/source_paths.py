@@ -7,7 +7,7 @@ from typing import Any
 
 from assetgen.errors import FormatError
 from assetgen.ptl import pickler, unpickler
-from assetgen.ptl.inert import Call, Global, untagged
+from assetgen.ptl.inert import Global, PickledCall, untagged
 
 Rename = Callable[[str], str]
 
@@ -62,7 +62,11 @@ def _rename_with_string_table(strings: Any, entries: Any, rename: Rename) -> tup
         lines = [strings[index] for index in untagged(line_indexes)]
         new_lines = _rename_frames(lines, rename)
         path = strings[path_index] and rename(strings[path_index])
-        source = (Call(_INT_LIST, ([index_of(line) for line in new_lines],)), index_of(path), first_line)
+        source = (
+            PickledCall(_INT_LIST, ([index_of(line) for line in new_lines],)),
+            index_of(path),
+            first_line,
+        )
         return source, _size("".join(new_lines)) - _size("".join(lines))
 
     renamed: dict[tuple[Any, ...], tuple[tuple[Any, ...], int]] = {}

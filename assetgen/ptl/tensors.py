@@ -3,9 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from assetgen.deferred import Array, np
+import numpy as np
+from numpy.typing import NDArray
+
 from assetgen.errors import FormatError
-from assetgen.ptl.inert import Call, Storage
+from assetgen.ptl.inert import PickledCall, Storage
+
+Array = NDArray[Any]
 
 _DTYPES = {
     "BoolStorage": "?",
@@ -25,7 +29,7 @@ _DTYPES = {
 def to_array(tensor: Any, records: Mapping[str, bytes]) -> Array:
     """A read-only view of a dense tensor from `data.pkl`."""
     match tensor:
-        case Call(function, (Storage() as storage, int(offset), tuple(shape), tuple(strides), *_)) if (
+        case PickledCall(function, (Storage() as storage, int(offset), tuple(shape), tuple(strides), *_)) if (
             function.name == "_rebuild_tensor_v2" and storage.kind.name in _DTYPES
         ):
             dtype = np.dtype(_DTYPES[storage.kind.name])

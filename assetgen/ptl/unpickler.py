@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from assetgen.errors import FormatError
-from assetgen.ptl.inert import Call, EnumMember, Global, Instance, Storage, enforce_limits
+from assetgen.ptl.inert import EnumMember, Global, Instance, PickledCall, Storage, enforce_limits
 
 _UINT32 = struct.Struct("<I")
 _NUMBERS = {
@@ -111,7 +111,7 @@ class _Unpickler:
     def push_call(self) -> None:
         arguments, function = self.stack.pop(), self.pop(Global)
         # torch writes an enum's member as a call with a bare value in place of the arguments.
-        self.stack.append((Call if isinstance(arguments, tuple) else EnumMember)(function, arguments))
+        self.stack.append((PickledCall if isinstance(arguments, tuple) else EnumMember)(function, arguments))
 
     def push_instance(self) -> None:
         self.pop(tuple)

@@ -19,10 +19,12 @@ from assetgen.devices.protocol import (
     TransportError,
 )
 from assetgen.errors import UnavailableError
-from assetgen.processes import last_line
+from assetgen.project.settings import KnownFailure
 from assetgen.runs.judge import Judge
 from assetgen.runs.plan import Plan, cut_plans
 from assetgen.runs.results import Evidence, Result
+from assetgen.system.logs import keep_log, mention_log
+from assetgen.system.processes import last_line
 
 START_TIMEOUT = 120.0
 LEAST_LOAD_TIMEOUT = 10.0  # a tight limit for cases must not fail a whole file
@@ -30,7 +32,11 @@ _RETRIES = 3  # in a row, after the link broke
 
 
 def execute(
-    plans: Sequence[Plan], device: Device, timeout: float, scratch: Path
+    plans: Sequence[Plan],
+    device: Device,
+    timeout: float,
+    scratch: Path,
+    known_failures: Sequence[KnownFailure] = (),
 ) -> Generator[Result, None, None]:
     """One process runs as many plans as it survives; the next resumes behind the case that ended it.
 
@@ -41,7 +47,7 @@ def execute(
         session = _Session(waiting, scratch)
         try:
             with device.launch([plan.load for plan in waiting]) as runner:
-                judge = Judge(device.id, greet(runner, device), timeout)
+                judge = Judge(device.id, greet(runner, device), timeout, known_failures)
                 for result in session.run(runner, judge):
                     retries = 0
                     yield result
@@ -63,9 +69,13 @@ def greet(runner: Runner, device: Device) -> str:
     match _while_connected(runner.next_reply(START_TIMEOUT)):
         case Hello(runtime):
             return runtime
-        case Died(how, log):
-            raise UnavailableError(f"The runner on {device.id} {how} before it was ready ({last_line(log)}).")
-    raise UnavailableError(f"The runner on {device.id} did not start within {START_TIMEOUT:g} s.")
+        case Died(how, log, file):
+            problem = f"{how} before it was ready ({last_line(log)}).{mention_log(file)}"
+        case TimedOut(_, file):
+            problem = f"did not start within {START_TIMEOUT:g} s.{mention_log(file)}"
+        case reply:
+            problem = f"did not greet, but answered {reply}."
+    raise UnavailableError(f"The runner on {device.id} {problem}")
 
 
 def next_reply(runner: Runner, timeout: float) -> Reply:
@@ -73,7 +83,8 @@ def next_reply(runner: Runner, timeout: float) -> Reply:
     try:
         return _while_connected(runner.next_reply(timeout))
     except ProtocolError as error:
-        return Died("broke the protocol", f"{error}\n{runner.log()}")
+        log = f"{error}\n{runner.log()}"
+        return Died("broke the protocol", log, keep_log("runner", log.encode(errors="replace")))
 
 
 def _log_after(reply: Reply, runner: Runner) -> str:

@@ -4,10 +4,12 @@ import io
 import tokenize
 from pathlib import Path
 
-from assetgen.deferred import Array, np
+import numpy as np
+
 from assetgen.devices.protocol import TensorFile
 from assetgen.errors import InputError
-from assetgen.files import read_bytes
+from assetgen.ptl.tensors import Array
+from assetgen.system.files import read_bytes
 
 _DTYPES = (
     "bool", "uint8", "int8", "int16", "int32", "int64",

@@ -1,13 +1,15 @@
 """From a runner's reply to a case's outcome."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from assetgen.asset.expected import Expected, Outputs
 from assetgen.asset.file import AssetFile
 from assetgen.compatibility.releases import newer_release_needed, precedes_a_known_release
-from assetgen.deferred import np
 from assetgen.devices.protocol import (
     Died,
     Loaded,
@@ -18,9 +20,11 @@ from assetgen.devices.protocol import (
     TimedOut,
     Unsupported,
 )
+from assetgen.project.settings import KnownFailure
 from assetgen.ptl.model import Model
 from assetgen.runs.plan import Plan, Trial, reopen_model
 from assetgen.runs.results import Outcome, Result
+from assetgen.system.logs import mention_log
 
 # Released runtimes cannot read source lines, and end nearly every error by saying so.
 _NO_DEBUG_INFO = re.compile(r"\s*Debug info for handle\(s\): .*, was not found\.")
@@ -38,6 +42,7 @@ class Judge:
     device: str
     runtime: str
     timeout: float
+    known_failures: Sequence[KnownFailure] = ()
 
     def result(self, plan: Plan, trial: Trial, reply: Reply, *, at_load: bool = False) -> Result:
         if trial.obstacle and isinstance(reply, Loaded):
@@ -47,7 +52,7 @@ class Judge:
         if isinstance(reply, Raised | Died) and verdict.outcome.fails():
             verdict = self._excuse_an_old_release(plan, trial) or verdict
         seconds = reply.seconds if isinstance(reply, Returned) else None
-        return self._result(plan, trial, self._apply_expected_failure(trial, verdict), seconds)
+        return self._result(plan, trial, self._apply_expected_failure(plan, trial, verdict), seconds)
 
     def not_run(self, plan: Plan, trial: Trial, reason: str) -> Result:
         """Always an error: it is neither the failure nor the error that a case may declare."""
@@ -105,23 +110,33 @@ class Judge:
                 return _Verdict(Outcome.ERROR, message)
             case Unsupported(reason):
                 return _Verdict(Outcome.UNSUPPORTED, reason)
-            case Died(how, log):
-                return _Verdict(Outcome.CRASHED, f"The runner {how}.\n{log}")
-            case TimedOut(log):
-                return _Verdict(Outcome.TIMED_OUT, f"No answer within {self.timeout:g} s.\n{log}")
+            case Died(how, log, file):
+                return _Verdict(Outcome.CRASHED, f"The runner {how}.{mention_log(file)}\n{log}")
+            case TimedOut(log, file):
+                return _Verdict(
+                    Outcome.TIMED_OUT, f"No answer within {self.timeout:g} s.{mention_log(file)}\n{log}"
+                )
         raise ProtocolError(f"The runner on {self.device} answered out of turn: {reply}")
 
-    def _apply_expected_failure(self, trial: Trial, verdict: _Verdict) -> _Verdict:
-        known = trial.expected_failure
-        if not (known and known.applies_to(self.runtime)) or verdict.outcome is Outcome.UNSUPPORTED:
+    def _apply_expected_failure(self, plan: Plan, trial: Trial, verdict: _Verdict) -> _Verdict:
+        reason = self._reason_to_fail(plan, trial)
+        if reason is None or verdict.outcome is Outcome.UNSUPPORTED:
             return verdict
-        if verdict.outcome is Outcome.PASSED:
-            return replace(
-                verdict, outcome=Outcome.UNEXPECTED_PASS, message=f"Declared to fail: {known.reason}"
-            )
-        return replace(
-            verdict, outcome=Outcome.EXPECTED_FAILURE, message=f"{known.reason}\n{verdict.message}"
-        )
+        if verdict.outcome in (Outcome.PASSED, Outcome.RAN):
+            return replace(verdict, outcome=Outcome.UNEXPECTED_PASS, message=f"Declared to fail: {reason}")
+        return replace(verdict, outcome=Outcome.EXPECTED_FAILURE, message=f"{reason}\n{verdict.message}")
+
+    def _reason_to_fail(self, plan: Plan, trial: Trial) -> str | None:
+        if trial.expected_failure and trial.expected_failure.applies_to(self.runtime):
+            return trial.expected_failure.reason
+        for known in self.known_failures:
+            if any(
+                known.applies_to(self.device, name, trial.name)
+                for name in (plan.file.stem, plan.asset)
+                if name
+            ):
+                return f"{known.reason} (in known-failures)"
+        return None
 
 
 def _compare(expected: Expected, value: Any) -> _Verdict:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from assetgen.documents.text import first_line, printable
 from assetgen.runs.results import Outcome, Result, Run, label_files
-from assetgen.text import first_line, printable
 
 _COUNTERS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
 

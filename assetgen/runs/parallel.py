@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from assetgen.cancellation import cancelled_by, pause
+from assetgen.system.cancellation import cancelled_by, pause
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.05

@@ -1,6 +1,7 @@
 """Decides, without a runtime, what to call in a file and what the answer must be."""
 
 import contextlib
+import functools
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,12 +12,15 @@ from assetgen.asset.description import MOBILE_ENGINE, CaseDescription, ExpectedF
 from assetgen.asset.expected import Expected
 from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Call, Load, TensorFile
+from assetgen.documents.text import counted
 from assetgen.errors import InputError
 from assetgen.ptl.bytecode import Signature
 from assetgen.ptl.model import BUNDLED_INPUTS, Model, open_model
 from assetgen.runs.inputs import convert_input
 from assetgen.runs.results import Outcome
-from assetgen.text import counted
+
+# Globs, one of which `FILE::CASE` must contain; or a test of the file and the name of the case.
+CaseFilter = str | Sequence[str] | Callable[[Path, str], bool]
 
 _NEEDS_BY_NAMESPACE = {"prepacked": "xnnpack", "vulkan_prepack": "vulkan", "metal_prepack": "metal"}
 
@@ -75,27 +79,43 @@ def cut_plans(plan: Plan, groups: Iterable[tuple[Trial, ...]], scratch: Path) ->
             yield replace(plan, trials=trials, can_be_cut=False, cut_file=cut_file)
 
 
-def plan_files(files: Sequence[Path], pattern: str, input_files: Sequence[Path], scratch: Path) -> list[Plan]:
-    """Plan the cases whose `FILE::CASE` name contains the glob `pattern`."""
+def plan_files(
+    files: Sequence[Path], pattern: CaseFilter, input_files: Sequence[Path], scratch: Path
+) -> list[Plan]:
     inputs = [convert_input(file, scratch / f"input{index}") for index, file in enumerate(input_files)]
-    plans = [_plan_file(file, inputs, lambda name: fnmatchcase(name, f"*{pattern}*")) for file in files]
+    plans = [_plan_file(file, inputs, functools.partial(_is_wanted, pattern, file)) for file in files]
     plans = [plan for plan in plans if plan.trials]
     if not plans:
-        raise InputError(f"No case matches {pattern!r}; cases are named like pointwise_ops::abs.")
+        asked = " or ".join(map(repr, _globs(pattern))) if not callable(pattern) else "the filter"
+        raise InputError(f"No case matches {asked}; cases are named like pointwise_ops::abs.")
     if inputs and not any(trial.call.tensors for plan in plans for trial in plan.trials):
         raise InputError("No model here takes --input: each has stored or bundled inputs, or needs none.")
     return plans
+
+
+def case_names(file: Path) -> list[str]:
+    return [trial.name for trial in _plan_file(file, (), lambda case: True).trials]
+
+
+def _globs(pattern: str | Sequence[str]) -> Sequence[str]:
+    return [pattern] if isinstance(pattern, str) else pattern or [""]
+
+
+def _is_wanted(pattern: CaseFilter, file: Path, case: str) -> bool:
+    if callable(pattern):
+        return pattern(file, case)
+    return any(fnmatchcase(f"{file.stem}::{case}", f"*{glob}*") for glob in _globs(pattern))
 
 
 def _plan_file(file: Path, inputs: Sequence[TensorFile], wanted: Callable[[str], bool]) -> Plan:
     with open_model(file) as model:
         asset = AssetFile.of(model)
         if asset is None:
-            forward = (_plan_forward(model, inputs),) if wanted(f"{file.stem}::forward") else ()
+            forward = (_plan_forward(model, inputs),) if wanted("forward") else ()
             return Plan(file, model.sha256, MOBILE_ENGINE, _infer_needs(model), forward)
         about = asset.description
         needs = tuple(dict.fromkeys([*about.needs, *_infer_needs(model)]))
-        trials = tuple(_plan_case(asset, case) for case in about.cases if wanted(f"{file.stem}::{case.name}"))
+        trials = tuple(_plan_case(asset, case) for case in about.cases if wanted(case.name))
         return Plan(
             file, model.sha256, about.engine, needs, trials, about.name, can_be_cut=len(about.cases) > 1
         )

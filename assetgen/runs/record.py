@@ -7,33 +7,35 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec import structs
+
 from assetgen import __version__
+from assetgen.documents.json_files import lay_out, open_document, parse
 from assetgen.errors import InputError
-from assetgen.files import write_atomically
-from assetgen.runs.documents import open_document
-from assetgen.runs.results import Outcome, Result, Run, tally
-from assetgen.workspace import Workspace
+from assetgen.project.workspace import Workspace
+from assetgen.runs.layout import ResultLayout, RunLayout
+from assetgen.runs.results import Result, Run, tally
+from assetgen.system.files import write_atomically
 
 FORMAT_VERSION = 1
 _Read = TypeVar("_Read")
 
 
 def to_document(run: Run) -> dict[str, Any]:
-    return {
+    summary = {
         "format": FORMAT_VERSION,
         "assetgen": __version__,
         "started": run.started.isoformat(),
-        "seconds": run.seconds,
-        "strict": run.strict,
         "exit_status": run.exit_status,
         "outcomes": {outcome.value: count for outcome, count in tally(run.results).items()},
-        "results": [result_document(result) for result in run.results],
     }
+    document: dict[str, Any] = lay_out(vars(run) | summary, RunLayout)
+    return document
 
 
 def result_document(result: Result) -> dict[str, Any]:
-    fields = {name: value for name, value in vars(result).items() if name != "evidence"}
-    return fields | {"outcome": result.outcome.value}
+    document: dict[str, Any] = lay_out(result, ResultLayout)
+    return document
 
 
 def save_run(run: Run, workspace: Workspace) -> Path:
@@ -57,15 +59,9 @@ def read_records(workspace: Workspace, read: Callable[[Path], _Read]) -> tuple[d
 
 
 def load_run(file: Path) -> Run:
-    with open_document(file, FORMAT_VERSION, "delete this run record") as fields:
-        started, results = datetime.fromisoformat(fields["started"]), map(_parse_result, fields["results"])
-        started = started.replace(tzinfo=started.tzinfo or timezone.utc)  # or it could not be sorted
-        return Run(started, float(fields["seconds"]), bool(fields["strict"]), tuple(results))
-
-
-def _parse_result(row: Any) -> Result:
-    result = Result(**row | {"outcome": Outcome(row["outcome"]), "evidence": None})
-    for name, kind in Result.__annotations__.items():
-        if not isinstance(getattr(result, name), kind):
-            raise TypeError(f"`{name}` is {getattr(result, name)!r}")
-    return result
+    with open_document(file, FORMAT_VERSION, "delete this run record") as document:
+        record = parse(document, RunLayout)
+        started = datetime.fromisoformat(record.started)
+    started = started.replace(tzinfo=started.tzinfo or timezone.utc)  # or it could not be sorted
+    results = tuple(Result(**structs.asdict(row)) for row in record.results)
+    return Run(started, record.seconds, record.strict, results, record.unavailable_devices)

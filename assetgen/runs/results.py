@@ -1,7 +1,7 @@
 """What a run found."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
@@ -60,6 +60,8 @@ class Run:
     seconds: float
     strict: bool
     results: tuple[Result, ...]
+    # Why each of these never started. Each of its cases is an error.
+    unavailable_devices: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def failures(self) -> list[Result]:
@@ -71,9 +73,9 @@ class Run:
 
     @property
     def exit_status(self) -> int:
-        if self.failures:
+        if any(result.device not in self.unavailable_devices for result in self.failures):
             return 1
-        return UnavailableError.exit_status if self.nothing_ran else 0
+        return UnavailableError.exit_status if self.unavailable_devices or self.nothing_ran else 0
 
     def by_file(self) -> list[list[Result]]:
         """The results of each file on each device."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from assetgen.asset.file import AssetFile
 from assetgen.ptl.model import Model
 from assetgen.storage.contents import CaseContents, cases_of, code_of, operators_in
-from assetgen.storage.likeness import Likeness
+from assetgen.storage.equivalence import Equivalence
 
 
 @dataclass(frozen=True)
-class Difference:
+class AssetDifference:
     """False when nothing changed."""
 
     added_cases: Sequence[str]
@@ -24,20 +24,21 @@ class Difference:
         return any(vars(self).values())
 
 
-def compare_models(old: Model, new: Model) -> Difference:
-    likeness, old_cases, new_cases = Likeness(old, new), cases_of(old), cases_of(new)
+def compare_models(old: Model, new: Model) -> AssetDifference:
+    equivalence, old_cases, new_cases = Equivalence(old, new), cases_of(old), cases_of(new)
     old_operators, new_operators = operators_in(old_cases), operators_in(new_cases)
     changed = {
         name: changes
         for name in new_cases
-        if name in old_cases and (changes := list(_case_changes(old_cases[name], new_cases[name], likeness)))
+        if name in old_cases
+        and (changes := list(_case_changes(old_cases[name], new_cases[name], equivalence)))
     }
     other = list(_file_changes(old, new))
     # The checking code follows the cases, so its change is news only when theirs explains nothing.
     if list(old_cases) == list(new_cases) and not (changed or other):
         old_code, new_code = ([code_of(method, model) for method in model.methods] for model in (old, new))
-        other = [] if likeness.holds(old_code, new_code, "constants") else ["the code around the cases"]
-    return Difference(
+        other = [] if equivalence.holds(old_code, new_code, "constants") else ["the code around the cases"]
+    return AssetDifference(
         added_cases=[name for name in new_cases if name not in old_cases],
         removed_cases=[name for name in old_cases if name not in new_cases],
         changed_cases=changed,
@@ -47,21 +48,23 @@ def compare_models(old: Model, new: Model) -> Difference:
     )
 
 
-def _case_changes(old: CaseContents, new: CaseContents, likeness: Likeness) -> Iterator[str]:
-    if not likeness.holds(old.code, new.code, "constants"):
+def _case_changes(old: CaseContents, new: CaseContents, equivalence: Equivalence) -> Iterator[str]:
+    if not equivalence.holds(old.code, new.code, "constants"):
         yield "bytecode"
-    if not likeness.holds(old.inputs, new.inputs):
+    if not equivalence.holds(old.inputs, new.inputs):
         yield "inputs"
-    if not likeness.holds(old.weights, new.weights):
+    if not equivalence.holds(old.weights, new.weights):
         yield "weights"
     if old.declaration != new.declaration:
         yield "declaration"
     if old.expected and new.expected:
         # Noise in the inputs reaches the outputs, even those that a device must match exactly.
-        is_same_data = replace(likeness, noise=0).holds((old.inputs, old.weights), (new.inputs, new.weights))
-        if mismatch := old.expected.compare_stored(new.expected, 0 if is_same_data else likeness.noise):
+        is_same_data = replace(equivalence, noise=0).holds(
+            (old.inputs, old.weights), (new.inputs, new.weights)
+        )
+        if mismatch := old.expected.compare_stored(new.expected, 0 if is_same_data else equivalence.noise):
             yield f"expected values ({mismatch})"
-        elif not likeness.holds(old.expected.rules, new.expected.rules):
+        elif not equivalence.holds(old.expected.rules, new.expected.rules):
             yield "tolerance"
 
 

@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from assetgen.asset.description import PLATFORMS
-from assetgen.errors import InputError
-from assetgen.files import read_text
+from assetgen.documents.json_files import lay_out, open_document, parse
+from assetgen.storage.layout import ManifestLayout
 
 FORMAT_VERSION = 1
 FILE_NAME = "manifest.json"
@@ -62,57 +62,36 @@ class StoredAsset:
         return [revision for revision in reversed(self.revisions) if self.platforms_of(revision)]
 
 
+def to_document(assets: Mapping[str, StoredAsset]) -> dict[str, Any]:
+    document: dict[str, Any] = lay_out({"format": FORMAT_VERSION, "assets": assets}, ManifestLayout)
+    return document
+
+
 def dump_manifest(assets: Mapping[str, StoredAsset]) -> bytes:
-    document = {"format": FORMAT_VERSION, "assets": {name: asdict(assets[name]) for name in sorted(assets)}}
-    return (json.dumps(document, indent=1) + "\n").encode()
+    return (json.dumps(to_document(dict(sorted(assets.items()))), indent=1) + "\n").encode()
 
 
 def load_manifest(file: Path) -> dict[str, StoredAsset]:
     if not file.exists():
         return {}
-    try:
-        document = json.loads(read_text(file))
-        version = _typed(document["format"], int)
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"Cannot use {file}: a newer assetgen wrote it, in format {version}, and this release "
-                f"reads {FORMAT_VERSION}; upgrade assetgen."
-            )
-        return {_safe(name): _parse_asset(entry) for name, entry in sorted(document["assets"].items())}
-    except json.JSONDecodeError as error:
-        problem = f"line {error.lineno} is not valid JSON, perhaps after a merge conflict"
-    except KeyError as error:
-        problem = f"it lacks the field {error}"
-    except (AttributeError, OverflowError, RecursionError, TypeError, ValueError) as error:
-        problem = f"it is malformed ({error})"
-    raise InputError(f"Cannot use {file}: {problem}; restore it from version control.")
+    with open_document(file, FORMAT_VERSION, "restore it from version control") as document:
+        entries = parse(document, ManifestLayout).assets
+        return {_safe(name): _sound(parse(entries[name], StoredAsset)) for name in sorted(entries)}
 
 
-def _parse_asset(entry: Any) -> StoredAsset:
-    revisions = sorted(map(_parse_revision, entry["revisions"]), key=lambda revision: revision.number)
-    numbers = [revision.number for revision in revisions]
+def _sound(asset: StoredAsset) -> StoredAsset:
+    asset.revisions.sort(key=lambda revision: revision.number)
+    numbers = [revision.number for revision in asset.revisions]
     if len(set(numbers)) < len(numbers):
         raise ValueError("two revisions have one number")
-    for platform, number in entry["current"].items():
+    for platform, number in asset.current.items():
         if platform not in PLATFORMS or number not in numbers:
             raise ValueError(f"there is no revision {number} for a platform {platform}")
-    return StoredAsset(entry["current"], revisions)
-
-
-def _parse_revision(entry: Any) -> Revision:
-    revision = Revision(**{each.name: _typed(entry[each.name], each.type) for each in fields(Revision)})
-    if revision.history_file is not None:
-        _safe(revision.history_file)
-    _ = revision.made  # raises for a bad date
-    return revision
-
-
-def _typed(value: Any, kind: Any) -> Any:
-    if kind == list[str]:
-        return [_typed(item, str) for item in _typed(value, list)]
-    if not isinstance(value, kind):
-        raise TypeError(f"{value!r:.60} has the wrong type")
-    return value
+    for revision in asset.revisions:
+        if revision.history_file is not None:
+            _safe(revision.history_file)
+        _ = revision.made  # raises for a bad date
+    return asset
 
 
 def _safe(name: str) -> str:

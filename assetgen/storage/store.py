@@ -10,12 +10,12 @@ from pathlib import Path
 
 from assetgen.asset.file import AssetFile
 from assetgen.errors import FormatError, InputError, did_you_mean
-from assetgen.files import read_bytes, sha256_of
+from assetgen.project.workspace import Workspace, ignore_in_git
 from assetgen.ptl.model import Model
 from assetgen.storage.contents import cases_of, operators_in
 from assetgen.storage.manifest import FILE_NAME, Revision, StoredAsset, dump_manifest, load_manifest
 from assetgen.storage.transaction import STAGING, Transaction, exclusively
-from assetgen.workspace import Workspace, ignore_in_git
+from assetgen.system.files import read_bytes, sha256_of
 
 _FOUND_IN_PLACE = "Found in place of a stored file, and kept when that was replaced."
 

@@ -14,9 +14,9 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from assetgen.cancellation import pause
 from assetgen.errors import InputError
-from assetgen.files import write_atomically
+from assetgen.system.cancellation import pause
+from assetgen.system.files import write_atomically
 
 STAGING = ".staging"
 _JOURNAL = "journal.json"

@@ -7,12 +7,12 @@ from enum import Enum
 from pathlib import Path
 
 from assetgen.asset.description import PLATFORMS
+from assetgen.project.workspace import TEMPORARY_SUFFIX
 from assetgen.storage.manifest import Revision
 from assetgen.storage.store import Store, holds
-from assetgen.workspace import TEMPORARY_SUFFIX
 
 
-class Kind(Enum):
+class FileState(Enum):
     MISSING = "missing"
     ALTERED = "altered"
     STRAY = "stray"
@@ -21,17 +21,17 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
-class Finding:
-    kind: Kind
+class StorageFinding:
+    kind: FileState
     file: Path
     advice: str
 
     @property
     def is_fault(self) -> bool:
-        return self.kind is not Kind.NOT_IN_GIT
+        return self.kind is not FileState.NOT_IN_GIT
 
 
-def verify(store: Store, source_digest: Callable[[str], str | None]) -> list[Finding]:
+def verify(store: Store, source_digest: Callable[[str], str | None]) -> list[StorageFinding]:
     """`source_digest` gives None for an asset whose source is not at hand."""
     known = {
         file: (name, revision)
@@ -42,13 +42,13 @@ def verify(store: Store, source_digest: Callable[[str], str | None]) -> list[Fin
     with ThreadPoolExecutor() as pool:  # hashing releases Python's lock
         findings = list(pool.map(lambda file: _examine(store, *known[file], file, source_digest), known))
     advice = "The manifest does not know it; adopt it with `assetgen storage import`, or delete it."
-    strays = [Finding(Kind.STRAY, file, advice) for file in _files(store) if file not in known]
+    strays = [StorageFinding(FileState.STRAY, file, advice) for file in _files(store) if file not in known]
     return [*filter(None, findings), *strays]
 
 
 def _examine(
     store: Store, name: str, revision: Revision, file: Path, source_digest: Callable[[str], str | None]
-) -> Finding | None:
+) -> StorageFinding | None:
     is_current = file.parent != store.workspace.history
     regenerate = f"`assetgen generate {name}`"
     if holds(file, revision):
@@ -57,15 +57,15 @@ def _examine(
             and revision.source_digest
             and source_digest(name) not in (None, revision.source_digest)
         ):
-            return Finding(Kind.STALE, file, f"Its source has changed since; run {regenerate}.")
+            return StorageFinding(FileState.STALE, file, f"Its source has changed since; run {regenerate}.")
         return None
     if not file.exists() and not revision.is_in_git:
         remedy = f"{regenerate} makes it" if is_current else "it stays on the machine that made it"
-        return Finding(Kind.NOT_IN_GIT, file, f"It is over 5 MB; {remedy}.")
+        return StorageFinding(FileState.NOT_IN_GIT, file, f"It is over 5 MB; {remedy}.")
     remedy = "Restore it from version control."
     if is_current and store.locate(name, revision):
         remedy = f"Run `assetgen storage restore {name}@{revision.number}`."
-    return Finding(Kind.ALTERED if file.exists() else Kind.MISSING, file, remedy)
+    return StorageFinding(FileState.ALTERED if file.exists() else FileState.MISSING, file, remedy)
 
 
 def _files(store: Store) -> Iterator[Path]:

@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 
 from assetgen.errors import InputError
-from assetgen.files import read_bytes
+from assetgen.system.files import read_bytes
 
 _JAR = re.compile(r"classes\.jar|libs/[\w.+-]+\.jar")
 _LIBRARY = re.compile(r"jni/[\w-]+/[\w.+-]+\.so")

@@ -10,7 +10,7 @@ from assetgen.devices.android.link import Link
 from assetgen.devices.android.process import JOB_FILE, start_runner
 from assetgen.devices.android.readiness import Obstacle, wait_for
 from assetgen.devices.android.runtime import Runtime
-from assetgen.devices.android.store import Entry, Store, file_entry, folder_entries
+from assetgen.devices.android.store import RemoteFile, RemoteStore, file_entry, folder_entries
 from assetgen.devices.protocol import Load, Runner, TransportError, encode_job
 
 RECOVERY_TIMEOUT = 30.0
@@ -22,7 +22,7 @@ class AdbDevice:
         self._link = link
         self._runtime = runtime
         self._abi = abi
-        self._store = Store(link)
+        self._store = RemoteStore(link)
 
     @contextlib.contextmanager
     def launch(self, job: Sequence[Load]) -> Iterator[Runner]:
@@ -43,7 +43,7 @@ class AdbDevice:
 
     @contextlib.contextmanager
     def _start(self, job: Sequence[Load], properties: Mapping[str, str]) -> Iterator[Runner]:
-        files: dict[Path, Entry] = {}
+        files: dict[Path, RemoteFile] = {}
 
         def locate(file: Path) -> str:
             if file not in files:

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from filelock import FileLock, Timeout
 
-from assetgen.cache import cache_folder
 from assetgen.devices.android.link import Link
 from assetgen.devices.android.readiness import Obstacle, wait_for
 from assetgen.devices.android.server import Server
 from assetgen.devices.android.tools import EMULATOR
 from assetgen.errors import UnavailableError, did_you_mean
-from assetgen.processes import describe_exit, last_line, log_tail, run_tool, running, scratch_folder
+from assetgen.system.cache import cache_folder
+from assetgen.system.processes import describe_exit, last_line, log_tail, run_tool, running, scratch_folder
 
 BOOT_TIMEOUT = 600.0
 

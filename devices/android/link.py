@@ -5,6 +5,7 @@ no deadline, and its push takes a connection for each file and drops the reason 
 """
 
 import contextlib
+import logging
 import selectors
 import socket
 import stat
@@ -14,19 +15,21 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.cancellation import pause
 from assetgen.devices.android.server import ANSWER_TIMEOUT, Server, transport_faults
 from assetgen.devices.protocol import TransportError
 from assetgen.errors import UnavailableError
-from assetgen.files import read_bytes
+from assetgen.system.cancellation import pause
+from assetgen.system.files import read_bytes
 
 _CANCEL_CHECK_SECONDS = 0.1
 _CHUNK_BYTES = 64 << 10  # the most that the sync protocol allows
 _ERROR_TAIL_BYTES = 4000
+_MOST_ERROR_BYTES = 64 << 20  # a model may print without end
 _PUSH_STALL_TIMEOUT = 60.0
 _SHELL_HEADER = struct.Struct("<BI")
 _STDIN, _STDOUT, _STDERR, _EXIT = range(4)
 _SYNC_HEADER = struct.Struct("<4sI")
+_log = logging.getLogger(__name__)
 
 
 class RefusedError(UnavailableError):
@@ -45,8 +48,12 @@ class Shell:
         self._peer = peer
         self._unparsed = bytearray()
         self.output = bytearray()
-        self.error_tail = ""
+        self.errors = bytearray()
         self.status: int | None = None
+
+    @property
+    def error_tail(self) -> str:
+        return self.errors[-_ERROR_TAIL_BYTES:].decode(errors="replace")
 
     def receive(self, deadline: float) -> bool:
         """Take in whatever comes next. False once the deadline has passed."""
@@ -74,7 +81,8 @@ class Shell:
             if kind == _STDOUT:
                 self.output += data
             elif kind == _STDERR:
-                self.error_tail = (self.error_tail + data.decode(errors="replace"))[-_ERROR_TAIL_BYTES:]
+                self.errors += data
+                del self.errors[:-_MOST_ERROR_BYTES]
             elif kind == _EXIT:
                 self.status = data[0]
 
@@ -94,7 +102,13 @@ class Link:
         with self.server.connect(self.serial, "shell,v2,raw:exec sh", timeout) as connection:
             with transport_faults(str(self)):
                 connection.conn.sendall(_SHELL_HEADER.pack(_STDIN, len(data)) + data)
-            yield Shell(connection.conn, str(self))
+            shell, started = Shell(connection.conn, str(self)), time.monotonic()
+            _log.debug("[%s] %s", self, " ".join(script.split()))
+            try:
+                yield shell
+            finally:
+                how = "gave no status" if shell.status is None else f"exited with status {shell.status}"
+                _log.debug("[%s] sh %s after %.2f s", self, how, time.monotonic() - started)
 
     def run(self, script: str, timeout: float = ANSWER_TIMEOUT) -> str:
         """The output of a script that must succeed."""
@@ -109,17 +123,21 @@ class Link:
 
     def run_plainly(self, command: str, timeout: float = ANSWER_TIMEOUT) -> str:
         """The mixed output of a short command, by the older protocol that every Android release has."""
+        started = time.monotonic()
         with (
             self.server.connect(self.serial, f"shell:{command}", timeout) as connection,
             transport_faults(str(self)),
         ):
-            return str(connection.read_until_close())
+            output = str(connection.read_until_close())
+        _log.debug("[%s] %s answered after %.2f s", self, command, time.monotonic() - started)
+        return output
 
     def push(self, files: Mapping[str, Path | bytes]) -> None:
         """Write read-only files on the device, all over one connection."""
         with self.server.connect(self.serial, "sync:", _PUSH_STALL_TIMEOUT) as connection:
             for target, source in files.items():
                 data = read_bytes(source) if isinstance(source, Path) else source
+                started = time.monotonic()
                 with transport_faults(str(self)):
                     connection.conn.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     for packet in _sync_packets(target, data):
@@ -128,6 +146,13 @@ class Link:
                     answer, length = _SYNC_HEADER.unpack(connection.read_exact(_SYNC_HEADER.size))
                     if answer != b"OKAY":
                         raise RefusedError(str(self), connection.read_string(length))
+                _log.debug(
+                    "[%s] pushed %d bytes to %s in %.2f s",
+                    self,
+                    len(data),
+                    target,
+                    time.monotonic() - started,
+                )
 
 
 def _sync_packets(target: str, data: bytes) -> Iterator[bytes]:

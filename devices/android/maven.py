@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.cache import cache_folder
 from assetgen.devices.android.tools import MAVEN
 from assetgen.errors import UnavailableError
-from assetgen.files import read_bytes, read_text, sha256_of, write_atomically
-from assetgen.processes import run_tool, scratch_folder
+from assetgen.system.cache import cache_folder
+from assetgen.system.files import read_bytes, read_text, sha256_of, write_atomically
+from assetgen.system.processes import run_tool, scratch_folder
 
 _TIMEOUT = 1800.0
 _COPY_GOAL = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy"

@@ -4,6 +4,7 @@ import contextlib
 import shlex
 import time
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from urllib.parse import quote
 
 from assetgen.devices.android import logcat
@@ -19,7 +20,8 @@ from assetgen.devices.protocol import (
     TransportError,
     decode_record,
 )
-from assetgen.processes import describe_exit
+from assetgen.system.logs import keep_log
+from assetgen.system.processes import describe_exit
 
 JOB_FILE = "job"
 
@@ -68,7 +70,7 @@ class _RemoteRunner:
                 return self._died(shell.status)
             if not shell.receive(deadline):
                 self._link.run("true", _LIVENESS_TIMEOUT)  # a silent device is not the case's fault
-                return TimedOut(self.log())
+                return TimedOut(self.log(), self._keep_log())
         line = bytes(shell.output[:end])
         del shell.output[: end + 1]
         return decode_record(line)
@@ -76,10 +78,14 @@ class _RemoteRunner:
     def _died(self, status: int) -> Died:
         log = self.log()
         if status <= _SIGNAL_BASE:
-            return Died(describe_exit(status), log)
+            return Died(describe_exit(status), log, self._keep_log())
         number = status - _SIGNAL_BASE
         how = f"was killed by {_SIGNALS.get(number, f'signal {number}')}"
-        return Died(how, f"{self._crash_report()}\n{log}".strip())
+        report = self._crash_report()
+        return Died(how, f"{report}\n{log}".strip(), self._keep_log(report))
+
+    def _keep_log(self, crash_report: str = "") -> Path | None:
+        return keep_log("android-runner", bytes(self._shell.errors) + crash_report.encode(errors="replace"))
 
     def _crash_report(self) -> str:
         pid_file = shlex.quote(f"{self._job_folder}/{PID_FILE}")

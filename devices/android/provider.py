@@ -15,8 +15,9 @@ from assetgen.devices.android.readiness import Facts, Obstacle, examine, misfit,
 from assetgen.devices.android.runtime import Runtime, current_runtime
 from assetgen.devices.android.server import Server, adb_program
 from assetgen.devices.android.tools import EMULATOR, JAVAC, MAVEN
-from assetgen.devices.inventory import Listing, Requirement
+from assetgen.devices.inventory import DeviceListing, Requirement
 from assetgen.devices.protocol import Device
+from assetgen.devices.provider import Provider
 from assetgen.errors import AssetgenError, InputError, UnavailableError
 
 SETTLE_TIMEOUT = 3.0  # a server that has just started is still greeting its devices
@@ -57,7 +58,7 @@ def open_sim(detail: str) -> AbstractContextManager[Device]:
     )
 
 
-def list_devices() -> list[Listing]:
+def list_devices() -> list[DeviceListing]:
     connected = _list_connected()
     running = {listing.facts.get("avd") for listing in connected}
     return [*connected, *(listing for name, listing in _list_avds().items() if name not in running)]
@@ -106,7 +107,7 @@ def _may_have_usb() -> bool:
     return sys.platform != "linux" or Path("/dev/bus/usb").exists()
 
 
-def _list_connected() -> list[Listing]:
+def _list_connected() -> list[DeviceListing]:
     try:
         server = Server.from_environment()
         if not (server.host or _may_have_usb() or server.is_running()):
@@ -114,14 +115,14 @@ def _list_connected() -> list[Listing]:
         server.ensure_running()
         return [_listing(link, finding) for link, finding in _survey(server)]
     except AssetgenError as error:
-        return [Listing("adb", "no server", remedy=str(error), is_running=False)]
+        return [DeviceListing("adb", "no server", remedy=str(error), is_running=False)]
 
 
-def _listing(link: Link, finding: Facts | Obstacle) -> Listing:
+def _listing(link: Link, finding: Facts | Obstacle) -> DeviceListing:
     if isinstance(finding, Obstacle):
-        return Listing(str(link), finding.state, remedy=finding.remedy)
+        return DeviceListing(str(link), finding.state, remedy=finding.remedy)
     state, remedy = _usability(finding)
-    return Listing(str(link), state, finding.as_text(), remedy)
+    return DeviceListing(str(link), state, finding.as_text(), remedy)
 
 
 def _usability(facts: Facts | None) -> tuple[str, str | None]:
@@ -133,13 +134,13 @@ def _usability(facts: Facts | None) -> tuple[str, str | None]:
     return (obstacle.state, obstacle.remedy) if obstacle else ("ready", None)
 
 
-def _list_avds() -> dict[str, Listing]:
+def _list_avds() -> dict[str, DeviceListing]:
     try:
         names = emulator.avd_names()
     except UnavailableError:
         return {}
     state, remedy = _usability(None)
-    return {name: Listing(f"avd:{name}", state, remedy=remedy, is_running=False) for name in names}
+    return {name: DeviceListing(f"avd:{name}", state, remedy=remedy, is_running=False) for name in names}
 
 
 def _describe_adb() -> str:
@@ -156,3 +157,8 @@ def _requirement(name: str, describe: Callable[[], object]) -> Requirement:
     except AssetgenError as error:
         problem, _, remedy = str(error).partition(". ")
         return Requirement(_AREA, name, False, problem, remedy or None)
+
+
+ADB = Provider(open_adb, list_devices, requirements)  # it lists the virtual devices too
+AVD = Provider(open_avd)
+SIMULATOR = Provider(open_sim)

@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from assetgen.cancellation import pause
 from assetgen.devices.android.aar import largest_page_size
 from assetgen.devices.android.link import Link
 from assetgen.devices.android.runtime import MINIMUM_API_LEVEL, Runtime
 from assetgen.devices.protocol import TransportError
+from assetgen.system.cancellation import pause
 
 _FACTS_TIMEOUT = 10.0
 _POLL_SECONDS = 0.25

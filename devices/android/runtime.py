@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.cache import build_once, cache_folder, find_cached
 from assetgen.devices.android import aar
 from assetgen.devices.android.maven import Artifact, fetch
 from assetgen.devices.android.tools import JAVA, JAVAC
 from assetgen.errors import InputError, UnavailableError
-from assetgen.files import read_text, sha256_of, write_atomically
-from assetgen.processes import run_tool
+from assetgen.system.cache import build_once, cache_folder, find_cached
+from assetgen.system.files import read_text, sha256_of, write_atomically
+from assetgen.system.processes import run_tool
 
 MINIMUM_API_LEVEL = 24  # the first whose shell reports an exit status
 MAIN_CLASS = "assetgen.runner.Main"

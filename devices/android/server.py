@@ -1,6 +1,7 @@
 """The adb server: where it is, starting it if it is ours to start, and which devices it knows."""
 
 import contextlib
+import logging
 import os
 import re
 import socket
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 
 from assetgen.devices.protocol import TransportError
 from assetgen.errors import InputError, UnavailableError
-from assetgen.processes import run_tool
+from assetgen.system.processes import run_tool
 
 try:
     import adbutils
@@ -22,6 +23,7 @@ _CONNECT_TIMEOUT = 3.0
 _START_TIMEOUT = 30.0
 _PORTS = range(1, 1 << 16)
 _SOCKET_SPEC = re.compile(r"tcp:(?:(?P<host>.+):)?(?P<port>\d+)")
+_log = logging.getLogger(__name__)
 
 
 class _Connection(adbutils.AdbConnection):  # type: ignore[misc]  # adbutils declares no types
@@ -57,6 +59,7 @@ def transport_faults(peer: str) -> Iterator[None]:
         yield
     except (adbutils.AdbError, EOFError, OSError, ValueError) as error:
         reason = "the connection closed" if isinstance(error, EOFError) else str(error).partition("\n")[0]
+        _log.debug("[%s] the link broke: %s", peer, reason)
         raise TransportError(f"The link to {peer} broke ({reason}); check its connection.") from error
 
 
@@ -113,7 +116,9 @@ class Server:
     def states(self) -> dict[str, str]:
         """Every device's serial, with adb's word for its state."""
         with transport_faults(str(self)):
-            return {device.serial: device.state for device in self._client.list()}
+            states = {device.serial: device.state for device in self._client.list()}
+        _log.debug("[%s] devices: %s", self, states)
+        return states
 
     def connect(self, serial: str, service: str, timeout: float) -> adbutils.AdbConnection:
         """A connection to one of a device's services."""

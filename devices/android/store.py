@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.cancellation import cancelled_by
 from assetgen.devices.android.link import Link, RefusedError
 from assetgen.devices.protocol import TransportError
 from assetgen.errors import InputError, UnavailableError
-from assetgen.files import read_bytes
+from assetgen.system.cancellation import cancelled_by
+from assetgen.system.files import read_bytes
 
 PID_FILE = "pid"
 
@@ -24,7 +24,7 @@ _HASHING_TIMEOUT = 300.0
 
 
 @dataclass(frozen=True)
-class Entry:
+class RemoteFile:
     """A file of the host's, and its place in the store."""
 
     source: Path
@@ -36,19 +36,19 @@ def _digest(data: bytes) -> str:
     return hashlib.sha1(data, usedforsecurity=False).hexdigest()  # Android 7 has no sha256sum
 
 
-def file_entry(file: Path) -> Entry:
+def file_entry(file: Path) -> RemoteFile:
     digest = _digest(read_bytes(file))
-    return Entry(file, digest, f"files/{digest}")
+    return RemoteFile(file, digest, f"files/{digest}")
 
 
-def folder_entries(files: Iterable[Path]) -> tuple[str, list[Entry]]:
+def folder_entries(files: Iterable[Path]) -> tuple[str, list[RemoteFile]]:
     """A folder for files that must keep their names and lie together, and their entries."""
     digests = {file: _digest(read_bytes(file)) for file in files}
     folder = "files/" + _digest(repr([(file.name, digest) for file, digest in digests.items()]).encode())
-    return folder, [Entry(file, digest, f"{folder}/{file.name}") for file, digest in digests.items()]
+    return folder, [RemoteFile(file, digest, f"{folder}/{file.name}") for file, digest in digests.items()]
 
 
-class Store:
+class RemoteStore:
     def __init__(self, link: Link) -> None:
         parent = os.environ.get("ASSETGEN_ANDROID_TMP") or "/data/local/tmp"
         if not parent.startswith("/") or ":" in parent:
@@ -61,7 +61,7 @@ class Store:
         return f"{self._root}/{name}"
 
     @contextlib.contextmanager
-    def job_folder(self, entries: Iterable[Entry], contents: Mapping[str, bytes]) -> Iterator[str]:
+    def job_folder(self, entries: Iterable[RemoteFile], contents: Mapping[str, bytes]) -> Iterator[str]:
         """A new folder that holds `contents`, once all of `entries` are on the device and intact.
 
         Leaving the context kills the process that works in it and whose id is in its `PID_FILE`.
@@ -92,7 +92,7 @@ class Store:
                 self._link.run(script, _CLEANUP_TIMEOUT)
                 self._abandoned_jobs.remove(job)
 
-    def _fill(self, job: str, entries: Mapping[str, Entry], contents: Mapping[str, bytes]) -> None:
+    def _fill(self, job: str, entries: Mapping[str, RemoteFile], contents: Mapping[str, bytes]) -> None:
         self._make_room(job, entries)
         present = self._digests(entries)
         # A file gets its name only when it is whole, since another run may be using the same device.
@@ -121,7 +121,7 @@ class Store:
         rows = (line.partition("  ") for line in self._link.run(script, _HASHING_TIMEOUT).splitlines())
         return {name: digest for digest, _, name in rows}
 
-    def _accept(self, drafts: Mapping[str, Entry]) -> None:
+    def _accept(self, drafts: Mapping[str, RemoteFile]) -> None:
         arrived = self._digests(drafts)
         for name, entry in drafts.items():
             if arrived.get(name) != entry.digest:

@@ -10,12 +10,12 @@ from contextlib import AbstractContextManager
 from assetgen.asset.description import MOBILE_ENGINE
 from assetgen.devices import protocol
 from assetgen.devices.protocol import Load, Runner
-from assetgen.processes import scratch_folder
+from assetgen.documents.text import first_line
 from assetgen.ptl import bytecode, pickler
 from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
-from assetgen.ptl.inert import Call, Global, Instance
-from assetgen.text import first_line
+from assetgen.ptl.inert import Global, Instance, PickledCall
+from assetgen.system.processes import scratch_folder
 
 _TIMEOUT = 60.0
 _BYTECODE_VERSION = 8
@@ -47,7 +47,7 @@ def probe_model(device_type: str = "vulkan") -> bytes:
             Operator("aten::add", "Tensor", 2),
             Operator("aten::cpu", "", 1),
         ),
-        constants=(1, 2, Call(Global("torch", "device"), (device_type,))),
+        constants=(1, 2, PickledCall(Global("torch", "device"), (device_type,))),
         types=("List[int]",),
         register_count=1,
         signature=Signature((Argument("self", str(_CLASS), None),), (Argument("", "Tensor", None),)),

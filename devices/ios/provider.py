@@ -3,12 +3,13 @@
 import contextlib
 from collections.abc import Iterator
 
-from assetgen.devices.inventory import Listing, Requirement
+from assetgen.devices.inventory import DeviceListing, Requirement
 from assetgen.devices.ios import simctl
 from assetgen.devices.ios.device import SimulatorDevice
 from assetgen.devices.ios.runner import SimulatorRunner, find_runner
 from assetgen.devices.ios.simctl import Simulator
 from assetgen.devices.protocol import Device
+from assetgen.devices.provider import Provider
 from assetgen.errors import InputError, UnavailableError, did_you_mean
 
 _SET_UP = "run `assetgen setup ios --libtorch DIR`"
@@ -30,7 +31,7 @@ def open_simulator(wanted: str) -> Iterator[Device]:
         yield SimulatorDevice(simulator.udid, runner.executable)
 
 
-def list_devices() -> list[Listing]:
+def list_devices() -> list[DeviceListing]:
     try:
         simulators = simctl.list_simulators()
     except UnavailableError:
@@ -39,7 +40,7 @@ def list_devices() -> list[Listing]:
     for simulator in simulators:
         state, remedy = _blocker(simulator, runner) or ("ready", None)
         facts = {"name": simulator.name, "system": simulator.system}
-        listings.append(Listing(f"ios:{simulator.udid}", state, facts, remedy, simulator.is_booted))
+        listings.append(DeviceListing(f"ios:{simulator.udid}", state, facts, remedy, simulator.is_booted))
     return listings
 
 
@@ -93,3 +94,6 @@ def _blocker(simulator: Simulator, runner: SimulatorRunner | None) -> tuple[str,
             "-architectureVariant universal`, or set up with a source build for that architecture"
         )
     return None
+
+
+PROVIDER = Provider(open_simulator, list_devices, requirements)

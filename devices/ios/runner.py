@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.cache import cache_folder
 from assetgen.devices.cpp_runner import BUILD_TIMEOUT, EXECUTABLE, compiler_arguments, fingerprint
 from assetgen.devices.ios.simctl import xcrun
 from assetgen.devices.libtorch import MOBILE_DEFINITIONS, WHOLE_ARCHIVES, find_libtorch
 from assetgen.devices.local import build_program, find_program
 from assetgen.errors import InputError
-from assetgen.files import write_atomically
+from assetgen.system.cache import cache_folder
+from assetgen.system.files import write_atomically
 
 _FRAMEWORKS = ("Accelerate", "CoreML", "Foundation", "Metal", "MetalPerformanceShaders", "UIKit")
 _OLDEST_IOS = {"x86_64": "12.0", "arm64": "14.0"}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assetgen.errors import UnavailableError
-from assetgen.processes import run_tool
+from assetgen.system.processes import run_tool
 
 _TIMEOUT = 60.0
 _BOOT_TIMEOUT = 600.0

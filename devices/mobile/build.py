@@ -8,11 +8,11 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from assetgen.cache import build_once
 from assetgen.devices.debian import require_packages
 from assetgen.devices.mobile.source import RELEASE, prepare_source
 from assetgen.errors import UnavailableError
-from assetgen.processes import describe_exit, running
+from assetgen.system.cache import build_once
+from assetgen.system.processes import describe_exit, running
 
 # A step's description, and how much of it is done, where that is known.
 Report = Callable[[str, float | None], None]

@@ -4,11 +4,12 @@ import contextlib
 from contextlib import AbstractContextManager
 
 from assetgen.devices.debian import package_requirement
-from assetgen.devices.inventory import Listing, Requirement
+from assetgen.devices.inventory import DeviceListing, Requirement
 from assetgen.devices.local import LocalDevice
 from assetgen.devices.mobile.build import PACKAGES
 from assetgen.devices.mobile.runner import SET_UP, find_runner, require_runner
 from assetgen.devices.protocol import Device
+from assetgen.devices.provider import Provider
 from assetgen.errors import InputError
 
 DRIVER = {"mesa-vulkan-drivers": "/usr/share/vulkan/icd.d/*.json"}
@@ -25,10 +26,10 @@ def open_mobile(detail: str) -> AbstractContextManager[Device]:
     return contextlib.nullcontext(LocalDevice("mobile", (runner.executable,), caveat))
 
 
-def list_devices() -> list[Listing]:
+def list_devices() -> list[DeviceListing]:
     if runner := find_runner():
-        return [Listing("mobile", "ready", {"runtime": runner.runtime})]
-    return [Listing("mobile", "not set up", remedy=SET_UP, is_running=False)]
+        return [DeviceListing("mobile", "ready", {"runtime": runner.runtime})]
+    return [DeviceListing("mobile", "not set up", remedy=SET_UP, is_running=False)]
 
 
 def requirements() -> list[Requirement]:
@@ -38,3 +39,6 @@ def requirements() -> list[Requirement]:
         package_requirement("mobile", "Vulkan driver", DRIVER),
         Requirement("mobile", "runner", bool(runner), runner.runtime if runner else "not built", SET_UP),
     ]
+
+
+PROVIDER = Provider(open_mobile, list_devices, requirements)

@@ -6,7 +6,6 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from assetgen.cache import cache_folder
 from assetgen.devices.cpp_runner import (
     BUILD_TIMEOUT,
     EXECUTABLE,
@@ -21,8 +20,9 @@ from assetgen.devices.local import build_program, find_program
 from assetgen.devices.mobile.build import Report, build_libtorch
 from assetgen.devices.mobile.source import RELEASE
 from assetgen.errors import InputError, UnavailableError
-from assetgen.files import write_atomically
-from assetgen.processes import run_tool
+from assetgen.system.cache import cache_folder
+from assetgen.system.files import write_atomically
+from assetgen.system.processes import run_tool
 
 SET_UP = "run `assetgen setup mobile`"
 

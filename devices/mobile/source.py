@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from assetgen.cache import build_once
 from assetgen.devices.debian import PoolFile, download
-from assetgen.processes import run_tool, scratch_folder
+from assetgen.system.cache import build_once
+from assetgen.system.processes import run_tool, scratch_folder
 
 RELEASE = "1.13.1"
 

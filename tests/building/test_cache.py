@@ -10,9 +10,8 @@ import pytest
 import torch
 
 from assetgen.build import cache, pool
-from assetgen.build.messages import Built, Content, Request
-from assetgen.catalogue import find_assets
-from assetgen.errors import InputError
+from assetgen.build.messages import BuildRequest, Built, Content
+from assetgen.project.catalogue import find_assets
 from support import REPOSITORY
 
 MODULE = """\
@@ -46,7 +45,7 @@ def order(tmp_path, monkeypatch):
     for name, text in {"mine.py": MODULE, "sizes.py": "ROWS = 2\n", "columns.txt": "3"}.items():
         Path(name).write_text(text)
     let_the_clock_tick()
-    return Request(find_assets([Path("mine.py")])["mine"])
+    return BuildRequest(find_assets([Path("mine.py")])["mine"])
 
 
 @pytest.fixture
@@ -152,5 +151,4 @@ def test_an_entry_that_changes_while_in_use_is_never_handed_on(kept):
     built = cache.BuildCache().fetch(kept)
     cache.BuildCache().keep(kept, Built("mine", Content.of(b"other"), 1))
 
-    with pytest.raises(InputError, match="run the command again"):
-        built.content.read()
+    assert Content.of(built.content.read()).sha256 == built.content.sha256 != Content.of(b"other").sha256

@@ -7,8 +7,8 @@ import torch
 
 from assetgen.build.worker.sources import function_from_lambda
 from assetgen.cases import Asset, Distribution, Tolerance
-from assetgen.catalogue import find_assets
-from assetgen.provenance import source_digests
+from assetgen.project.catalogue import find_assets
+from assetgen.project.provenance import source_digests
 from support.commands import assetgen
 
 DECLARATION = 'from assetgen.cases import Asset\nasset = Asset("{}")\n'

@@ -8,14 +8,13 @@ import pytest
 import torch
 import yaml
 
-from assetgen import catalogue
 from assetgen.asset.file import AssetFile
+from assetgen.project import catalogue
 from assetgen.ptl.model import Model
-from support import MODULES, REPOSITORY
+from support import REPOSITORY, SAMPLES
 from support.commands import assetgen
 from support.models import load_lite
 
-SAMPLES = MODULES / "samples.py"
 FOR_PHONES = ["faults", "kinds", "tiny_model"]
 
 

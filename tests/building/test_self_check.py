@@ -6,8 +6,9 @@ import torch
 
 from assetgen.asset.file import AssetFile
 from assetgen.ptl.model import Model
+from assetgen.testing.damage import with_first_expected_value, with_operator
 from support.commands import assetgen
-from support.models import load_lite, with_first_expected_value, with_operator
+from support.models import load_lite
 
 ALTERATIONS = {
     "abs": lambda data: with_first_expected_value(data, "abs", np.float32(9)),

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from assetgen.catalogue import find_assets
+from assetgen.project.catalogue import find_assets
 from support import REPOSITORY
 from support.commands import assetgen
 

@@ -14,7 +14,7 @@ from assetgen.asset.expected import TOLERANCE_KEYS, Outputs
 from assetgen.asset.file import AssetFile
 from assetgen.build.worker.finishing import load_lite
 from assetgen.build.worker.proof import TRAP_MESSAGE, with_trap
-from assetgen.catalogue import find_assets
+from assetgen.project.catalogue import find_assets
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assetgen.documents.text import printable
 from assetgen.errors import InputError
-from assetgen.files import read_text, write_atomically
-from assetgen.text import printable
+from assetgen.system.files import read_text, write_atomically
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

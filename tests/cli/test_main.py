@@ -113,7 +113,7 @@ def test_without_a_home_only_what_needs_the_cache_is_refused(monkeypatch):
         raise RuntimeError("could not determine the home directory")  # no HOME, and no entry in passwd
 
     monkeypatch.delenv("ASSETGEN_CACHE")
-    monkeypatch.setattr("assetgen.cache.user_cache_path", no_home)
+    monkeypatch.setattr("assetgen.system.cache.user_cache_path", no_home)
 
     assert assetgen("list").status == 0
     assetgen("setup", "native").assert_refused("set ASSETGEN_CACHE")

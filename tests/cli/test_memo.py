@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from assetgen import memo
+from assetgen.system import memo, stamps
 
 
 @pytest.fixture
@@ -67,4 +67,4 @@ def test_a_cache_that_cannot_be_written_only_costs_time(read, file, monkeypatch)
     ("changed_s", "is_older"), [(9.99, False), (9.5, True), (9.0, False), (7.0, True), (10.5, False)]
 )
 def test_a_stamp_is_trusted_only_once_the_disks_clock_has_moved(changed_s, is_older):
-    assert memo.is_older([int(changed_s * 1e9)], 10 * 10**9) is is_older
+    assert stamps.is_older([int(changed_s * 1e9)], 10 * 10**9) is is_older

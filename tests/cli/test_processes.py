@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from assetgen.workers import start_worker
+from assetgen.system.workers import start_worker
 from support.commands import EXECUTABLE
 from support.processes import is_alive, wait_until
 
@@ -32,7 +32,10 @@ pwd.getpwuid = {}.__getitem__
 def serve(connection):
     connection.send(getpass.getuser())  # as importing torchvision does
 """
-IMPORTS = "from assetgen.processes import run_tool, scratch_folder; from assetgen.workers import start_worker"
+IMPORTS = (
+    "from assetgen.system.processes import run_tool, scratch_folder; "
+    "from assetgen.system.workers import start_worker"
+)
 
 
 @pytest.mark.parametrize("code", [HANGING_TOOL, HANGING_WORKER], ids=["tool", "worker"])

@@ -10,8 +10,8 @@ from assetgen.asset.file import AssetFile
 from assetgen.compatibility.check import platform_errors
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
+from assetgen.testing.damage import with_operator
 from support.commands import assetgen
-from support.models import with_operator
 
 
 def check(file, runtime="android-2.1.0", *options):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from assetgen.compatibility.runtimes import find_profile, runtime_names
-from assetgen.yaml_files import MAX_CHARACTERS
+from assetgen.documents.yaml_files import MAX_CHARACTERS
 from support.commands import assetgen
 
 
@@ -113,9 +113,9 @@ def test_a_profile_of_ones_own(zoo):
         ("[]", "not a runtime profile"),
         ('{"format": 1, "origin": "x"}', "no `versions`"),
         ('{"format": 1, "origin": "x", "extends": ["android-3"]}', "extends android-3"),
-        ('{"format": 1, "origin": "x", "add": {}}', "no `add`"),
-        ('{"format": 1, "origin": "x", "adds": {"operators": [1]}}', "`operators` must hold text"),
-        ('{"format": 1}', "`origin` must hold text"),
+        ('{"format": 1, "origin": "x", "add": {}}', "unknown field `add`"),
+        ('{"format": 1, "origin": "x", "adds": {"operators": [1]}}', "Expected `str`, got `int`"),
+        ('{"format": 1}', "missing required field `origin`"),
         ('{"format": 1, "origin": "x", "platform": "Android"}', "not one of android, ios"),
         ('{"format": 1, "origin": "x", "adds": {"features": ["LAPACK"]}}', "adds the feature 'LAPACK'"),
         (

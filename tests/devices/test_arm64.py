@@ -1,8 +1,8 @@
 import pytest
 
 from assetgen.devices import arm64 as provider
+from assetgen.testing import DeviceContract
 from support.commands import assetgen
-from support.device_contract import DeviceContract
 
 
 class TestArm64(DeviceContract):

@@ -6,9 +6,9 @@ import pytest
 
 from assetgen.devices.host import HostDevice
 from assetgen.devices.registry import open_devices
+from assetgen.testing import DeviceContract
 from support import require
 from support.commands import assetgen
-from support.device_contract import DeviceContract
 
 
 class TestHost(DeviceContract):

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from assetgen.cache import build_once
-from assetgen.devices import host, native, registry
+from assetgen.devices import host, registry
+from assetgen.system.cache import build_once
 from support.commands import assetgen
 
 PYTHON_WHOSE_PIP_FAILS = """#!/bin/sh
@@ -20,7 +20,8 @@ exit 1
 def cache(tmp_path, monkeypatch):
     """An empty cache, on a machine whose phones and simulators are left alone."""
     monkeypatch.setenv("ASSETGEN_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(registry, "_providers", lambda: [host, native])
+    local = [entry for entry in registry._entry_points() if entry.name in ("host", "native")]
+    monkeypatch.setattr(registry, "_entry_points", lambda: local)
     return tmp_path / "cache"
 
 

@@ -3,8 +3,8 @@ import torch
 
 from assetgen.devices.protocol import Call, Load, Loaded, Raised
 from assetgen.runs.execution import greet
+from assetgen.testing import DeviceContract
 from support.commands import assetgen
-from support.device_contract import DeviceContract
 from support.models import save
 
 

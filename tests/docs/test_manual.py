@@ -127,3 +127,21 @@ def test_a_pages_examples_run(page, examples, built_catalogue, request):
         allowed = (0, 1) if MAY_FIND_SOMETHING.search(command) else (0,)
         assert finished.returncode in allowed, f"{command}\n{finished.stdout}{finished.stderr}"
         assert "Traceback" not in finished.stderr
+
+
+def test_the_architecture_page_has_the_enforced_layers_and_every_top_level_module():
+    page = (REPOSITORY / "docs/architecture.md").read_text()
+    rows = [
+        re.findall(r"`(\w+)`", line.split("|")[1]) for line in page.splitlines() if line.startswith("| `")
+    ]
+    enforced = re.search(
+        r"^layers = \[(.*?)\]", (REPOSITORY / "pyproject.toml").read_text(), re.MULTILINE | re.DOTALL
+    )
+    modules = {
+        file.stem
+        for file in (REPOSITORY / "assetgen").glob("[!_]*")
+        if file.suffix == ".py" or any(file.glob("*.py"))
+    }
+
+    assert rows == [layer.split(" | ") for layer in re.findall('"(.*)"', enforced[1])]
+    assert {name for row in rows for name in row} == modules | {"devices", "ops_modules", "tui"}

@@ -10,9 +10,10 @@ import torch
 from assetgen.graphs.diff import diff_lines
 from assetgen.graphs.dot import graphs_to_dot
 from assetgen.graphs.parser import annotate, parse_graph
+from assetgen.testing.damage import with_operator
 from support import require
 from support.commands import assetgen
-from support.models import save, with_operator
+from support.models import save
 
 
 class Sine(torch.nn.Module):

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from assetgen.asset.file import AssetFile, seal
+from assetgen.project.workspace import Workspace
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
 from assetgen.runs.record import save_run
 from assetgen.runs.results import Outcome, Result, Run
-from assetgen.workspace import Workspace
 
 
 @pytest.fixture

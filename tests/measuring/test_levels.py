@@ -8,8 +8,8 @@ import yaml
 
 from assetgen.asset.file import AssetFile
 from assetgen.ptl.model import Model
+from assetgen.testing.damage import with_first_expected_value
 from support.commands import assetgen
-from support.models import with_first_expected_value
 
 
 def test_the_real_stored_models_give_upstreams_figures(real_files):

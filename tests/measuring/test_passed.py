@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from assetgen.runs.results import Outcome
+from assetgen.testing.damage import with_first_expected_value
 from support.commands import assetgen
-from support.models import with_first_expected_value
 
 
 def passed(file, device):

@@ -11,7 +11,7 @@ from torch.jit.mobile import (
 
 from assetgen.asset.file import AssetFile
 from assetgen.ptl.contents import as_tensor, stored_values
-from assetgen.ptl.inert import Call, EnumMember, Instance, Storage, untagged
+from assetgen.ptl.inert import EnumMember, Instance, PickledCall, Storage, untagged
 from assetgen.ptl.model import Model
 from assetgen.ptl.source_lines import SourceLine, SourceLines
 from assetgen.ptl.tensors import to_array
@@ -53,7 +53,7 @@ def plain(value, model):
     value = untagged(value)
     if isinstance(value, Storage):
         return str(value.kind), value.elements, model.records[f"data/{value.key}"]
-    if isinstance(value, Call | Instance | EnumMember):
+    if isinstance(value, PickledCall | Instance | EnumMember):
         return [plain(part, model) for part in vars(value).values()]
     if isinstance(value, dict):
         return {key: plain(part, model) for key, part in value.items()}

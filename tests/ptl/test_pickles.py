@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from assetgen.errors import FormatError
 from assetgen.ptl import archive, pickler, unpickler
-from assetgen.ptl.inert import MAX_DEPTH, Call, Global
+from assetgen.ptl.inert import MAX_DEPTH, Global, PickledCall
 from assetgen.ptl.model import Model
 
 SCALARS = (
@@ -42,7 +42,7 @@ def test_aliases_stay_aliases():
 
 
 def test_a_pickle_that_names_os_system_runs_nothing():
-    data = pickler.dumps(Call(Global("os", "system"), ("touch ran",)))
+    data = pickler.dumps(PickledCall(Global("os", "system"), ("touch ran",)))
 
     call = unpickler.loads(data)
 

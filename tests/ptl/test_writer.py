@@ -10,7 +10,8 @@ from assetgen.errors import InputError
 from assetgen.ptl import unpickler
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
-from support.models import load_lite, save, with_operator
+from assetgen.testing.damage import with_operator
+from support.models import load_lite, save
 
 
 def normalised(data):

@@ -9,7 +9,7 @@ import torch
 
 from assetgen.bench.measurement import Measurement
 from assetgen.devices.protocol import Timed
-from support import MODULES
+from support import SAMPLES
 from support.commands import assetgen
 from support.damage import redescribe
 from support.models import save
@@ -51,7 +51,7 @@ class Countdown(torch.nn.Module):
 
 
 def test_three_levels_stand_side_by_side(samples):
-    finished = bench(samples / "tiny_model.ptl", "--device", "host", "--module", MODULES / "samples.py")
+    finished = bench(samples / "tiny_model.ptl", "--device", "host", "--module", SAMPLES)
 
     eager, host, native = (re.split(r"  +", line.strip()) for line in finished.stdout.splitlines()[1:4])
     assert finished.status == 0
@@ -95,7 +95,7 @@ def test_a_failing_case_gets_no_time_and_the_others_do(faulty):
 
 
 def test_eager_is_not_timed_for_a_file_that_its_source_would_not_build(faulty):
-    finished = bench(faulty("wrong"), "-k", "wrong", "--module", MODULES / "samples.py", "--json")
+    finished = bench(faulty("wrong"), "-k", "wrong", "--module", SAMPLES, "--json")
 
     eager, _ = finished.json["measurements"]
     assert eager["p50_seconds"] is None
@@ -161,10 +161,10 @@ def test_a_case_that_the_baseline_lacks_is_named(samples, write_baseline):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('"asset": "tiny_model"', '"asset": null', "`asset` is None"),
+        ('"asset": "tiny_model"', '"asset": null', "got `null` - at `$.measurements[0].asset`"),
         ('"format": 1', '"format": "1"', "its `format` is '1', not 1"),
         ('"format": 1', '"format": 2', "upgrade assetgen"),
-        ('"settings"', '"options"', "it lacks `settings`"),
+        ('"settings"', '"options"', "missing required field `settings`"),
         ('"settings"', "\n// mine", "line 2 is not valid JSON"),
     ],
 )

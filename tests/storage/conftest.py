@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from assetgen.build.messages import Built, Content, Request
+from assetgen.build.messages import BuildRequest, Built, Content
 from assetgen.build.pool import build
-from assetgen.catalogue import find_assets
 from assetgen.operations import generate
+from assetgen.project.catalogue import find_assets
 from support import MODULES
 from support.commands import assetgen
 
@@ -15,7 +15,7 @@ def drafts():
     entries = [
         entry for entry in find_assets([MODULES / "evolving.py"]).values() if entry.module == "evolving"
     ]
-    return {built.name: built.content.read() for built in build([Request(entry) for entry in entries])}
+    return {built.name: built.content.read() for built in build([BuildRequest(entry) for entry in entries])}
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def regenerate(drafts, monkeypatch):
     """Run `generate` on an asset `mine`, whose build gives one of the drafts."""
     Path("mine.py").write_text('asset = Asset("mine")\n')
     monkeypatch.setenv("ASSETGEN_MODULES", "mine.py")
-    monkeypatch.setattr("assetgen.catalogue._installed_entries", lambda module: [])
+    monkeypatch.setattr("assetgen.project.catalogue._installed_entries", lambda module: [])
 
     def run(draft, *arguments):
         def build_draft(requests, **options):

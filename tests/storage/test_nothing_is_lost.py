@@ -13,9 +13,9 @@ import pytest
 
 from assetgen.errors import InputError
 from assetgen.operations.storage import restore, stored_assets, verify_storage
+from assetgen.project.workspace import Workspace
 from assetgen.storage.store import open_store
 from assetgen.storage.update import update
-from assetgen.workspace import Workspace
 
 HERE = Workspace(Path())
 NAMES, PLATFORMS = ("one", "two"), ("android", "ios")

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from assetgen.operations.selection import select_files
+from assetgen.project.workspace import Workspace
 from assetgen.ptl.inert import EnumMember, Global
-from assetgen.storage import manifest, update
-from assetgen.storage.likeness import Likeness
-from assetgen.workspace import Workspace
+from assetgen.storage import manifest
+from assetgen.storage.equivalence import Equivalence
 from support.commands import assetgen
 
 ANDROID, IOS = Path("assets/android/mine.ptl"), Path("assets/ios/mine.ptl")
@@ -64,12 +64,10 @@ def test_the_manifest_describes_a_revision(regenerate, drafts):
         ("exact", "exact_on_other_cpu"),
     ],
 )
-def test_what_means_the_same_makes_no_revision(regenerate, first, draft, monkeypatch):
+def test_what_means_the_same_makes_no_revision(regenerate, first, draft):
     regenerate(first)
     before = snapshot()
 
-    assert regenerate(draft).json["assets"][0]["state"] == "unchanged"
-    monkeypatch.setattr(update, "compare_models", None)  # the second time, the answer is known
     assert regenerate(draft).json["assets"][0]["state"] == "unchanged"
     assert snapshot() == before
 
@@ -248,7 +246,7 @@ def test_an_import_with_one_bad_file_adopts_nothing(drafts):
         (lambda text: "<<<<<<< HEAD\n" + text, "merge conflict"),
         (lambda text: "", "not valid JSON"),
         (lambda text: "[]", "malformed"),
-        (lambda text: text.replace('"sha256"', '"hash"'), "lacks the field 'sha256'"),
+        (lambda text: text.replace('"sha256"', '"hash"'), "missing required field `sha256`"),
         (lambda text: text.replace('"mine"', '"../mine"'), "not a file name"),
         (lambda text: text.replace('"ios": 1', '"ios": 7'), "no revision 7"),
     ],
@@ -291,6 +289,6 @@ def test_bad_usage_is_one_line(regenerate, arguments, message):
 
 @pytest.mark.parametrize("make", [complex, bytes, lambda value: EnumMember(Global("mine", "Mode"), value)])
 def test_every_kind_of_constant_is_compared(make):
-    holds = Likeness(None, None).holds
+    holds = Equivalence(None, None).holds
 
     assert (holds(make(1), make(1)), holds(make(1), make(2))) == (True, False)

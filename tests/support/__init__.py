@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support.commands", "support.device_contract", "support.lite")
+pytest.register_assert_rewrite("support.commands", "support.lite")
 
 REPOSITORY = Path(__file__).parents[2]
+SAMPLES = REPOSITORY / "assetgen" / "testing" / "modules" / "samples.py"
 MODULES = REPOSITORY / "tests" / "modules"
 
 

@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import pytest
 from textual.widgets import Input
 
+from assetgen.project.workspace import Workspace
 from assetgen.tui.app import AssetgenApp
 from assetgen.tui.options import Options
-from assetgen.workspace import Workspace
-from support import MODULES
+from support import SAMPLES
 from support.commands import assetgen
 
-SAMPLES = ("kinds", "faults", "known_faults", "tiny_model")
+NAMES = ("kinds", "faults", "known_faults", "tiny_model")
 PRODUCTION = """
 root_operators:
   aten::abs: 50
@@ -109,7 +109,7 @@ def stored_samples(shared_folder, samples):
     """A workspace in which the samples are stored. They come from the build cache."""
 
     def generate(folder):
-        finished = assetgen("generate", *SAMPLES, "--module", MODULES / "samples.py", "--workspace", folder)
+        finished = assetgen("generate", *NAMES, "--module", SAMPLES, "--workspace", folder)
         assert finished.status == 0, finished.stdout
 
     return shared_folder("tui-workspace", generate)
@@ -127,7 +127,7 @@ def workspace(stored_samples, tmp_path):
 def tui(tmp_path):
     @contextlib.asynccontextmanager
     async def open_app(*targets, size=(160, 48), **options):
-        options.setdefault("modules", [MODULES / "samples.py"])
+        options.setdefault("modules", [SAMPLES])
         app = AssetgenApp(Options(Workspace(tmp_path), [str(target) for target in targets], **options))
 
         def keep_messages(message):

@@ -2,16 +2,17 @@
 
 import os
 
+from assetgen.testing.damage import with_faults
 from assetgen.tui.main_screen import TABS
-from support import MODULES
-from support.damage import redescribe, with_faults
+from support import SAMPLES
+from support.damage import redescribe
 
 HOSTILE = "[red]a[@click=app.quit]\x1b[2Jb"
 
 
 async def test_the_tree_joins_storage_and_the_check_and_shows_details(tui, workspace, tmp_path):
     edited = tmp_path / "samples.py"
-    edited.write_text((MODULES / "samples.py").read_text() + "# a change\n")
+    edited.write_text(SAMPLES.read_text() + "# a change\n")
     (workspace.root / "assets/desktop/known_faults.ptl").unlink()
     for file in workspace.root.glob("assets/*/faults.ptl"):
         file.write_bytes(with_faults(file.read_bytes(), "first"))

@@ -2,7 +2,7 @@
 
 import torch
 
-from assetgen.tui.panes.graphs.listing import Listing
+from assetgen.tui.panes.graphs.listing import GraphView
 from support.models import save
 
 
@@ -53,8 +53,8 @@ class Long(torch.nn.Module):
 
 
 async def test_anyones_long_graph_is_searched_and_drawn_only_where_it_shows(tui, tmp_path, monkeypatch):
-    drawn, draw = set(), Listing.draw
-    monkeypatch.setattr(Listing, "draw", lambda self, index: drawn.add(index) or draw(self, index))
+    drawn, draw = set(), GraphView.draw
+    monkeypatch.setattr(GraphView, "draw", lambda self, index: drawn.add(index) or draw(self, index))
     async with tui(
         save(torch.jit.trace(Long(), torch.ones(1), check_trace=False), tmp_path / "long.ptl")
     ) as user:

@@ -7,7 +7,7 @@ import pytest
 
 from assetgen.bench.baseline import load_baseline
 from assetgen.bench.timing import Settings
-from assetgen.cache import build_once
+from assetgen.system.cache import build_once
 from support.processes import processes_using
 
 
@@ -88,7 +88,7 @@ async def test_the_device_list_is_live_and_a_missing_device_is_a_message(tui, sa
 
 
 async def test_a_benchmark_can_be_saved_as_a_baseline(tui, samples, tmp_path):
-    async with tui(samples / "tiny_model.ptl") as user:
+    async with tui(samples / "tiny_model.ptl", modules=[]) as user:
         await user.press("b")
         await user.sees("Its output was checked")
         await user.press("w")

@@ -16,7 +16,7 @@ from assetgen.tui.widgets.lines import Lines
 from assetgen.tui.workbench import Workbench
 
 if TYPE_CHECKING:
-    from assetgen.operations.overview import AssetRow
+    from assetgen.tui.data.overview import AssetRow
 
 DETAILS = Binding("d", "details", "Details", tooltip="Go to the next panel of details")
 NO_FILES = "There are no assets yet. Press g to generate them."

@@ -18,7 +18,7 @@ from assetgen.build.worker.compiler import CompiledCase
 from assetgen.build.worker.script_types import annotation
 from assetgen.build.worker.sources import TYPE_NAMES, define_class
 from assetgen.build.worker.steps import Refusal
-from assetgen.deferred import Array
+from assetgen.ptl.tensors import Array
 
 _C: Any = torch._C  # its stubs leave out most of what is used here
 _METHODS_IN_AN_INTERFACE = 50  # each use of one costs torch the square of their number

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
-from assetgen.build.messages import Built, Content, Failure, Request, Stage, Step
+from assetgen.build.messages import BuildRequest, Built, Content, Failure, Stage, Step
 from assetgen.build.worker.assembler import export
 from assetgen.build.worker.compiler import CompiledCase, compile_case, takes_weights
 from assetgen.build.worker.finishing import finish
@@ -20,7 +20,7 @@ from assetgen.compatibility.check import platform_errors
 from assetgen.ptl.model import Model
 
 
-def build_asset(request: Request, send: Callable[[Step | Failure], None]) -> Built:
+def build_asset(request: BuildRequest, send: Callable[[Step | Failure], None]) -> Built:
     """Make the asset's bytes, or find every case that stands in the way."""
     name, steps = request.entry.name, Steps(str(request.entry.file), send)
     asset = None
@@ -58,7 +58,7 @@ def _check_for_phones(model: Model, asset: Asset, steps: Steps) -> None:
             )
 
 
-def import_asset(request: Request) -> Asset:
+def import_asset(request: BuildRequest) -> Asset:
     entry = request.entry
     torch.set_num_threads(1)
     torch.backends.quantized.engine = entry.engine

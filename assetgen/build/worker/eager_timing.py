@@ -6,7 +6,7 @@ from multiprocessing.connection import Connection
 import torch
 
 from assetgen.asset.expected import Expected
-from assetgen.build.messages import Request
+from assetgen.build.messages import BuildRequest
 from assetgen.build.worker.builder import import_asset
 from assetgen.build.worker.compiler import compile_case, prepare
 from assetgen.build.worker.steps import Steps
@@ -19,7 +19,7 @@ def serve(command: Connection) -> None:
     """Answer with a `Hello`, and then a `Timed` or a `Raised` for each case."""
     entry, stored, timing, threads = command.recv()
     command.send(Hello(RUNTIME))
-    asset = import_asset(Request(entry))
+    asset = import_asset(BuildRequest(entry))
     torch.set_num_threads(threads)
     # All are timed before any is checked, or the compiler's memory would count toward their peak.
     replies = {name: _time(asset, name, timing) for name in stored}

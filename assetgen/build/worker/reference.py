@@ -15,8 +15,8 @@ from assetgen.build.worker.script_types import ScriptType, parts_of
 from assetgen.build.worker.steps import Refusal
 from assetgen.cases import Distribution, ShapeOnly, Tolerance
 from assetgen.cases.checks import Check
-from assetgen.deferred import Array
 from assetgen.ptl.dtypes import DTYPES
+from assetgen.ptl.tensors import Array
 
 # In the order of their codes, which is all that TorchScript knows of a dtype.
 DTYPE_NAMES = [dtype.name for dtype in DTYPES]

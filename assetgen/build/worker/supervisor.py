@@ -14,10 +14,11 @@ from dataclasses import replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from assetgen.build.messages import Batch, Built, Failure, Request, Stage, Step
+from assetgen.build.messages import Batch, BuildRequest, Built, Failure, Stage, Step
 from assetgen.build.worker.builder import build_asset
 from assetgen.build.worker.dependencies import watch_files
-from assetgen.processes import describe_exit, log_tail
+from assetgen.system.logs import keep_log, mention_log
+from assetgen.system.processes import describe_exit, log_tail
 
 _FORK = multiprocessing.get_context("fork")
 
@@ -41,7 +42,7 @@ def serve(command: Connection) -> None:
 
 
 class _Worker:
-    def __init__(self, request: Request, batch: Batch, command: Connection) -> None:
+    def __init__(self, request: BuildRequest, batch: Batch, command: Connection) -> None:
         self._name = request.entry.name
         self._timeout = batch.step_timeout
         self._log = batch.log_folder / f"{self._name}.output"
@@ -74,6 +75,7 @@ class _Worker:
         return None
 
     def _blame(self, message: str) -> Built:
+        message += mention_log(keep_log(self._name, self._log))
         death = Failure(self._step, f"{message}\n{log_tail(self._log)}".strip())
         return self._end(Built(self._name, failures=(*self._failures, death)))
 
@@ -84,7 +86,7 @@ class _Worker:
         return built
 
 
-def _work(request: Request, log: Path, sender: Connection, command: Connection) -> None:
+def _work(request: BuildRequest, log: Path, sender: Connection, command: Connection) -> None:
     command.close()  # or the command would not notice the supervisor's death
     with log.open("ab") as output:
         os.dup2(output.fileno(), 1)

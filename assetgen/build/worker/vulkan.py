@@ -18,7 +18,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from assetgen.build.worker.steps import Refusal
 from assetgen.ptl.bytecode import Method
-from assetgen.ptl.inert import Call, Global
+from assetgen.ptl.inert import Global, PickledCall
 
 _DEVICE = Global("torch", "device")
 
@@ -93,8 +93,11 @@ def on_cpu(method: Method) -> Method:
     """The method with its transfers to Vulkan turned into no-ops."""
 
     def rehearsed(value: Any) -> Any:
-        is_vulkan = isinstance(value, Call) and (value.function, value.arguments) == (_DEVICE, ("vulkan",))
-        return Call(_DEVICE, ("cpu",)) if is_vulkan else value
+        is_vulkan = isinstance(value, PickledCall) and (value.function, value.arguments) == (
+            _DEVICE,
+            ("vulkan",),
+        )
+        return PickledCall(_DEVICE, ("cpu",)) if is_vulkan else value
 
     return replace(method, constants=tuple(map(rehearsed, method.constants)))
 

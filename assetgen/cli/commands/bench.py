@@ -1,18 +1,17 @@
 """`assetgen bench`"""
 
-import contextlib
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from assetgen.bench.baseline import Change, compare, load_baseline, to_document
-from assetgen.bench.measurement import EAGER, Measurement
+from assetgen.api.benchmark import DEFAULT_THRESHOLD, benchmark
+from assetgen.bench.baseline import SpeedChange
+from assetgen.bench.measurement import Measurement
 from assetgen.bench.timing import Settings
-from assetgen.catalogue import find_assets
 from assetgen.cli.options import (
     PATH,
+    builtin_option,
     device_option,
     input_option,
     json_option,
@@ -21,13 +20,9 @@ from assetgen.cli.options import (
     timeout_option,
     workspace_option,
 )
-from assetgen.cli.output import print_json, print_table, say, warn, working
-from assetgen.devices.registry import open_devices
-from assetgen.errors import InputError, UnavailableError
-from assetgen.operations.bench import bench_files
-from assetgen.operations.selection import select_files
-from assetgen.text import counted, figure, first_line
-from assetgen.workspace import Workspace
+from assetgen.cli.output import conclude, print_json, print_table, say, warn, working
+from assetgen.documents.text import counted, figure, first_line
+from assetgen.project.workspace import Workspace
 
 _HEADINGS = (
     "case",
@@ -67,24 +62,28 @@ _HEADINGS = (
     help="Threads for each operator.",
 )
 @click.option(
-    "--baseline", "baseline_file", type=PATH, metavar="FILE", help="An earlier --json to compare with."
+    "--baseline",
+    "baseline_file",
+    type=PATH,
+    metavar="FILE",
+    help="An earlier --save or --json to compare with.",
 )
 @click.option(
     "--threshold",
     type=click.FloatRange(min=0),
-    default=10,
+    default=DEFAULT_THRESHOLD,
     metavar="PERCENT",
     help="How much slower than the baseline a device's p50 may be.",
 )
+@click.option("--save", type=PATH, metavar="FILE", help="Also write the times as a baseline.")
 @pattern_option
 @input_option
 @timeout_option(Settings.timeout, "all the calls of one case")
 @modules_option
+@builtin_option
 @workspace_option
 @json_option
-@click.pass_context
 def command(
-    context: click.Context,
     targets: tuple[str, ...],
     device_ids: tuple[str, ...],
     warmup: int,
@@ -92,56 +91,46 @@ def command(
     threads: int,
     baseline_file: Path | None,
     threshold: float,
-    pattern: str,
+    save: Path | None,
+    patterns: tuple[str, ...],
     input_files: tuple[Path, ...],
     timeout: float,
     modules: tuple[Path, ...],
+    builtin: bool | None,
     workspace: Workspace,
     as_json: bool,
 ) -> None:
     """Time assets or any .ptl files, in eager PyTorch and on each device."""
-    settings = Settings(warmup, iterations, threads, timeout)
-    baseline = load_baseline(baseline_file, settings) if baseline_file else {}
-    files, sources = select_files(targets, workspace), find_assets(modules)
-    with contextlib.ExitStack() as stack:  # the times are printed before a device can fail to close
-        with working("Timing"):
-            devices = stack.enter_context(open_devices(device_ids, warn))
-            found = bench_files(
-                files, devices, settings, sources=sources, pattern=pattern, input_files=input_files
-            )
-        on_devices = [measurement for measurement in found if measurement.level != EAGER]
-        changes = compare(on_devices, baseline)
-        if as_json:
-            print_json(to_document(found, settings) | {"changes": [asdict(change) for change in changes]})
-        else:
-            _print(found, changes, settings)
-
-    for level, caveat in {each.level: each.caveat for each in found if each.caveat}.items():
-        warn(f"{level}: {caveat}")
-    if changes:
-        _warn_of_uncompared([each for each in on_devices if not each.not_timed and each.key not in baseline])
-    slower = [change for change in changes if change.percent > threshold]
-    for change in slower:
+    with working("Timing"):
+        report = benchmark(
+            targets,
+            devices=device_ids,
+            cases=patterns,
+            inputs=input_files,
+            warmup=warmup,
+            iterations=iterations,
+            threads=threads,
+            timeout=timeout,
+            baseline=baseline_file,
+            threshold=threshold,
+            save=save,
+            modules=modules,
+            builtin=builtin,
+            workspace=workspace.root,
+        )
+    if as_json:
+        print_json(report.to_dict())
+    else:
+        _print(report.measurements, report.changes, report.settings)
+    for warning in report.warnings:
+        warn(warning)
+    for change in report.slower:
         name = f"{change.asset}::{change.case} on {change.level}"
         warn(f"{name} is {change.percent:.1f}% slower than the baseline.")
-    if slower or any(measurement.failed for measurement in found):
-        context.exit(1)
-    if all(measurement.not_timed for measurement in on_devices):
-        raise UnavailableError("Nothing could be timed on a device.")
-    if baseline_file and not changes:
-        raise InputError(
-            f"{baseline_file} has none of these cases on these devices, so nothing was compared."
-        )
+    conclude(report.exit_status, report.errors)
 
 
-def _warn_of_uncompared(measurements: Sequence[Measurement]) -> None:
-    for each in measurements:
-        warn(
-            f"{each.asset}::{each.case} on {each.level} has no time in the baseline, so it was not compared."
-        )
-
-
-def _print(measurements: Sequence[Measurement], changes: Sequence[Change], settings: Settings) -> None:
+def _print(measurements: Sequence[Measurement], changes: Sequence[SpeedChange], settings: Settings) -> None:
     percents = {(change.asset, change.case, change.level): f"{change.percent:+.1f}%" for change in changes}
     print_table(
         [*_HEADINGS, *([">p50 change"] if changes else [])],

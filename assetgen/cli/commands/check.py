@@ -5,23 +5,22 @@ from pathlib import Path
 
 import click
 
+from assetgen.api.check import check
 from assetgen.cli.options import PATH, json_option, workspace_option
-from assetgen.cli.output import print_json, say, warn
+from assetgen.cli.output import conclude, print_json, say, warn
 from assetgen.compatibility.check import Verdict
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.runtimes import DEFAULT_RUNTIME
-from assetgen.errors import InputError
-from assetgen.operations.check import check_files, choose_profile, to_document
-from assetgen.operations.selection import select_files
-from assetgen.text import counted
-from assetgen.workspace import Workspace
+from assetgen.documents.text import counted
+from assetgen.project.workspace import Workspace
 
 runtime_option = click.option(
     "--runtime",
-    default=DEFAULT_RUNTIME,
-    show_default=True,
+    "runtimes",
+    multiple=True,
     metavar="NAME|FILE",
-    help="The runtime that the app ships; `assetgen runtime` lists them.",
+    help="A runtime that the app ships; `assetgen runtime` lists them. Repeatable.  "
+    f"[default: the project's, or {DEFAULT_RUNTIME}]",
 )
 selective_build_option = click.option(
     "--selected-ops",
@@ -38,11 +37,9 @@ selective_build_option = click.option(
 @selective_build_option
 @workspace_option
 @json_option
-@click.pass_context
 def command(
-    context: click.Context,
     paths: tuple[str, ...],
-    runtime: str,
+    runtimes: tuple[str, ...],
     selective_build: Path | None,
     workspace: Workspace,
     as_json: bool,
@@ -51,21 +48,15 @@ def command(
 
     Errors give exit status 1; warnings do not.
     """
-    profile = choose_profile(runtime, selective_build)
-    status, entries = 0, []
-    for file, verdict in check_files(select_files(paths, workspace), profile):
-        if isinstance(verdict, InputError):
-            warn(f"assetgen: {verdict}")
-            entries.append({"path": str(file), "unreadable": str(verdict)})
-            status = verdict.exit_status
-            continue
-        entries.append({"path": str(file), **to_document(verdict)})
-        status = max(status, int(bool(verdict.errors)))
-        if not as_json:
-            _print_verdict(file, verdict)
+    report = check(paths, runtime=runtimes, selected_ops=selective_build, workspace=workspace.root)
+    for file in report.files:
+        if file.unreadable:
+            warn(f"assetgen: {file.unreadable}")
+        for verdict in () if as_json else file.verdicts:
+            _print_verdict(file.path, verdict)
     if as_json:
-        print_json({"runtime": profile.name, "operators_checked": profile.is_complete, "files": entries})
-    context.exit(status)
+        print_json(report.to_dict())
+    conclude(report.exit_status)
 
 
 def print_findings(findings: Iterable[Finding]) -> None:

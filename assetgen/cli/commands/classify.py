@@ -8,14 +8,14 @@ import click
 
 from assetgen.cli.options import PATH, json_option, kind_option, workspace_option
 from assetgen.cli.output import print_json, print_table, say, warn, working
-from assetgen.files import refuse_to_overwrite, write_atomically
+from assetgen.documents.text import counted
 from assetgen.graphs.classes import GraphClass
-from assetgen.graphs.listing import Kind, summarize_skips
+from assetgen.graphs.listing import GraphKind, summarize_skips
 from assetgen.graphs.logs import format_list
 from assetgen.operations.classify import classify, select_sources
 from assetgen.operations.ir import Query
-from assetgen.text import counted
-from assetgen.workspace import Workspace
+from assetgen.project.workspace import Workspace
+from assetgen.system.files import refuse_to_overwrite, write_atomically
 
 _SIGNATURE_WIDTH = 70
 _NO_OPERATORS = "(no operators)"
@@ -30,7 +30,7 @@ _NO_OPERATORS = "(no operators)"
 @json_option
 def command(
     targets: tuple[str, ...],
-    kind: Kind,
+    kind: GraphKind,
     members: bool,
     output: Path | None,
     workspace: Workspace,

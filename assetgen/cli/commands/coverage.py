@@ -4,19 +4,16 @@ from pathlib import Path
 
 import click
 
+from assetgen.api.measure_coverage import measure_coverage
 from assetgen.cli.coverage_table import print_page, print_usage
 from assetgen.cli.options import PATH, json_option, production_option, workspace_option
-from assetgen.cli.output import print_json, warn
+from assetgen.cli.output import conclude, print_json, warn
 from assetgen.coverage.level import CHECKED, PASSED, PRESENT
 from assetgen.coverage.markdown import to_markdown
-from assetgen.coverage.measure import Scope
-from assetgen.coverage.report import comparison_document, to_document, to_upstream_yaml, usage_document
-from assetgen.coverage.tables import Page, comparison_page, coverage_page
-from assetgen.coverage.usage import find_usage
+from assetgen.coverage.tables import CoveragePage, comparison_page, coverage_page
 from assetgen.errors import InputError
-from assetgen.files import refuse_to_overwrite, write_atomically
-from assetgen.operations.coverage import Survey, survey_coverage
-from assetgen.workspace import Workspace
+from assetgen.operations.coverage import CoverageResult
+from assetgen.project.workspace import Workspace
 
 _ROWS_SHOWN = 15
 
@@ -56,9 +53,7 @@ _ROWS_SHOWN = 15
 @click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown, for a pull request.")
 @workspace_option
 @json_option
-@click.pass_context
 def command(
-    context: click.Context,
     targets: tuple[str, ...],
     production_file: Path | None,
     device_ids: tuple[str, ...],
@@ -85,47 +80,35 @@ def command(
         raise InputError("Give either --json or --markdown, not both.")
     if patterns and (against or as_markdown):
         raise InputError("--operator lists cases in place of a report; leave out --against and --markdown.")
-    if level_kind == PASSED and not device_ids:
-        raise InputError("--level passed needs a device; add --device ID.")
 
-    survey = survey_coverage(
-        targets, workspace, production_file=production_file, device_ids=device_ids, against=against
+    report = measure_coverage(
+        targets,
+        production=production_file,
+        devices=device_ids,
+        against=against,
+        operators=patterns,
+        level=level_kind,
+        fail_under=fail_under,
+        output=output,
+        workspace=workspace.root,
     )
-    coverage, usages = survey.coverage, find_usage(survey.coverage, patterns)
-    if output:
-        refuse_to_overwrite(output, [production_file, *survey.files])
-        write_atomically(output, to_upstream_yaml(coverage))
-    for warning in survey.warnings:
+    for warning in report.warnings:
         warn(warning)
-
-    if usages and as_json:
-        print_json(usage_document(usages, coverage.production))
-    elif usages:
-        print_usage(usages, coverage.production)
-    elif as_json:
-        print_json(comparison_document(survey.comparison) if survey.comparison else to_document(coverage))
+    if as_json:
+        print_json(report.to_dict())
+    elif report.usages:
+        print_usage(report.usages, report.coverage.production)
     elif as_markdown:
-        click.echo(to_markdown(_page(survey, level_kind, show_all)), nl=False)
+        click.echo(to_markdown(_page(report, level_kind, show_all)), nl=False)
     else:
-        print_page(_page(survey, level_kind, show_all))
+        print_page(_page(report, level_kind, show_all))
+    for shortfall in report.shortfalls:
+        warn(shortfall)
+    conclude(report.exit_status)
 
-    if fail_under is not None and (shortfalls := _shortfalls(coverage.headline, level_kind, fail_under)):
-        warn("\n".join(shortfalls))
-        context.exit(1)
 
-
-def _page(survey: Survey, level_kind: str, show_all: bool) -> Page:
+def _page(result: CoverageResult, level_kind: str, show_all: bool) -> CoveragePage:
     limit = None if show_all else _ROWS_SHOWN
-    if survey.comparison:
-        return comparison_page(survey.comparison, limit)
-    return coverage_page(survey.coverage, survey.coverage.headline.levels_of(level_kind), limit)
-
-
-def _shortfalls(scope: Scope, level_kind: str, percent: float) -> list[str]:
-    return [
-        f"Under {percent:g}%: the {scope.name} assets have {len(level.covered):,} of the "
-        f"{len(level.production.counts):,} operators of {level.production.name} {level.name} "
-        f"({level.percent:.2f}%)."
-        for level in scope.levels_of(level_kind)
-        if not level.percent >= percent  # so that nan, which Click lets through, opens no gate
-    ]
+    if result.comparison:
+        return comparison_page(result.comparison, limit)
+    return coverage_page(result.coverage, result.coverage.headline.levels_of(level_kind), limit)

@@ -13,16 +13,16 @@ from assetgen.cli.options import (
     workspace_option,
 )
 from assetgen.cli.output import print_json, say, warn, working
+from assetgen.documents.text import counted, printable
 from assetgen.errors import AssetgenError, InputError
-from assetgen.files import refuse_to_overwrite, write_atomically
 from assetgen.graphs.dependencies import Dependencies, condense, to_bazel, to_dot
 from assetgen.graphs.dependency_file import read_dependencies
 from assetgen.graphs.host import DEFAULT_TIMEOUT
 from assetgen.graphs.listing import summarize_skips
 from assetgen.operations.deps import observe
 from assetgen.operations.selection import select_files
-from assetgen.text import counted, printable
-from assetgen.workspace import Workspace
+from assetgen.project.workspace import Workspace
+from assetgen.system.files import refuse_to_overwrite, write_atomically
 
 _FORMATS = {"bazel": to_bazel, "dot": to_dot}
 _BASE_OPS = ("--base-ops", "--base_ops")

@@ -6,7 +6,7 @@ import click
 
 from assetgen.cli.options import json_option
 from assetgen.cli.output import print_json, print_table, say
-from assetgen.devices.inventory import Listing
+from assetgen.devices.inventory import DeviceListing
 from assetgen.devices.registry import list_devices
 
 
@@ -23,6 +23,6 @@ def command(as_json: bool) -> None:
         say("\n" + "\n".join(f"{listing.id}: {listing.remedy}" for listing in blocked))
 
 
-def _row(listing: Listing) -> list[str]:
+def _row(listing: DeviceListing) -> list[str]:
     state = "ready, boots on demand" if listing.is_ready and not listing.is_running else listing.state
     return [listing.id, state, ", ".join(f"{name} {value}" for name, value in listing.facts.items())]

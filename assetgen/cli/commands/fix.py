@@ -1,19 +1,16 @@
 """`assetgen fix`"""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+import assetgen
 from assetgen.cli.commands.check import print_findings, runtime_option, selective_build_option
 from assetgen.cli.options import PATH, json_option
-from assetgen.cli.output import print_json, say
-from assetgen.compatibility.messages import Compared, Failed, NotCompared
-from assetgen.operations.check import choose_profile
-from assetgen.operations.fix import Fix, fix_model
-from assetgen.text import counted
-
-_OUTCOMES = {Compared: "same", NotCompared: "not compared", Failed: "failed"}
+from assetgen.cli.output import conclude, print_json, say
+from assetgen.compatibility.messages import Compared, Failed
+from assetgen.documents.text import counted
+from assetgen.operations.fix import Fix
 
 
 @click.command("fix")
@@ -30,12 +27,10 @@ _OUTCOMES = {Compared: "same", NotCompared: "not compared", Failed: "failed"}
     help="An argument of `forward` to compare outputs on; one for each.  [default: the bundled inputs]",
 )
 @json_option
-@click.pass_context
 def command(
-    context: click.Context,
     file: Path,
     output: Path,
-    runtime: str,
+    runtimes: tuple[str, ...],
     selective_build: Path | None,
     input_files: tuple[Path, ...],
     as_json: bool,
@@ -44,22 +39,12 @@ def command(
 
     The file is written only if it passes `check` and its outputs have not changed.
     """
-    profile = choose_profile(runtime, selective_build)
-    fix = fix_model(file, output, profile, input_files)
+    report = assetgen.fix(file, output, runtime=runtimes, selected_ops=selective_build, inputs=input_files)
     if as_json:
-        print_json(
-            {
-                "runtime": profile.name,
-                "output": str(output) if fix.is_written else None,
-                "steps": fix.steps,
-                "setbacks": fix.setbacks,
-                "findings": [asdict(finding) for finding in fix.findings],
-                "comparison": {"outcome": _OUTCOMES[type(fix.comparison)], **asdict(fix.comparison)},
-            }
-        )
+        print_json(report.to_dict())
     else:
-        _print_fix(fix, file, output, profile.name)
-    context.exit(0 if fix.is_written else 1)
+        _print_fix(report, file, output, " and ".join(profile.name for profile in report.profiles))
+    conclude(report.exit_status)
 
 
 def _print_fix(fix: Fix, file: Path, output: Path, runtime: str) -> None:

@@ -1,17 +1,16 @@
 """`assetgen generate`"""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
 
-from assetgen.build.messages import DEFAULT_BYTECODE, Failure
+from assetgen.api.generate import generate
+from assetgen.build.messages import DEFAULT_BYTECODE
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
-from assetgen.catalogue import find_assets
 from assetgen.cli.coverage_table import print_levels
 from assetgen.cli.options import (
     PATH,
+    builtin_option,
     dry_run_option,
     json_option,
     modules_option,
@@ -20,15 +19,12 @@ from assetgen.cli.options import (
     timeout_option,
     workspace_option,
 )
-from assetgen.cli.output import detail, print_json, print_table, progress_bar, say, warn
-from assetgen.cli.storage_report import print_coverage_changes, print_update, update_document
-from assetgen.coverage.report import to_document
+from assetgen.cli.output import conclude, detail, print_json, print_table, progress_bar, say, warn
+from assetgen.cli.storage_report import print_coverage_changes, print_update
+from assetgen.documents.text import counted, kilobytes
 from assetgen.errors import InputError
-from assetgen.operations.destinations import Checkout, Destination, Folder
-from assetgen.operations.generate import Generated, Generation, build_assets, publish
-from assetgen.operations.generation_plan import plan_generation
-from assetgen.text import counted, kilobytes
-from assetgen.workspace import Workspace
+from assetgen.operations.generate import Generated
+from assetgen.project.workspace import Workspace
 
 
 @click.command("generate")
@@ -55,11 +51,10 @@ from assetgen.workspace import Workspace
 @reason_option
 @timeout_option(DEFAULT_STEP_TIMEOUT, "each step of each case")
 @modules_option
+@builtin_option
 @workspace_option
 @json_option
-@click.pass_context
 def command(
-    context: click.Context,
     targets: tuple[str, ...],
     out: Path | None,
     pytorch_root: Path | None,
@@ -72,6 +67,7 @@ def command(
     reason: str,
     timeout: float,
     modules: tuple[Path, ...],
+    builtin: bool | None,
     workspace: Workspace,
     as_json: bool,
 ) -> None:
@@ -83,54 +79,49 @@ def command(
     NAME                     one asset, for each of its platforms
     (nothing)                every stored set
     """
-    plan = plan_generation(
-        targets,
-        find_assets(modules),
-        _destination(out, pytorch_root, workspace),
-        production_file=production_file,
-        weights=dict(map(_parse_weights, weights)),
-        bytecode=bytecode,
-    )
     with progress_bar() as progress:
-        task = progress.add_task("Building", total=len(plan.orders))
-        builds = build_assets(
-            plan,
-            jobs=jobs,
-            step_timeout=timeout,
+        task = progress.add_task("Building", total=None)
+        report = generate(
+            targets,
+            modules=modules,
+            builtin=builtin,
+            workspace=workspace.root,
+            out=out,
+            pytorch_root=pytorch_root,
+            production=production_file,
+            weights=_parse_weights(weights),
+            bytecode=bytecode,
+            reason=reason,
+            dry_run=dry_run,
             use_cache=not no_cache,
-            on_built=lambda _: progress.advance(task),
+            jobs=jobs,
+            timeout=timeout,
+            on_built=lambda _, total: progress.update(task, total=total, advance=1),
         )
-    generation = publish(plan, builds, reason=reason, dry_run=dry_run)
-
     if as_json:
-        print_json(_to_document(generation) | {"dry_run": dry_run})
+        print_json(report.to_dict())
     else:
-        _print_built([asset for asset in generation.assets if asset.files], dry_run)
-        print_coverage_changes(generation.coverage_changes, plan.production)
-        _print_failed(generation.failed)
-        if generation.coverage:
+        _print_built([asset for asset in report.assets if asset.files], dry_run)
+        print_coverage_changes(report.coverage_changes, report.plan.production)
+        _print_failed(report.failed)
+        if report.coverage:
             say()
-            print_levels(generation.coverage)
-    if plan.coverage_file:
-        warn(
-            f"Wrote {plan.coverage_file}." if generation.coverage else f"Left {plan.coverage_file} as it was."
-        )
-    context.exit(1 if generation.failed else 0)
+            print_levels(report.coverage)
+    if file := report.plan.coverage_file:
+        warn(f"Wrote {file}." if report.coverage else f"Left {file} as it was.")
+    conclude(report.exit_status)
 
 
-def _destination(out: Path | None, pytorch_root: Path | None, workspace: Workspace) -> Destination:
-    if out and pytorch_root:
-        raise InputError("Give either --out or --pytorch-root, not both.")
-    if pytorch_root:
-        return Checkout(pytorch_root)
-    return Folder(out) if out else workspace
-
-
-def _parse_weights(option: str) -> tuple[str, str]:
-    name, _, source = option.partition("=")
-    if not source:
-        raise InputError(f"--weights takes NAME=pretrained or NAME=FILE, as in resnet18={option}.")
-    return name, source
+def _parse_weights(options: tuple[str, ...]) -> dict[str, str]:
+    sources: dict[str, str] = {}
+    for option in options:
+        name, _, source = option.partition("=")
+        if not source:
+            raise InputError(f"--weights takes NAME=pretrained or NAME=FILE, as in resnet18={option}.")
+        if sources.get(name, source) != source:
+            warn(f"assetgen: {name} takes one set of --weights, so only the last is used: {source}")
+        sources[name] = source
+    return sources
 
 
 def _print_built(assets: list[Generated], dry_run: bool) -> None:
@@ -162,26 +153,3 @@ def _print_failed(assets: list[Generated]) -> None:
     if assets:
         names = ", ".join(asset.name for asset in assets)
         say(f"\n{counted(len(assets), 'asset')} failed, and left as before: {names}", "bold red")
-
-
-def _to_document(generation: Generation) -> dict[str, Any]:
-    return {
-        "assets": [
-            {
-                "name": asset.name,
-                "state": asset.state.value,
-                "files": [str(file) for file in asset.files],
-                "cases": asset.case_count,
-                "bytes": asset.size,
-                **(update_document(asset.update) if asset.update else {}),
-                "failures": [_failure_document(failure) for failure in asset.failures],
-            }
-            for asset in generation.assets
-        ],
-        "coverage_changes": [asdict(change) for change in generation.coverage_changes],
-        "coverage": generation.coverage and to_document(generation.coverage),
-    }
-
-
-def _failure_document(failure: Failure) -> dict[str, Any]:
-    return asdict(failure.step) | {"stage": failure.step.stage.value, "message": failure.message}

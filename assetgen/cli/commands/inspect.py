@@ -1,19 +1,17 @@
 """`assetgen inspect`"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
 
+from assetgen.api.inspect import inspect
 from assetgen.cli.options import json_option, workspace_option
-from assetgen.cli.output import print_json, say, warn
+from assetgen.cli.output import conclude, print_json, say, warn
+from assetgen.documents.text import counted
 from assetgen.errors import InputError
-from assetgen.operations.inspect import Inspection, inspect_files
-from assetgen.operations.selection import select_files
-from assetgen.text import counted
-from assetgen.workspace import Workspace
+from assetgen.operations.inspect import Inspection
+from assetgen.project.workspace import Workspace
 
 _TENSORS_SHOWN = 10
 
@@ -23,26 +21,17 @@ _TENSORS_SHOWN = 10
 @click.option("--all", "show_all", is_flag=True, help=f"List every tensor, not the {_TENSORS_SHOWN} largest.")
 @workspace_option
 @json_option
-@click.pass_context
-def command(
-    context: click.Context, paths: tuple[str, ...], show_all: bool, workspace: Workspace, as_json: bool
-) -> None:
+def command(paths: tuple[str, ...], show_all: bool, workspace: Workspace, as_json: bool) -> None:
     """Show the versions, methods, operators and tensors of any .ptl file."""
-    status = 0
-    entries: list[dict[str, Any]] = []
-    for file, found in inspect_files(select_files(paths, workspace)):
+    report = inspect(paths, workspace=workspace.root)
+    for file, found in report.files.items():
         if isinstance(found, InputError):
-            status = found.exit_status
-            entries.append({"path": str(file), "unreadable": str(found)})
             warn(f"assetgen: {found}")
-        elif as_json:
-            tensors = [tensor._asdict() for tensor in found.tensors]
-            entries.append({"path": str(file), **asdict(found), "tensors": tensors})
-        else:
+        elif not as_json:
             say("\n".join(_lines(file, found, show_all)))
     if as_json:
-        print_json({"files": entries})
-    context.exit(status)
+        print_json(report.to_dict())
+    conclude(report.exit_status)
 
 
 def _lines(file: Path, found: Inspection, show_all: bool) -> Iterator[str]:

@@ -15,15 +15,15 @@ from assetgen.cli.options import (
     workspace_option,
 )
 from assetgen.cli.output import print_json, say, warn, working
+from assetgen.documents.text import counted
 from assetgen.errors import InputError
-from assetgen.files import write_atomically
 from assetgen.graphs.host import DEFAULT_TIMEOUT
 from assetgen.graphs.lines import one_line
-from assetgen.graphs.listing import Choice, Kind, Listing, summarize_skips
-from assetgen.operations.ir import Comparison, Query, as_dot, as_text, compare, dump_paths, list_graphs
+from assetgen.graphs.listing import Choice, GraphKind, GraphListing, summarize_skips
+from assetgen.operations.ir import GraphComparison, Query, as_dot, as_text, compare, dump_paths, list_graphs
 from assetgen.operations.selection import select_files, select_one_file
-from assetgen.text import counted
-from assetgen.workspace import Workspace
+from assetgen.project.workspace import Workspace
+from assetgen.system.files import write_atomically
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -45,7 +45,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 def command(
     context: click.Context,
     targets: tuple[str, ...],
-    kind: Kind,
+    kind: GraphKind,
     cases: tuple[str, ...],
     methods: tuple[str, ...],
     raw: bool,
@@ -61,7 +61,7 @@ def command(
 
     Without --case or --method it shows each asset's cases, and any other model's `forward`.
     """
-    if raw and (dot or diff or kind is not Kind.BYTECODE):
+    if raw and (dot or diff or kind is not GraphKind.BYTECODE):
         raise InputError("--raw lists the bytecode's instructions; leave out --dot, --diff and --kind.")
     if diff and (dot or out or len(targets) != 2):
         raise InputError("--diff takes two targets, the old and the new, and neither --dot nor --out.")
@@ -89,7 +89,7 @@ def command(
     context.exit(0 if shown else 1)
 
 
-def _write(listings: Sequence[Listing], paths: Mapping[Path, Path], dot: bool) -> list[Path]:
+def _write(listings: Sequence[GraphListing], paths: Mapping[Path, Path], dot: bool) -> list[Path]:
     written = []
     for file, path in paths.items():
         if own := [listing for listing in listings if listing.file == file]:
@@ -98,12 +98,12 @@ def _write(listings: Sequence[Listing], paths: Mapping[Path, Path], dot: bool) -
     return written
 
 
-def _warn_of_skips(listings: Sequence[Listing]) -> None:
+def _warn_of_skips(listings: Sequence[GraphListing]) -> None:
     for message in summarize_skips({each.title: each.skipped for each in listings if each.skipped}):
         warn(message)
 
 
-def _describe(listing: Listing, dot: bool) -> dict[str, Any]:
+def _describe(listing: GraphListing, dot: bool) -> dict[str, Any]:
     return {
         "file": str(listing.file),
         "name": listing.name,
@@ -115,7 +115,7 @@ def _describe(listing: Listing, dot: bool) -> dict[str, Any]:
     }
 
 
-def _report_comparison(comparison: Comparison, targets: Sequence[str], as_json: bool) -> None:
+def _report_comparison(comparison: GraphComparison, targets: Sequence[str], as_json: bool) -> None:
     _warn_of_skips(comparison.skipped)
     if as_json:
         print_json(

@@ -4,17 +4,23 @@ from pathlib import Path
 
 import click
 
-from assetgen.catalogue import find_assets
-from assetgen.cli.options import json_option, modules_option, workspace_option
+from assetgen.cli.options import (
+    builtin_option,
+    declared_assets,
+    json_option,
+    modules_option,
+    workspace_option,
+)
 from assetgen.cli.output import print_json, print_table
-from assetgen.workspace import SETS, Workspace
+from assetgen.project.workspace import SETS, Workspace
 
 
 @click.command("list")
 @modules_option
+@builtin_option
 @workspace_option
 @json_option
-def command(modules: tuple[Path, ...], workspace: Workspace, as_json: bool) -> None:
+def command(modules: tuple[Path, ...], builtin: bool | None, workspace: Workspace, as_json: bool) -> None:
     """List the assets that can be generated."""
     existing = {file for asset_set in SETS.values() for file in workspace.files(asset_set)}
     assets = [
@@ -30,7 +36,7 @@ def command(modules: tuple[Path, ...], workspace: Workspace, as_json: bool) -> N
                 if workspace.folder(each.platform) / each.file_name(entry.name) in existing
             ],
         }
-        for entry in find_assets(modules).values()
+        for entry in declared_assets(modules, builtin).values()
     ]
     if as_json:
         print_json({"assets": assets})

@@ -7,12 +7,12 @@ import click
 
 from assetgen.cli.options import PATH, dependency_option, json_option, workspace_option
 from assetgen.cli.output import print_json, say
-from assetgen.files import refuse_to_overwrite, write_atomically
+from assetgen.documents.text import counted
 from assetgen.graphs.operator_list import to_plain_yaml, to_selective_yaml
 from assetgen.operations.oplist import list_operators
 from assetgen.operations.selection import select_files
-from assetgen.text import counted
-from assetgen.workspace import Workspace
+from assetgen.project.workspace import Workspace
+from assetgen.system.files import refuse_to_overwrite, write_atomically
 
 _FORMATS = {"list": to_plain_yaml, "selective": to_selective_yaml}
 

@@ -6,12 +6,12 @@ import click
 
 from assetgen.cli.options import PATH, json_option, workspace_option
 from assetgen.cli.output import print_json, warn
-from assetgen.coverage.production import Census
-from assetgen.files import refuse_to_overwrite, write_atomically
+from assetgen.coverage.production import OperatorCounts
+from assetgen.documents.text import counted
 from assetgen.operations.scan import DEFAULT_NAMESPACES, import_lists, namespaces_of, scan_models
 from assetgen.operations.selection import select_files
-from assetgen.text import counted
-from assetgen.workspace import Workspace
+from assetgen.project.workspace import Workspace
+from assetgen.system.files import refuse_to_overwrite, write_atomically
 
 _output_option = click.option(
     "--output", type=PATH, metavar="FILE", help="Write the list here.  [default: print it]"
@@ -51,18 +51,18 @@ def scan(paths: tuple[str, ...], output: Path | None, workspace: Workspace, as_j
 def import_(files: tuple[Path, ...], namespaces: tuple[str, ...], output: Path | None, as_json: bool) -> None:
     """Count the operators in model configs, selective-build YAML or plain text."""
     refuse_to_overwrite(output, files)
-    census, left_out = import_lists(files, namespaces)
-    _deliver(census, output, as_json)
+    counts, left_out = import_lists(files, namespaces)
+    _deliver(counts, output, as_json)
     if left_out:
         others = ", ".join(namespaces_of(left_out))
         warn(f"Left out {counted(len(left_out), 'operator')} in {others}; --namespace chooses what is kept.")
 
 
-def _deliver(census: Census, output: Path | None, as_json: bool) -> None:
+def _deliver(counts: OperatorCounts, output: Path | None, as_json: bool) -> None:
     if output:
-        write_atomically(output, census.to_yaml())
-        warn(f"Wrote {census.summary} to {output}.")
+        write_atomically(output, counts.to_yaml())
+        warn(f"Wrote {counts.summary} to {output}.")
     if as_json:
-        print_json(census.to_document())
+        print_json(counts.to_document())
     elif not output:
-        click.echo(census.to_yaml(), nl=False)
+        click.echo(counts.to_yaml(), nl=False)

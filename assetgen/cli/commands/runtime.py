@@ -12,8 +12,8 @@ from assetgen.cli.output import print_json, print_table, say, warn, working
 from assetgen.compatibility.derive import derive, derive_lite
 from assetgen.compatibility.profile import FEATURES, Profile
 from assetgen.compatibility.runtimes import find_built_in, find_profile, runtime_names
-from assetgen.files import refuse_to_overwrite, write_atomically
 from assetgen.operations.check import choose_profile
+from assetgen.system.files import refuse_to_overwrite, write_atomically
 
 
 @click.group("runtime", invoke_without_command=True)

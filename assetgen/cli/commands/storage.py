@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 from assetgen.asset.description import PLATFORMS
-from assetgen.catalogue import find_assets
 from assetgen.cli.options import (
     PATH,
+    builtin_option,
+    declared_assets,
     dry_run_option,
     json_option,
     modules_option,
@@ -17,13 +18,14 @@ from assetgen.cli.options import (
     workspace_option,
 )
 from assetgen.cli.output import print_json, print_table, say
-from assetgen.cli.storage_report import print_difference, print_update, update_document
+from assetgen.cli.storage_report import print_difference, print_update
+from assetgen.documents.text import counted, kilobytes
 from assetgen.errors import InputError
 from assetgen.operations import storage
 from assetgen.operations.selection import select_one_file
+from assetgen.project.workspace import Workspace
+from assetgen.storage import manifest
 from assetgen.storage.update import Update
-from assetgen.text import counted, kilobytes
-from assetgen.workspace import Workspace
 
 
 @click.group("storage")
@@ -39,7 +41,7 @@ def list_revisions(names: tuple[str, ...], workspace: Workspace, as_json: bool) 
     """List the current revisions, or every revision of the named assets."""
     assets = storage.stored_assets(workspace, names)
     if as_json:
-        print_json({"assets": {name: asdict(asset) for name, asset in assets.items()}})
+        print_json({"assets": manifest.to_document(assets)["assets"]})
         return
     print_table(
         ["revision", "current for", "date", ">size", "torch", ">bytecode", ">cases", "reason"],
@@ -84,12 +86,19 @@ def diff(old: str, new: str | None, workspace: Workspace, as_json: bool) -> None
 
 @command.command()
 @modules_option
+@builtin_option
 @workspace_option
 @json_option
 @click.pass_context
-def verify(context: click.Context, modules: tuple[Path, ...], workspace: Workspace, as_json: bool) -> None:
+def verify(
+    context: click.Context,
+    modules: tuple[Path, ...],
+    builtin: bool | None,
+    workspace: Workspace,
+    as_json: bool,
+) -> None:
     """Find missing, altered and stray files, and assets older than their source."""
-    findings = storage.verify_storage(workspace, find_assets(modules))
+    findings = storage.verify_storage(workspace, declared_assets(modules, builtin))
     faults = [finding for finding in findings if finding.is_fault]
     if as_json:
         rows = [
@@ -151,6 +160,7 @@ def prune(keep_days: int, dry_run: bool, workspace: Workspace, as_json: bool) ->
 )
 @reason_option
 @modules_option
+@builtin_option
 @workspace_option
 @json_option
 def import_folder(
@@ -158,22 +168,20 @@ def import_folder(
     platforms: tuple[str, ...],
     reason: str,
     modules: tuple[Path, ...],
+    builtin: bool | None,
     workspace: Workspace,
     as_json: bool,
 ) -> None:
     """Adopt an existing set of .ptl files, such as upstream's."""
     updates = storage.import_folder(
-        workspace, folder, find_assets(modules), platforms=platforms, reason=reason
+        workspace, folder, declared_assets(modules, builtin), platforms=platforms, reason=reason
     )
     _print_updates(updates, as_json)
 
 
 def _print_updates(updates: Mapping[str, Update], as_json: bool) -> None:
     if as_json:
-        rows = [
-            {"name": name, "state": each.state.value, **update_document(each)}
-            for name, each in updates.items()
-        ]
+        rows = [{"name": name, "state": each.state.value, **each.to_dict()} for name, each in updates.items()]
         print_json({"assets": rows})
         return
     print_table(

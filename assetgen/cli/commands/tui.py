@@ -1,11 +1,16 @@
 """`assetgen tui`"""
 
+import contextlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
+from assetgen.api.arguments import open_project
+from assetgen.cli.common_options import LOG_HANDLER
 from assetgen.cli.options import (
+    builtin_option,
     dependency_option,
     device_option,
     input_option,
@@ -13,8 +18,10 @@ from assetgen.cli.options import (
     production_option,
     workspace_option,
 )
+from assetgen.cli.output import warn
 from assetgen.errors import InputError
-from assetgen.workspace import Workspace
+from assetgen.project.workspace import Workspace
+from assetgen.system.logs import new_log_file
 
 
 @click.command("tui")
@@ -23,21 +30,26 @@ from assetgen.workspace import Workspace
 @production_option
 @click.option(
     "--runtime",
+    "runtimes",
+    multiple=True,
     metavar="NAME|FILE",
-    help="The runtime to check against.  [default: the newest of each asset's phones]",
+    help="A runtime to check against. Repeatable.  "
+    "[default: the project's, or the newest of each asset's phones]",
 )
 @dependency_option("The YAML of PyTorch's code analyzer.  [default: trace cases on this machine]")
 @input_option
 @modules_option
+@builtin_option
 @workspace_option
 def command(
     targets: tuple[str, ...],
     device_ids: tuple[str, ...],
     production_file: Path | None,
-    runtime: str | None,
+    runtimes: tuple[str, ...],
     dependency_file: Path | None,
     input_files: tuple[Path, ...],
     modules: tuple[Path, ...],
+    builtin: bool | None,
     workspace: Workspace,
 ) -> None:
     """Browse, run and regenerate the workspace's assets, or any .ptl files, in a terminal."""
@@ -50,8 +62,37 @@ def command(
     from assetgen.tui.launch import launch
     from assetgen.tui.options import Options
 
-    options = Options(
-        workspace, targets, device_ids, production_file, runtime, dependency_file, input_files, modules
+    project = open_project(
+        modules=modules, builtin=builtin, production=production_file, runtimes=runtimes, devices=device_ids
     )
-    if status := launch(options):
+    options = Options(
+        workspace,
+        targets,
+        project.run_devices,
+        project.production,
+        project.runtimes,
+        dependency_file,
+        input_files,
+        project.modules,
+        project.builtin,
+    )
+    with _log_in_a_file():
+        status = launch(options)
+    if status:
         sys.exit(status)
+
+
+@contextlib.contextmanager
+def _log_in_a_file() -> Iterator[None]:
+    """With `-v`, since lines on the terminal would damage the screen."""
+    handler = click.get_current_context().meta.get(LOG_HANDLER)
+    if handler is None:
+        yield
+        return
+    with new_log_file("tui").open("w", encoding="utf-8") as stream:
+        terminal = handler.setStream(stream)
+        try:
+            yield
+        finally:
+            handler.setStream(terminal)
+            warn(f"The log is in {stream.name}")

@@ -2,38 +2,38 @@
 
 from collections.abc import Iterator
 
-from assetgen.compatibility.dataflow import Imbalance, Value, upgrader_arguments
+from assetgen.compatibility.context import CheckContext
+from assetgen.compatibility.dataflow import Imbalance, TracedValue, upgrader_arguments
 from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.runtimes import newest_profile, platform_profiles
-from assetgen.compatibility.trial import Trial
+from assetgen.documents.text import counted
 from assetgen.ptl.bytecode import Method
-from assetgen.text import counted
 
 _FIRST_BYTECODE_WITH_COUNTS = 6
 
 
-def check_recorded_counts(trial: Trial) -> Iterator[Finding]:
-    for method, flow in trial.flows:
-        calls_by_entry: dict[int, list[Value]] = {}
+def check_recorded_counts(context: CheckContext) -> Iterator[Finding]:
+    for method, flow in context.flows:
+        calls_by_entry: dict[int, list[TracedValue]] = {}
         for call in flow.calls:
             if call.kind == "OP":
                 calls_by_entry.setdefault(method.instructions[call.position].x, []).append(call)
         for entry, calls in calls_by_entry.items():
             count = method.operator_table[entry].argument_count
-            if count is not None and count >= 0 and (fault := _fault(trial, calls[0], count)):
-                yield trial.failure_when_run(Code.ARGUMENT_COUNT, *fault, method, calls)
+            if count is not None and count >= 0 and (fault := _fault(context, calls[0], count)):
+                yield context.failure_when_run(Code.ARGUMENT_COUNT, *fault, method, calls)
 
 
-def check_unrecorded_counts(trial: Trial) -> Iterator[Finding]:
+def check_unrecorded_counts(context: CheckContext) -> Iterator[Finding]:
     """Bytecode 4 and 5 pass every argument that the exporting torch knew, and do not say how many."""
-    for method, flow in trial.flows:
+    for method, flow in context.flows:
         for imbalance in flow.imbalances:
             if imbalance.suspects:
-                yield from _explain_imbalance(trial, method, imbalance)
+                yield from _explain_imbalance(context, method, imbalance)
 
 
-def _fault(trial: Trial, call: Value, count: int) -> tuple[str, str] | None:
-    schema, name, version = call.schema, trial.profile.name, trial.model.operator_version
+def _fault(context: CheckContext, call: TracedValue, count: int) -> tuple[str, str] | None:
+    schema, name, version = call.schema, context.profile.name, context.model.operator_version
     if schema is None or schema.is_variadic:
         return None
     given = f"{call.operator} is called with {counted(count, 'argument')}"
@@ -60,14 +60,14 @@ def _fault(trial: Trial, call: Value, count: int) -> tuple[str, str] | None:
     return None
 
 
-def _extra_names(call: Value, how_many: int) -> str:
+def _extra_names(call: TracedValue, how_many: int) -> str:
     newest = newest_profile("desktop").schema(call.operator)
     known = call.schema.arguments if call.schema else ()
     names = [f"`{name}`" for name in (newest.arguments if newest else ()) if name not in known]
     return " or ".join(names[:how_many])
 
 
-def _explain_imbalance(trial: Trial, method: Method, imbalance: Imbalance) -> Iterator[Finding]:
+def _explain_imbalance(context: CheckContext, method: Method, imbalance: Imbalance) -> Iterator[Finding]:
     surplus = imbalance.surplus
     calls = _likeliest(imbalance)
     if not calls:
@@ -77,25 +77,25 @@ def _explain_imbalance(trial: Trial, method: Method, imbalance: Imbalance) -> It
     difference = f"{counted(abs(surplus), 'argument')} {'more' if surplus > 0 else 'fewer'}"
     message = (
         f"{operators} is passed {difference} than "
-        f"{trial.profile.name} takes{extra and f' ({extra})'}, because bytecode before "
+        f"{context.profile.name} takes{extra and f' ({extra})'}, because bytecode before "
         f"{_FIRST_BYTECODE_WITH_COUNTS} passes all that the exporting torch had."
     )
     remedy = (
         f"Do not backport below bytecode {_FIRST_BYTECODE_WITH_COUNTS}, though torch reports success; "
         "`assetgen fix` exports the model again."
     )
-    yield trial.failure_when_run(Code.ARGUMENT_COUNT, message, remedy, method, calls)
+    yield context.failure_when_run(Code.ARGUMENT_COUNT, message, remedy, method, calls)
 
 
-def _likeliest(imbalance: Imbalance) -> list[Value]:
+def _likeliest(imbalance: Imbalance) -> list[TracedValue]:
     """The calls whose operators have grown or shrunk, in the right direction, between known releases."""
     other = newest_profile("desktop") if imbalance.surplus > 0 else next(platform_profiles("desktop"))
 
-    def has_changed(call: Value) -> bool:
+    def has_changed(call: TracedValue) -> bool:
         theirs, ours = other.schema(call.operator), call.schema
         return bool(theirs and ours and (len(theirs.arguments) - len(ours.arguments)) * imbalance.surplus > 0)
 
-    def has_defaults(call: Value) -> bool:
+    def has_defaults(call: TracedValue) -> bool:
         return bool(call.schema and call.schema.fewest_arguments < len(call.schema.arguments))
 
     # Failing that, an operator can only have gained arguments that have defaults.

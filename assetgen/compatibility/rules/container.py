@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.findings import Code, Finding, Severity
-from assetgen.compatibility.trial import Trial
 from assetgen.ptl.source_paths import DEBUG_SUFFIX, STRING_TABLE
 
 # The operators whose changes of meaning raised the operator version: caffe2/serialize/versions.h.
@@ -15,21 +15,21 @@ _HOME_FOLDER = re.compile(
 _HOME_HINTS = (b"/home/", b"/root/", b"Users")
 
 
-def check_versions(trial: Trial) -> Iterator[Finding]:
-    model, name, versions = trial.model, trial.profile.name, trial.profile.versions
+def check_versions(context: CheckContext) -> Iterator[Finding]:
+    model, name, versions = context.model, context.profile.name, context.profile.versions
     if model.operator_version > versions.newest_operators:
         used = {operator.partition(".")[0] for operator in model.operators}
         newer = (op for version, op in _CHANGED_IN_VERSION.items() if version > versions.newest_operators)
         causes = " and ".join(operator for operator in newer if operator in used)
-        yield trial.finding(
+        yield context.finding(
             Code.OPERATOR_VERSION,
             f"The file has operator version {model.operator_version}{causes and f' because of {causes}'}, "
             f"and {name} reads up to {versions.newest_operators}.",
             "A backport does not help, though torch reports success. Use a newer runtime, "
             f"{causes and f'do without {causes}, '}or export with the runtime's own release of torch.",
         )
-    if model.is_flatbuffer and not trial.profile.has("flatbuffer"):
-        yield trial.finding(
+    if model.is_flatbuffer and not context.profile.has("flatbuffer"):
+        yield context.finding(
             Code.FLATBUFFER,
             f"The file is a flatbuffer, and {name} is built with that format switched off.",
             "Save it without `_use_flatbuffer`, or convert it with `assetgen fix`.",
@@ -39,7 +39,7 @@ def check_versions(trial: Trial) -> Iterator[Finding]:
             remedy = "Export it again, or let `assetgen fix` do that."
         else:
             remedy = f"Backport it to bytecode {versions.newest_bytecode}, as `assetgen fix` does."
-        yield trial.finding(
+        yield context.finding(
             Code.BYTECODE_VERSION,
             f"The file has bytecode {model.bytecode_version}, "
             f"and {name} reads {versions.oldest_bytecode} to {versions.newest_bytecode}.",
@@ -47,22 +47,22 @@ def check_versions(trial: Trial) -> Iterator[Finding]:
         )
 
 
-def check_debug_format(trial: Trial) -> Iterator[Finding]:
-    if not trial.profile.has("compact-debug") and any(
-        STRING_TABLE.encode() in record[:64] for record in _debug_records(trial)
+def check_debug_format(context: CheckContext) -> Iterator[Finding]:
+    if not context.profile.has("compact-debug") and any(
+        STRING_TABLE.encode() in record[:64] for record in _debug_records(context)
     ):
-        yield trial.finding(
+        yield context.finding(
             Code.DEBUG_FORMAT,
-            f"Its debug records have the layout of torch 1.12 and later, on which {trial.profile.name} "
+            f"Its debug records have the layout of torch 1.12 and later, on which {context.profile.name} "
             'asserts ("Expected Tuple but got String"), even after a backport.',
             "Remove them with `assetgen fix`, or export with the runtime's own release of torch.",
         )
 
 
-def check_home_paths(trial: Trial) -> Iterator[Finding]:
-    for record in _debug_records(trial):
+def check_home_paths(context: CheckContext) -> Iterator[Finding]:
+    for record in _debug_records(context):
         if any(hint in record for hint in _HOME_HINTS) and (path := _HOME_FOLDER.search(record)):
-            yield trial.finding(
+            yield context.finding(
                 Code.HOME_PATH,
                 f"Its debug records name files under {path[1].decode(errors='replace')}, "
                 "which anyone who has the app can read.",
@@ -72,6 +72,6 @@ def check_home_paths(trial: Trial) -> Iterator[Finding]:
             return
 
 
-def _debug_records(trial: Trial) -> Iterator[bytes]:
-    records = trial.model.records
+def _debug_records(context: CheckContext) -> Iterator[bytes]:
+    records = context.model.records
     return (records[name] for name in records if name.endswith(DEBUG_SUFFIX))

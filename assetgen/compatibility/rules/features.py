@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from assetgen.compatibility.branches import can_avoid
-from assetgen.compatibility.dataflow import Value
+from assetgen.compatibility.context import CheckContext
+from assetgen.compatibility.dataflow import TracedValue
 from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.profile import FEATURES
-from assetgen.compatibility.trial import Trial
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.dtypes import BY_STORAGE, DTYPES
 from assetgen.ptl.inert import Global, Instance, device_named
@@ -48,47 +48,49 @@ _REMEDIES = {
 EXPORT_FROM_CPU = "Export from the CPU (`model.cpu()`, with inputs on the CPU), or use `assetgen fix`."
 
 
-def check_libraries(trial: Trial) -> Iterator[Finding]:
-    def lacking(call: Value) -> tuple[str, str] | None:
-        library = missing_library(trial, call)
+def check_libraries(context: CheckContext) -> Iterator[Finding]:
+    def lacking(call: TracedValue) -> tuple[str, str] | None:
+        library = missing_library(context, call)
         return (call.operator.partition(".")[0], library) if library else None
 
-    for method, (operator, library), calls in trial.calls_by(lacking):
-        if library == "fbgemm" and _is_unused_half_path(trial, method, calls):
+    for method, (operator, library), calls in context.calls_by(lacking):
+        if library == "fbgemm" and _is_unused_half_path(context, method, calls):
             continue
         message = (
-            f"{operator} needs {FEATURES[library]}, which {trial.profile.name} is built without: "
+            f"{operator} needs {FEATURES[library]}, which {context.profile.name} is built without: "
             "the file loads, then the call fails."
         )
-        yield trial.failure_when_run(Code.MISSING_FEATURE, message, _REMEDIES[library], method, calls)
+        yield context.failure_when_run(Code.MISSING_FEATURE, message, _REMEDIES[library], method, calls)
 
 
-def missing_library(trial: Trial, call: Value) -> str | None:
+def missing_library(context: CheckContext, call: TracedValue) -> str | None:
     library = _library(call)
-    return library if library and not trial.profile.has(library) else None
+    return library if library and not context.profile.has(library) else None
 
 
-def check_devices(trial: Trial) -> Iterator[Finding]:
-    def lacking(call: Value) -> str | None:
+def check_devices(context: CheckContext) -> Iterator[Finding]:
+    def lacking(call: TracedValue) -> str | None:
         device = target_device(call)
-        return None if device is None or trial.profile.has_device(device) else device
+        return None if device is None or context.profile.has_device(device) else device
 
-    for method, device, calls in trial.calls_by(lacking):
-        message = f"It puts a tensor on {device}, which {trial.profile.name} does not have."
-        yield trial.failure_when_run(Code.FOREIGN_DEVICE, message, EXPORT_FROM_CPU, method, calls)
+    for method, device, calls in context.calls_by(lacking):
+        message = f"It puts a tensor on {device}, which {context.profile.name} does not have."
+        yield context.failure_when_run(Code.FOREIGN_DEVICE, message, EXPORT_FROM_CPU, method, calls)
 
 
-def check_requested_dtypes(trial: Trial) -> Iterator[Finding]:
-    def lacking(call: Value) -> str | None:
+def check_requested_dtypes(context: CheckContext) -> Iterator[Finding]:
+    def lacking(call: TracedValue) -> str | None:
         dtype = call.requested_dtype
-        return dtype if trial.profile.is_complete and dtype not in trial.profile.sections["dtypes"] else None
+        return (
+            dtype if context.profile.is_complete and dtype not in context.profile.sections["dtypes"] else None
+        )
 
-    for method, dtype, calls in trial.calls_by(lacking):
-        message = f"It makes a tensor of {dtype}, which {trial.profile.name} does not have."
-        yield trial.failure_when_run(Code.UNKNOWN_DTYPE, message, "Use another dtype.", method, calls)
+    for method, dtype, calls in context.calls_by(lacking):
+        message = f"It makes a tensor of {dtype}, which {context.profile.name} does not have."
+        yield context.failure_when_run(Code.UNKNOWN_DTYPE, message, "Use another dtype.", method, calls)
 
 
-def target_device(call: Value) -> str | None:
+def target_device(call: TracedValue) -> str | None:
     """The device on which a call puts its result, where the bytecode spells that out."""
     if call.operator in ("aten::cpu", "aten::cuda"):
         return call.operator.removeprefix("aten::")
@@ -101,9 +103,9 @@ def target_device(call: Value) -> str | None:
     return None
 
 
-def _is_unused_half_path(trial: Trial, method: Method, calls: list[Value]) -> bool:
+def _is_unused_half_path(context: CheckContext, method: Method, calls: list[TracedValue]) -> bool:
     """Every quantized linear layer has a branch for float16 weights, which its stored dtype rules out."""
-    for stored in trial.subject.values:
+    for stored in context.subject.values:
         match stored.value:
             case Instance(Global(name="LinearPackedParams"), {"dtype": dtype} | (*_, dtype)) if (
                 dtype == _FLOAT16
@@ -112,7 +114,7 @@ def _is_unused_half_path(trial: Trial, method: Method, calls: list[Value]) -> bo
     return "_fp16" in calls[0].operator and can_avoid(method, {call.position for call in calls})
 
 
-def _library(call: Value) -> str | None:
+def _library(call: TracedValue) -> str | None:
     name = call.operator.partition(".")[0]
     if name in _LAPACK_OPERATORS or _is_spectral(name, call):
         return "lapack"
@@ -123,7 +125,7 @@ def _library(call: Value) -> str | None:
     return next((library for library, prefixes in _PREFIXES.items() if name.startswith(prefixes)), None)
 
 
-def _is_spectral(name: str, call: Value) -> bool:
+def _is_spectral(name: str, call: TracedValue) -> bool:
     """These need LAPACK only for some values of their second argument."""
     second = call.inputs[1].detail if len(call.inputs) > 1 and call.inputs[1].kind == "LOADC" else None
     match name:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from assetgen.compatibility.dataflow import Flow, Value
+from assetgen.compatibility.context import CheckContext
+from assetgen.compatibility.dataflow import Flow, TracedValue
 from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.profile import FEATURES
 from assetgen.compatibility.rules.features import target_device
-from assetgen.compatibility.trial import Trial
 from assetgen.ptl.bytecode import Method
 
 _GPUS = ("vulkan", "metal")
@@ -14,20 +14,20 @@ _GATHERING = ("MERGE", "LIST_CONSTRUCT", "TUPLE_CONSTRUCT", "NAMED_TUPLE_CONSTRU
 _PASSING_ON = ("LIST_UNPACK", "TUPLE_INDEX", "TUPLE_SLICE", "UNCHECKED_CAST")
 
 
-def check_kernels(trial: Trial) -> Iterator[Finding]:
+def check_kernels(context: CheckContext) -> Iterator[Finding]:
     for gpu in _GPUS:
-        if kernels := trial.profile.sections[f"{gpu}_kernels"]:
-            for method, flow in trial.flows:
-                by_operator: dict[str, list[Value]] = {}
-                for call in _calls_on(gpu, flow, inputs_are_there=_takes_gpu_inputs(trial, method, gpu)):
+        if kernels := context.profile.sections[f"{gpu}_kernels"]:
+            for method, flow in context.flows:
+                by_operator: dict[str, list[TracedValue]] = {}
+                for call in _calls_on(gpu, flow, inputs_are_there=_takes_gpu_inputs(context, method, gpu)):
                     if kernels.keys().isdisjoint({call.operator, call.operator.partition(".")[0] + ".*"}):
                         by_operator.setdefault(_family(call), []).append(call)
                     elif limit := _broken_limit(call, kernels.get(call.operator, "")):
-                        yield _explain_limit(trial, gpu, method, call, limit)
-                yield from (_explain(trial, gpu, method, calls) for calls in by_operator.values())
+                        yield _explain_limit(context, gpu, method, call, limit)
+                yield from (_explain(context, gpu, method, calls) for calls in by_operator.values())
 
 
-def _broken_limit(call: Value, limits: str) -> str | None:
+def _broken_limit(call: TracedValue, limits: str) -> str | None:
     """A profile can follow a kernel's name with the only values that it takes, as in `dim=0`."""
     for limit in limits.split():
         name, _, allowed = limit.partition("=")
@@ -36,14 +36,14 @@ def _broken_limit(call: Value, limits: str) -> str | None:
     return None
 
 
-def _family(call: Value) -> str:
+def _family(call: TracedValue) -> str:
     """Scripted activations branch between two forms of one operator, so neither is a way around the other."""
     return call.operator.partition(".")[0].removesuffix("_")
 
 
-def _takes_gpu_inputs(trial: Trial, method: Method, gpu: str) -> bool:
+def _takes_gpu_inputs(context: CheckContext, method: Method, gpu: str) -> bool:
     """A model from `optimize_for_mobile` expects its caller to move the inputs, unless it says otherwise."""
-    attributes = trial.model.root.state
+    attributes = context.model.root.state
     return (
         method.name == "forward"
         and isinstance(attributes, dict)
@@ -52,9 +52,9 @@ def _takes_gpu_inputs(trial: Trial, method: Method, gpu: str) -> bool:
     )
 
 
-def _calls_on(gpu: str, flow: Flow, *, inputs_are_there: bool) -> Iterator[Value]:
+def _calls_on(gpu: str, flow: Flow, *, inputs_are_there: bool) -> Iterator[TracedValue]:
     """The calls that compute on the GPU. A value whose device is in doubt is taken to be on the CPU."""
-    there: set[Value] = set()
+    there: set[TracedValue] = set()
     for value in flow.values:
         if value.kind == "ARGUMENT":
             is_there = inputs_are_there and value.detail == "Tensor"
@@ -78,7 +78,7 @@ def _calls_on(gpu: str, flow: Flow, *, inputs_are_there: bool) -> Iterator[Value
             there.add(value)
 
 
-def _explain(trial: Trial, gpu: str, method: Method, calls: list[Value]) -> Finding:
+def _explain(context: CheckContext, gpu: str, method: Method, calls: list[TracedValue]) -> Finding:
     calls = sorted(calls, key=lambda call: len(call.operator))  # the plain form first
     call, name = calls[0], FEATURES[gpu]
     remedy = f"Call `.cpu()` on its inputs first, or write the step with operators that {name} has."
@@ -86,12 +86,12 @@ def _explain(trial: Trial, gpu: str, method: Method, calls: list[Value]) -> Find
         message = (
             f"{call.operator} is given a {name} tensor, and calls operators that may have no {name} kernel."
         )
-        return trial.finding(Code.NO_GPU_KERNEL, message, remedy, method, call.position, Severity.WARNING)
-    message = f"{call.operator} has no {name} kernel in {trial.profile.name}, and is given a {name} tensor."
-    return trial.failure_when_run(Code.NO_GPU_KERNEL, message, remedy, method, calls)
+        return context.finding(Code.NO_GPU_KERNEL, message, remedy, method, call.position, Severity.WARNING)
+    message = f"{call.operator} has no {name} kernel in {context.profile.name}, and is given a {name} tensor."
+    return context.failure_when_run(Code.NO_GPU_KERNEL, message, remedy, method, calls)
 
 
-def _explain_limit(trial: Trial, gpu: str, method: Method, call: Value, limit: str) -> Finding:
-    message = f"The {FEATURES[gpu]} kernel of {call.operator} in {trial.profile.name} takes only {limit}."
+def _explain_limit(context: CheckContext, gpu: str, method: Method, call: TracedValue, limit: str) -> Finding:
+    message = f"The {FEATURES[gpu]} kernel of {call.operator} in {context.profile.name} takes only {limit}."
     remedy = "Call `.cpu()` on its inputs first, or use a newer runtime."
-    return trial.failure_when_run(Code.NO_GPU_KERNEL, message, remedy, method, [call])
+    return context.failure_when_run(Code.NO_GPU_KERNEL, message, remedy, method, [call])

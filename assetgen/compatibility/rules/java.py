@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from assetgen.compatibility.dataflow import HOLDERS, Value
+from assetgen.compatibility.context import CheckContext
+from assetgen.compatibility.dataflow import HOLDERS, TracedValue
 from assetgen.compatibility.findings import Code, Finding, Severity
-from assetgen.compatibility.trial import Trial
 from assetgen.ptl.bytecode import Method
 
 _CROSSING_DTYPES = ("uint8", "int8", "int32", "int64", "float32", "float64")
@@ -23,11 +23,11 @@ _KEEPS_DTYPE = re.compile(
 )
 
 
-def check_outputs(trial: Trial) -> Iterator[Finding]:
-    if trial.profile.platform != "android":
+def check_outputs(context: CheckContext) -> Iterator[Finding]:
+    if context.profile.platform != "android":
         return
-    for method, flow in trial.flows:
-        if not _is_called_from_java(trial, method):
+    for method, flow in context.flows:
+        if not _is_called_from_java(context, method):
             continue
         faults: list[tuple[str, int | None]] = [
             (f"a {kind} tensor", call.position) for kind, call in _stranded_tensors(flow.result)
@@ -36,7 +36,7 @@ def check_outputs(trial: Trial) -> Iterator[Finding]:
             if _STRANDED_TYPE.search(result.type):
                 faults.append((result.type, None))
         for what, position in faults:
-            yield trial.finding(
+            yield context.finding(
                 Code.JAVA_OUTPUT,
                 f"It returns {what}, which Java cannot receive.",
                 f"Return only dense tensors of {', '.join(_CROSSING_DTYPES)}; numbers; strings; "
@@ -47,13 +47,15 @@ def check_outputs(trial: Trial) -> Iterator[Finding]:
             )
 
 
-def _is_called_from_java(trial: Trial, method: Method) -> bool:
-    is_inner = trial.subject.cases and method.name != "forward"  # an asset converts its cases' results itself
+def _is_called_from_java(context: CheckContext, method: Method) -> bool:
+    is_inner = (
+        context.subject.cases and method.name != "forward"
+    )  # an asset converts its cases' results itself
     is_helper = method.name.startswith("_") or "bundled_inputs" in method.name
-    return trial.subject.is_entry_point(method) and not is_inner and not is_helper
+    return context.subject.is_entry_point(method) and not is_inner and not is_helper
 
 
-def _stranded_tensors(result: Value | None) -> Iterator[tuple[str, Value]]:
+def _stranded_tensors(result: TracedValue | None) -> Iterator[tuple[str, TracedValue]]:
     pending, seen = [result] if result else [], set()
     while pending:
         value = pending.pop()
@@ -68,7 +70,7 @@ def _stranded_tensors(result: Value | None) -> Iterator[tuple[str, Value]]:
             yield kind, value
 
 
-def _kind_of_tensor(call: Value) -> str | None:
+def _kind_of_tensor(call: TracedValue) -> str | None:
     if call.schema is None or call.schema.results != ("Tensor",):
         return None
     for kind, maker in _MAKERS.items():

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from assetgen.compatibility.complex_tensors import complexity
-from assetgen.compatibility.dataflow import HOLDERS, Flow, Value
+from assetgen.compatibility.context import CheckContext
+from assetgen.compatibility.dataflow import HOLDERS, Flow, TracedValue
 from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.rules.features import missing_library
-from assetgen.compatibility.trial import Trial
 from assetgen.ptl.bytecode import Method
 
 # These mark their result as conjugated, and compute nothing.
@@ -23,37 +23,39 @@ _REMEDY = (
 )
 
 
-def check_kernelless(trial: Trial) -> Iterator[Finding]:
-    def lacking(call: Value) -> str | None:
-        is_explained = missing_library(trial, call)
+def check_kernelless(context: CheckContext) -> Iterator[Finding]:
+    def lacking(call: TracedValue) -> str | None:
+        is_explained = missing_library(context, call)
         return call.operator if call.schema and not call.schema.has_kernel and not is_explained else None
 
-    for method, operator, calls in trial.calls_by(lacking):
+    for method, operator, calls in context.calls_by(lacking):
         message = (
-            f"{trial.profile.name} knows {operator}, but has no kernel for it: "
+            f"{context.profile.name} knows {operator}, but has no kernel for it: "
             "the file loads, then the call fails."
         )
         remedy = "Do that step before export, or write it with other operators."
-        yield trial.failure_when_run(Code.NO_KERNEL, message, remedy, method, calls)
+        yield context.failure_when_run(Code.NO_KERNEL, message, remedy, method, calls)
 
 
-def check_conjugation(trial: Trial) -> Iterator[Finding]:
-    if trial.profile.has("conjugation"):
+def check_conjugation(context: CheckContext) -> Iterator[Finding]:
+    if context.profile.has("conjugation"):
         return
-    for method, flow in trial.flows:
-        for maker, uses in _uses_of_lazy_tensors(trial, method, flow).items():
+    for method, flow in context.flows:
+        for maker, uses in _uses_of_lazy_tensors(context, method, flow).items():
             message = (
-                f"{maker.operator} conjugates a complex tensor lazily, and {trial.profile.name} has no "
+                f"{maker.operator} conjugates a complex tensor lazily, and {context.profile.name} has no "
                 "operator that takes such a tensor: the file loads, then the call fails."
             )
-            yield trial.failure_when_run(Code.MISSING_FEATURE, message, _REMEDY, method, uses)
+            yield context.failure_when_run(Code.MISSING_FEATURE, message, _REMEDY, method, uses)
 
 
-def _uses_of_lazy_tensors(trial: Trial, method: Method, flow: Flow) -> dict[Value, list[Value]]:
+def _uses_of_lazy_tensors(
+    context: CheckContext, method: Method, flow: Flow
+) -> dict[TracedValue, list[TracedValue]]:
     """For each call that makes one, the calls that then fail."""
-    is_complex = complexity(flow, trial.stored_values(method, flow))
-    makers: dict[Value, Value] = {}  # of a lazy tensor, or of one in a container
-    uses: dict[Value, list[Value]] = {}
+    is_complex = complexity(flow, context.stored_values(method, flow))
+    makers: dict[TracedValue, TracedValue] = {}  # of a lazy tensor, or of one in a container
+    uses: dict[TracedValue, list[TracedValue]] = {}
     for value in flow.values:
         name = value.operator.partition(".")[0]
         operand = is_complex.get(value.inputs[0]) if value.inputs else None
@@ -68,6 +70,6 @@ def _uses_of_lazy_tensors(trial: Trial, method: Method, flow: Flow) -> dict[Valu
             operand is not None and (_LAZY_IF_COMPLEX if operand else _LAZY_IF_REAL).match(name)
         ):
             makers[value] = value
-    if flow.result in makers and method.name in trial.subject.cases:  # its checking code uses the result
+    if flow.result in makers and method.name in context.subject.cases:  # its checking code uses the result
         uses.setdefault(makers[flow.result], []).append(makers[flow.result])
     return uses

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from assetgen.compatibility.branches import can_avoid
+from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.profile import FEATURES, Profile
 from assetgen.compatibility.runtimes import newest_profile, platform_profiles
-from assetgen.compatibility.trial import Trial
 from assetgen.ptl.bytecode import Method
 
 # The namespaces of operators and classes that exist only in a build with some feature.
@@ -23,18 +23,18 @@ FEATURE_OF_NAMESPACE = {
 OPTIMIZE_AGAIN = "Export the model again for a back end that the runtime has."
 
 
-def check_operators(trial: Trial) -> Iterator[Finding]:
-    profile = trial.profile
+def check_operators(context: CheckContext) -> Iterator[Finding]:
+    profile = context.profile
     if not profile.is_complete:
         return
-    for method in trial.model.methods:
+    for method in context.model.methods:
         for operator in dict.fromkeys(map(str, method.operator_table)):
             if operator not in profile.operators or not profile.selects(operator):
-                yield _explain(trial, method, operator)
+                yield _explain(context, method, operator)
 
 
-def _explain(trial: Trial, method: Method, operator: str) -> Finding:
-    profile, namespace = trial.profile, operator.partition("::")[0]
+def _explain(context: CheckContext, method: Method, operator: str) -> Finding:
+    profile, namespace = context.profile, operator.partition("::")[0]
     positions = [p for p in range(len(method.instructions)) if method.operator_at(p) == operator]
     feature = FEATURE_OF_NAMESPACE.get(namespace)
     if operator in profile.operators:
@@ -53,7 +53,7 @@ def _explain(trial: Trial, method: Method, operator: str) -> Finding:
         code = Code.UNKNOWN_OPERATOR
         message = f"{profile.name} has no operator {operator}, so the file will not load."
         remedy = _remedy(profile, operator, is_in_branch=can_avoid(method, set(positions)))
-    return trial.finding(code, message, remedy, method, next(iter(positions), None))
+    return context.finding(code, message, remedy, method, next(iter(positions), None))
 
 
 def _is_torchs_own(namespace: str) -> bool:

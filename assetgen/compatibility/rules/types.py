@@ -3,12 +3,12 @@
 import re
 from collections.abc import Container, Iterator
 
+from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.profile import Profile
-from assetgen.compatibility.trial import Trial
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.contents import CUSTOM_CLASS_PREFIX
-from assetgen.ptl.inert import Call, Global
+from assetgen.ptl.inert import Global, PickledCall
 
 _CLASS_PREFIX = "__torch__."
 _NAMED_TUPLE = "[NamedTuple,"
@@ -19,16 +19,16 @@ _WRAP = (
 )
 
 
-def check_types(trial: Trial) -> Iterator[Finding]:
-    for method in trial.model.methods:
-        for name in dict.fromkeys(_refused_in(method, trial.profile)):
-            yield trial.finding(Code.UNPARSABLE_TYPE, _message(f"the type {name}"), _WRAP, method)
-    for stored in trial.subject.values:
+def check_types(context: CheckContext) -> Iterator[Finding]:
+    for method in context.model.methods:
+        for name in dict.fromkeys(_refused_in(method, context.profile)):
+            yield context.finding(Code.UNPARSABLE_TYPE, _message(f"the type {name}"), _WRAP, method)
+    for stored in context.subject.values:
         match stored.value:
-            case Call(Global(name="restore_type_tag"), (_, str(annotation))):
-                for name in _refused(annotation, trial.profile):
+            case PickledCall(Global(name="restore_type_tag"), (_, str(annotation))):
+                for name in _refused(annotation, context.profile):
                     message = _message(f"the type {name} of {stored.place}")
-                    yield trial.finding(
+                    yield context.finding(
                         Code.UNPARSABLE_TYPE, message, "Store plain tuples, lists and tensors."
                     )
 

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
+from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.profile import FEATURES
 from assetgen.compatibility.rules.features import EXPORT_FROM_CPU
 from assetgen.compatibility.rules.operators import FEATURE_OF_NAMESPACE, OPTIMIZE_AGAIN
-from assetgen.compatibility.trial import Trial
 from assetgen.ptl.contents import CUSTOM_CLASS_PREFIX, StoredTensor, as_tensor, custom_class
-from assetgen.ptl.inert import Call, EnumMember, Global
+from assetgen.ptl.inert import EnumMember, Global, PickledCall
 
 
-def check_classes(trial: Trial) -> Iterator[Finding]:
-    profile = trial.profile
+def check_classes(context: CheckContext) -> Iterator[Finding]:
+    profile = context.profile
     if not profile.is_complete:
         return
-    names = [custom_class(stored.value) for stored in trial.subject.values]
-    annotations = (text for method in trial.model.methods for text in method.types if isinstance(text, str))
+    names = [custom_class(stored.value) for stored in context.subject.values]
+    annotations = (text for method in context.model.methods for text in method.types if isinstance(text, str))
     names += [
         text.removeprefix(CUSTOM_CLASS_PREFIX) for text in annotations if text.startswith(CUSTOM_CLASS_PREFIX)
     ]
@@ -28,10 +28,10 @@ def check_classes(trial: Trial) -> Iterator[Finding]:
             message = (
                 f"Its weights are packed for {FEATURES[feature]}, which {profile.name} is built without."
             )
-            yield trial.finding(Code.MISSING_FEATURE, message, OPTIMIZE_AGAIN)
+            yield context.finding(Code.MISSING_FEATURE, message, OPTIMIZE_AGAIN)
         elif name.startswith("_nnapi."):
             message = f"It is converted for NNAPI, which {profile.name} is built without."
-            yield trial.finding(
+            yield context.finding(
                 Code.MISSING_FEATURE,
                 message,
                 "Export it for the CPU. Only Android releases before 1.13 have NNAPI.",
@@ -39,51 +39,51 @@ def check_classes(trial: Trial) -> Iterator[Finding]:
         else:
             message = f"{profile.name} has no C++ class {name}, so the file will not load."
             remedy = "Link the library that registers it into the app, or export the model without it."
-            yield trial.finding(Code.UNKNOWN_CLASS, message, remedy)
+            yield context.finding(Code.UNKNOWN_CLASS, message, remedy)
 
 
-def check_tensors(trial: Trial) -> Iterator[Finding]:
-    profile = trial.profile
-    tensors = [tensor for tensor in map(as_tensor, trial.subject.values) if tensor]
+def check_tensors(context: CheckContext) -> Iterator[Finding]:
+    profile = context.profile
+    tensors = [tensor for tensor in map(as_tensor, context.subject.values) if tensor]
     for device in dict.fromkeys(tensor.device for tensor in tensors):
         if not profile.has_device(device):
             which = _naming([tensor for tensor in tensors if tensor.device == device])
             message = f"{which} saved on {device}, which {profile.name} does not have."
-            yield trial.finding(Code.FOREIGN_DEVICE, message, EXPORT_FROM_CPU)
+            yield context.finding(Code.FOREIGN_DEVICE, message, EXPORT_FROM_CPU)
     for dtype in dict.fromkeys(tensor.dtype for tensor in tensors):
         if profile.is_complete and dtype not in profile.sections["dtypes"]:
             which = _naming([tensor for tensor in tensors if tensor.dtype == dtype])
             message = f"{which} stored as {dtype}, which {profile.name} cannot read."
-            yield trial.finding(Code.UNKNOWN_DTYPE, message, "Convert to another dtype before export.")
-    if lost := [t for t in tensors if t.device != "meta" and t.record not in trial.model.records]:
+            yield context.finding(Code.UNKNOWN_DTYPE, message, "Convert to another dtype before export.")
+    if lost := [t for t in tensors if t.device != "meta" and t.record not in context.model.records]:
         message = f"{_naming(lost)} missing: the runtime looks for a record {lost[0].record}."
-        yield trial.finding(
+        yield context.finding(
             Code.MISSING_RECORD, message, "Export the model again; `assetgen fix` may be able to."
         )
 
 
-def check_sparse_tensors(trial: Trial) -> Iterator[Finding]:
-    for stored in () if trial.profile.has("sparse") else trial.subject.values:
+def check_sparse_tensors(context: CheckContext) -> Iterator[Finding]:
+    for stored in () if context.profile.has("sparse") else context.subject.values:
         match stored.value:
-            case Call(Global(name="_rebuild_sparse_tensor")):
-                message = f"The tensor {stored.place} is sparse, which {trial.profile.name} cannot load."
-                yield trial.finding(Code.MISSING_FEATURE, message, "Store it dense, with `to_dense()`.")
+            case PickledCall(Global(name="_rebuild_sparse_tensor")):
+                message = f"The tensor {stored.place} is sparse, which {context.profile.name} cannot load."
+                yield context.finding(Code.MISSING_FEATURE, message, "Store it dense, with `to_dense()`.")
 
 
-def check_enums(trial: Trial) -> Iterator[Finding]:
-    for stored in trial.subject.values:
+def check_enums(context: CheckContext) -> Iterator[Finding]:
+    for stored in context.subject.values:
         if isinstance(stored.value, EnumMember):
-            yield trial.finding(
+            yield context.finding(
                 Code.ENUM_VALUE,
                 f"{stored.place} holds the enum {stored.value.cls.name}, which the loader cannot read.",
                 "Store its value instead, or freeze the model (`assetgen fix`).",
             )
 
 
-def check_training_mode(trial: Trial) -> Iterator[Finding]:
-    attributes = trial.model.root.state
+def check_training_mode(context: CheckContext) -> Iterator[Finding]:
+    attributes = context.model.root.state
     if isinstance(attributes, dict) and attributes.get("training") is True:
-        yield trial.finding(
+        yield context.finding(
             Code.TRAINING_MODE,
             "It was saved in training mode, in which dropout is random and batch norm follows each batch.",
             "Call `model.eval()` before scripting or tracing.",

@@ -9,9 +9,9 @@ import torch
 from torch.jit.mobile import _load_for_lite_interpreter
 
 from assetgen.compatibility.messages import Compare, Compared, Failed, NotCompared
+from assetgen.documents.text import first_line
 from assetgen.ptl.formats import FullTorchScriptError
 from assetgen.ptl.model import BUNDLED_INPUTS, Model
-from assetgen.text import first_line
 
 # Relative to an output's largest value, since a fixed tolerance would pass any model with tiny outputs.
 _TOLERANCE = 1e-4

@@ -8,10 +8,10 @@ nothing does, known operators may have had other numbers, as few of them as poss
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 
+from assetgen.documents.text import counted
 from assetgen.graphs.bytecode.stack_machine import Arity, UnbalancedError, run_symbolically
 from assetgen.graphs.graph import Block, Graph
 from assetgen.ptl.bytecode import Method
-from assetgen.text import counted
 
 _MAX_STEPS = 3_000_000  # instructions, over all attempts
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from assetgen.graphs.lines import quoted
 from assetgen.ptl.dtypes import DTYPES
-from assetgen.ptl.inert import Call, Instance, Storage, untagged
+from assetgen.ptl.inert import Instance, PickledCall, Storage, untagged
 
 _DTYPE_NAMES = {dtype.storage: dtype.name for dtype in DTYPES}
 _MANGLING = re.compile(r"___torch_mangle_\d+\.")
@@ -39,9 +39,9 @@ class _Speller:
             case dict(table):
                 pairs = (f"{self.spell(key)}: {self.spell(item)}" for key, item in table.items())
                 return f"{{{self._join(pairs, len(table))}}}"
-            case Call(_, (Storage(kind), _, tuple(shape), *_)):
+            case PickledCall(_, (Storage(kind), _, tuple(shape), *_)):
                 return f"<{_DTYPE_NAMES.get(kind.name, kind.name)} tensor {self.spell(list(shape))}>"
-            case Call(function, arguments):
+            case PickledCall(function, arguments):
                 return f"{function.name}({self._join(map(self.spell, arguments), len(arguments))})"
             case Instance(cls):
                 return f"<{type_name(cls)}>"

@@ -13,15 +13,23 @@ from assetgen.graphs.bytecode.constants import spell_constant, type_name
 from assetgen.graphs.graph import IF, LOOP, MAX_NESTING, Block, Constant, Node, Operand, Value
 from assetgen.graphs.lines import quoted
 from assetgen.ptl.bytecode import Instruction, Method
+from assetgen.ptl.stack_effects import stack_effect
 
-_PROMOTED_INPUTS = {
-    "DEVICE": 1, "DICT_INDEX": 2, "DIM": 1, "DTYPE": 1, "IS_CUDA": 1, "NUM_TO_TENSOR": 1, "TO_LIST": 3,
-    "TUPLE_INDEX": 2, "UN_INITIALIZED": 0, "__ISNOT__": 2, "__IS__": 2, "__NOT__": 1,
-}  # fmt: skip
-_CONTAINERS = {
+# The nodes that instructions are compiled from, apart from those that stand for an operator.
+_NODES = {
+    "CREATE_OBJECT": "prim::CreateObject",
     "DICT_CONSTRUCT": "prim::DictConstruct",
+    "GET_ATTR": "prim::GetAttr",
+    "INTERFACE_CALL": "prim::CallMethod",
+    "ISINSTANCE": "prim::isinstance",
     "LIST_CONSTRUCT": "prim::ListConstruct",
+    "LIST_UNPACK": "prim::ListUnpack",
     "NAMED_TUPLE_CONSTRUCT": "prim::TupleConstruct",
+    "SET_ATTR": "prim::SetAttr",
+    "TUPLE_CONSTRUCT": "prim::TupleConstruct",
+    "TUPLE_SLICE": "prim::TupleSlice",
+    "UNCHECKED_CAST": "prim::unchecked_cast",
+    "WARN": "aten::warn",
 }
 _STATEMENT_ENDS = {"DROP", "DROPR", "RAISE_EXCEPTION", "SET_ATTR", "STORE", "STOREN", "WARN"}
 
@@ -187,7 +195,7 @@ class _Machine:
         return jump + 1
 
     def _effect(self, position: int, stack: list[Operand]) -> _Effect:
-        opcode, x, n = self._steps[position]
+        opcode, x, n = step = self._steps[position]
         operator = self._method.operator_at(position) or ""
         match opcode:
             case "OP" if operator == "prim::RaiseException" and stack[-1:] == [Constant("None")]:
@@ -202,37 +210,25 @@ class _Machine:
                 return _Effect(operator, *self._oracle(operator, len(stack)))
             case "OPN":
                 return _Effect(operator, n, None)
-            case "FORMAT":
-                return _Effect(operator, x)
-            case "RAISE_EXCEPTION":
-                return _Effect(operator, 2, 0)
-            case _ if opcode in _PROMOTED_INPUTS:
-                return _Effect(operator, _PROMOTED_INPUTS[opcode])
-            case _ if opcode in _CONTAINERS:
-                return _Effect(_CONTAINERS[opcode], n, 1, f"type={self._types(x, 1)}")
-            case "CREATE_OBJECT":
-                return _Effect("prim::CreateObject", 0, 1, f"type={self._types(x, 1)}")
-            case "ISINSTANCE":
-                return _Effect("prim::isinstance", 1, 1, f"types={self._types(x, n)}")
-            case "INTERFACE_CALL":
-                return _Effect("prim::CallMethod", n, 1, f"name={spell_constant(self._method.constants[x])}")
-            case "GET_ATTR":
-                return _Effect("prim::GetAttr", 1, 1, f"slot={x}")
-            case "SET_ATTR":
-                return _Effect("prim::SetAttr", 2, 0, f"slot={x}")
-            case "LIST_UNPACK":
-                return _Effect("prim::ListUnpack", 1, x)
-            case "TUPLE_CONSTRUCT":
-                return _Effect("prim::TupleConstruct", x)
-            case "TUPLE_SLICE":
-                return _Effect("prim::TupleSlice", 1, 1, f"beg={x}, end={x + n}")
-            case "UNCHECKED_CAST":
-                return _Effect("prim::unchecked_cast", 1)
-            case "WARN":
-                return _Effect("aten::warn", 2, 0)
+        if effect := stack_effect(step):
+            return _Effect(operator or _NODES[opcode], *effect, self._attributes(step))
         raise UnbalancedError(
             f"instruction {position} is a {opcode}, which has no place in an exported method"
         )
+
+    def _attributes(self, step: Instruction) -> str:
+        match step.opcode:
+            case "CREATE_OBJECT" | "DICT_CONSTRUCT" | "LIST_CONSTRUCT" | "NAMED_TUPLE_CONSTRUCT":
+                return f"type={self._types(step.x, 1)}"
+            case "ISINSTANCE":
+                return f"types={self._types(step.x, step.n)}"
+            case "INTERFACE_CALL":
+                return f"name={spell_constant(self._method.constants[step.x])}"
+            case "GET_ATTR" | "SET_ATTR":
+                return f"slot={step.x}"
+            case "TUPLE_SLICE":
+                return f"beg={step.x}, end={step.x + step.n}"
+        return ""
 
     def _types(self, start: int, count: int) -> str:
         return quoted(", ".join(map(type_name, self._method.types[start : start + count])))

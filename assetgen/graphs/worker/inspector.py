@@ -13,8 +13,8 @@ from torch.jit.mobile import _load_for_lite_interpreter
 
 from assetgen.devices.protocol import Call
 from assetgen.devices.runners.lite_runner import read_tensor
-from assetgen.graphs.host import DISPATCHES, Declined, NoAnswerError, Request
-from assetgen.graphs.listing import Kind
+from assetgen.graphs.host import DISPATCHES, Declined, GraphRequest, NoAnswerError
+from assetgen.graphs.listing import GraphKind
 from assetgen.ptl.model import BUNDLED_INPUTS
 
 _C: Any = torch._C  # its stubs leave out most of what is used here
@@ -22,9 +22,11 @@ _C: Any = torch._C  # its stubs leave out most of what is used here
 
 def serve(connection: Connection) -> None:
     question = connection.recv()
-    if question == Kind.UNPROFILED:
+    if question == GraphKind.UNPROFILED:
         _C._jit_set_profiling_mode(False)
-    answer = _dispatches if question == DISPATCHES else _inlined if question == Kind.INLINED else _executed
+    answer = (
+        _dispatches if question == DISPATCHES else _inlined if question == GraphKind.INLINED else _executed
+    )
     connection.send(None)
     while True:
         request = connection.recv()
@@ -36,11 +38,11 @@ def serve(connection: Connection) -> None:
             connection.send(Declined(f"torch raised: {_gist(error)}"))
 
 
-def _inlined(request: Request) -> str:
+def _inlined(request: GraphRequest) -> str:
     return str(_script_method(_load(torch.jit.load, request), request.call.method).inlined_graph)
 
 
-def _executed(request: Request) -> str:
+def _executed(request: GraphRequest) -> str:
     module = _load(torch.jit.load, request)
     method = _script_method(module, request.call.method)
     tensors = request.call.tensors
@@ -53,7 +55,7 @@ def _executed(request: Request) -> str:
     return str(torch.jit.last_executed_optimized_graph())
 
 
-def _dispatches(request: Request) -> list[tuple[str | None, str]]:
+def _dispatches(request: GraphRequest) -> list[tuple[str | None, str]]:
     """Each operator that the lite interpreter reached, after the one that called it."""
     module = _load(_load_for_lite_interpreter, request)
     with torch.inference_mode():
@@ -79,7 +81,7 @@ def _arguments(call: Call, run_method: Callable[[str], Any]) -> list[Any]:
     return [read_tensor(str(file.path), file.dtype, *map(str, file.shape)) for file in call.tensors]
 
 
-def _load(loader: Callable[..., Any], request: Request) -> Any:
+def _load(loader: Callable[..., Any], request: GraphRequest) -> Any:
     if request.engine not in torch.backends.quantized.supported_engines:
         raise NoAnswerError(f"torch {torch.__version__} is built without {request.engine}")
     loaded = _load_once(loader, request.file, request.engine)

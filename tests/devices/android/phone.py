@@ -14,7 +14,7 @@ import threading
 from pathlib import Path
 
 from assetgen.devices.android.server import Server, adb_program
-from assetgen.processes import kill_group
+from assetgen.system.processes import kill_group
 from support import require
 from support.processes import wait_until
 

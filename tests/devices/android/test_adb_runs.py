@@ -2,6 +2,7 @@
 
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -9,10 +10,10 @@ from assetgen.devices.android import process
 from assetgen.devices.protocol import Call, Disconnected, Hello, Load, Loaded
 from assetgen.operations.run import run_files
 from assetgen.runs.results import Outcome
+from assetgen.testing import DeviceContract
+from assetgen.testing.damage import with_last_input
 from support.commands import assetgen
-from support.device_contract import DeviceContract
 from support.lite import assert_the_android_set_passes_on_1_13
-from support.models import with_last_input
 from support.processes import is_alive, wait_until
 
 
@@ -41,7 +42,7 @@ def test_a_crash_brings_its_signal_and_its_own_report(phone, samples, tmp_path, 
     data = with_last_input((samples / "faults.ptl").read_bytes(), "crashes", 1 << 44)
     (tmp_path / "faulty.ptl").write_bytes(data)
 
-    finished = assetgen("run", "faulty.ptl", "-k", "crashes", "--device", "adb:", "--json")
+    finished = assetgen("run", "faulty.ptl", "-k", "crashes", "--device", "adb:", "--json", "-v")
 
     (result,) = finished.json["results"]
     assert (finished.status, result["outcome"], result["device"]) == (1, "crashed", phone.id)
@@ -49,6 +50,12 @@ def test_a_crash_brings_its_signal_and_its_own_report(phone, samples, tmp_path, 
     assert "was killed by SIGSEGV" in result["message"]
     assert re.findall(r"pid: (\d+)", result["message"]) == [str(phone.runner_pids[0])]
     assert list(device_tmp.glob("assetgen/jobs/*")) == []
+    assert (
+        f"pid: {phone.runner_pids[0]}"
+        in Path(re.search(r"log is in (.*\.log)", result["message"])[1]).read_text()
+    )
+    for logged in ("pushed ", "exec app_process", "sh exited with status 139 after "):
+        assert logged in finished.stderr
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 
 from assetgen.devices.android import provider
 from assetgen.devices.android.server import Server
-from assetgen.devices.inventory import Listing
+from assetgen.devices.inventory import DeviceListing
 from assetgen.errors import InputError, UnavailableError
-from assetgen.processes import last_line
+from assetgen.system.processes import last_line
 from support.commands import assetgen
 from support.processes import wait_until
 
@@ -32,7 +32,7 @@ def refusal(serial, kind=UnavailableError):
 def test_a_ready_device_is_listed_with_its_facts(phone):
     facts = {"model": "Stand-in [1]", "abi": "x86_64", "api": "34", "page size": "4096"}
 
-    assert provider.list_devices() == [Listing(phone.id, "ready", facts)]
+    assert provider.list_devices() == [DeviceListing(phone.id, "ready", facts)]
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from assetgen.cancellation import Cancelled, cancelled_by
 from assetgen.devices.android import device as device_module
 from assetgen.devices.android import link
 from assetgen.devices.protocol import Died, Load, TimedOut, TransportError
 from assetgen.errors import UnavailableError
+from assetgen.system.cancellation import Cancelled, cancelled_by
 from support.processes import is_alive, wait_until
 
 

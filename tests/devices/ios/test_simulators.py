@@ -8,8 +8,8 @@ import pytest
 from assetgen.devices.host import installed_torch
 from assetgen.devices.ios import provider
 from assetgen.devices.registry import open_devices
+from assetgen.testing import DeviceContract
 from support.commands import assetgen, outcomes
-from support.device_contract import DeviceContract
 from support.processes import processes_using, started, wait_for_a_loaded_model, wait_until
 
 

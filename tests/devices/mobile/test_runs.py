@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from assetgen.asset.description import ExpectedFailure
+from assetgen.testing import DeviceContract
+from assetgen.testing.damage import with_operator
 from support.commands import assetgen, outcomes
 from support.damage import redescribe
-from support.device_contract import DeviceContract
 from support.lite import assert_the_android_set_passes_on_1_13
-from support.models import save, with_operator
+from support.models import save
 
 
 class TestMobile(DeviceContract):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from assetgen.cache import build_once, cache_folder
 from assetgen.devices import debian
 from assetgen.devices.mobile import build
 from assetgen.errors import UnavailableError
+from assetgen.system.cache import build_once, cache_folder
 from support import require
 from support.commands import assetgen, outcomes
 
@@ -60,7 +60,7 @@ def test_a_mirror_without_the_source_gets_a_remedy(mirror, monkeypatch):
 
 
 def test_an_interrupted_build_goes_on_where_it_stopped(tmp_path, monkeypatch):
-    """With the real cmake and ninja, on a project of two steps."""
+    """With the real cmake and ninja, on a project of three steps."""
     require(
         not debian.missing_packages(build.PACKAGES), "the packages of `assetgen setup mobile` are missing"
     )
@@ -68,14 +68,16 @@ def test_an_interrupted_build_goes_on_where_it_stopped(tmp_path, monkeypatch):
         cmake_minimum_required(VERSION 3.10)
         project(two NONE)
         add_custom_command(OUTPUT one COMMAND echo one >> {tmp_path}/made COMMAND touch one)
-        add_custom_command(OUTPUT two COMMAND test -e {tmp_path}/go || sleep 60 COMMAND touch two DEPENDS one)
+        add_custom_command(OUTPUT more COMMAND touch more DEPENDS one)
+        add_custom_command(OUTPUT two DEPENDS more COMMAND test -e {tmp_path}/go || sleep 60
+                           COMMAND touch two)
         add_custom_target(both ALL DEPENDS two)
         install(FILES ${{CMAKE_BINARY_DIR}}/two DESTINATION lib)
     """)
     monkeypatch.setattr(build, "prepare_source", lambda *_: tmp_path)
 
     def interrupt(step, share):
-        if share:
+        if share and share > 0.3:  # the second step of four has ended
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

@@ -8,56 +8,56 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from assetgen.text import counted
+from assetgen.documents.text import counted
 from assetgen.tui import marks
 from assetgen.tui.content import BAD, GOOD, KEY, QUIET, moment, size, text
 from assetgen.tui.widgets.notes import Note
 
 if TYPE_CHECKING:
-    from assetgen.operations.examination import Examination
-    from assetgen.operations.overview import AssetRow
     from assetgen.storage.manifest import Revision
+    from assetgen.tui.data.file_summary import FileSummary
+    from assetgen.tui.data.overview import AssetRow
 
 _FINDINGS_SHOWN = 20
 
 
-def of_group(assets: Sequence[AssetRow], examinations: Sequence[Examination]) -> Iterator[Note]:
+def of_group(assets: Sequence[AssetRow], summaries: Sequence[FileSummary]) -> Iterator[Note]:
     states = Counter(asset.freshness for asset in assets)
     yield "assets", Content(", ").join(text(f"{n} ") + marks.freshness(state) for state, n in states.items())
-    if examinations:
-        cases = sum(len(each.description.cases) for each in examinations if each.description)
-        operators = {operator for each in examinations for operator in each.calls}
+    if summaries:
+        cases = sum(len(each.description.cases) for each in summaries if each.description)
+        operators = {operator for each in summaries for operator in each.calls}
         yield (
             "content",
             (f"{counted(cases, 'case')} and " if cases else "") + counted(len(operators), "operator"),
         )
-        yield "check", marks.verdict(list(examinations))
+        yield "check", marks.verdict(list(summaries))
     for device in sorted({device for asset in assets for device in asset.results}):
         if tallies := [each for asset in assets if (each := asset.results.get(device))]:
             yield device, marks.tally_in_full(tallies[0].plus(tallies[1:]))
 
 
-def of_asset(asset: AssetRow, examination: Examination | None) -> Iterator[Note]:
+def of_asset(asset: AssetRow, summary: FileSummary | None) -> Iterator[Note]:
     yield "state", marks.freshness(asset.freshness)
     for fault in asset.storage_findings:
         yield "", f"{fault.file.parent.name}: {fault.kind.value}. {fault.advice}"
     if not asset.files and asset.entry:
         yield "", text("Press ") + text("g", KEY) + " to generate it."
-    if examination:
-        yield from _check(examination)
+    if summary:
+        yield from _check(summary)
     for device, tally in asset.results.items():
         yield device, marks.tally_in_full(tally) if tally else text("only older bytes have run", QUIET)
     if asset.stored:
         for revision in asset.stored.current_revisions:
             yield from of_revision(revision, asset.stored.platforms_of(revision))
-    elif examination and (about := examination.description):
+    elif summary and (about := summary.description):
         yield "platforms", ", ".join(about.platforms)
     elif asset.platforms:
         yield "platforms", ", ".join(asset.platforms)
     if asset.entry:
         yield "needs", ", ".join([*asset.entry.needs, f"the {asset.entry.engine} engine"])
         yield "module", asset.entry.module
-    if examination and (found := examination.inspection):
+    if summary and (found := summary.inspection):
         versions = f"bytecode {found.bytecode_version}, operator version {found.operator_version}"
         yield "format", f"{found.container}, {versions}"
         yield "back ends", ", ".join(found.back_ends)
@@ -75,16 +75,16 @@ def of_revision(revision: Revision, platforms: Sequence[str]) -> Iterator[Note]:
     yield "sha256", revision.sha256[:16]
 
 
-def _check(examination: Examination) -> Iterator[Note]:
-    if examination.unreadable:
-        yield "check", text(f"✗ {examination.unreadable}", BAD)
-    for runtime, findings in examination.findings.items():
+def _check(summary: FileSummary) -> Iterator[Note]:
+    if summary.unreadable:
+        yield "check", text(f"✗ {summary.unreadable}", BAD)
+    for runtime, findings in summary.findings.items():
         is_refused = any(finding.is_error for finding in findings)
         yield (
             "check",
             text(f"✗ will not run on {runtime}", BAD) if is_refused else text(f"✓ fits {runtime}", GOOD),
         )
-    findings = examination.all_findings
+    findings = summary.all_findings
     for finding in findings[:_FINDINGS_SHOWN]:
         yield (
             "",

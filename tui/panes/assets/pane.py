@@ -23,7 +23,7 @@ from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
 
 if TYPE_CHECKING:
-    from assetgen.operations.overview import AssetRow, Overview
+    from assetgen.tui.data.overview import AssetRow, Overview
 
 Part = tuple[str, str]  # a case and its targets, or a method and its signature
 Calls = tuple[str, int]  # an operator, and how often it is called
@@ -127,28 +127,28 @@ class AssetsPane(Pane):
 
     @on(Lines.Moved, "#tree")
     def _describe(self) -> None:
-        node, known = self._tree.current, self.workbench.examinations
-        examinations = [known[a.files[0]] for a in self.chosen() if a.files and a.files[0] in known]
-        described = (node, len(examinations), self.workbench.production)
+        node, known = self._tree.current, self.workbench.summaries
+        summaries = [known[a.files[0]] for a in self.chosen() if a.files and a.files[0] in known]
+        described = (node, len(summaries), self.workbench.production)
         if described == self._described:
             return
         self._described = described
         asset = node.asset if node else None
-        examination = examinations[0] if asset and examinations else None
+        summary = summaries[0] if asset and summaries else None
         self._facts.set_title(f"Facts: {node.label}" if node else "Facts")
         if asset:
-            self._facts.show(facts.of_asset(asset, examination))
+            self._facts.show(facts.of_asset(asset, summary))
         else:
-            self._facts.show(facts.of_group(node.assets, examinations) if node else [])
+            self._facts.show(facts.of_group(node.assets, summaries) if node else [])
 
-        inspection = examination.inspection if examination else None
-        if examination and examination.description:
-            noun, parts = "Cases", [(c.name, ", ".join(c.targets)) for c in examination.description.cases]
+        inspection = summary.inspection if summary else None
+        if summary and summary.description:
+            noun, parts = "Cases", [(c.name, ", ".join(c.targets)) for c in summary.description.cases]
         elif inspection:
             noun, parts = "Methods", [(each.name, each.signature or "") for each in inspection.methods]
         else:
             noun, parts = "Cases", []
-        operators = list(examination.calls.items()) if examination else []
+        operators = list(summary.calls.items()) if summary else []
         self._cases.set_title(f"{noun} ({len(parts)})" if parts else noun)
         self._cases.show(parts)
         self._operators.set_title(f"Operators ({len(operators)})" if operators else "Operators")

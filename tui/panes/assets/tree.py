@@ -18,7 +18,7 @@ from assetgen.tui.workbench import Workbench
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from assetgen.operations.overview import AssetRow
+    from assetgen.tui.data.overview import AssetRow
 
 ROOT, CATEGORY, ASSET = range(3)
 
@@ -26,7 +26,7 @@ _PLATFORM_WORDS = {frozenset(MOBILE_PLATFORMS): "mobile", frozenset(PLATFORMS): 
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class TreeRow:
     depth: int
     label: str
     assets: Sequence[AssetRow]
@@ -36,7 +36,7 @@ class Node:
         return self.assets[0] if self.depth == ASSET else None
 
 
-class AssetTree(Table[Node]):
+class AssetTree(Table[TreeRow]):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(
             "Assets",
@@ -53,16 +53,16 @@ class AssetTree(Table[Node]):
 
     def fill(self) -> None:
         overview = self._workbench.overview
-        leaves = [Node(ASSET, asset.name, [asset]) for asset in self._workbench.assets]
+        leaves = [TreeRow(ASSET, asset.name, [asset]) for asset in self._workbench.assets]
         self.show(leaves, self._columns_for(overview.devices if overview else []))
 
-    def select_rows(self, rows: Sequence[Node]) -> Sequence[Node]:
+    def select_rows(self, rows: Sequence[TreeRow]) -> Sequence[TreeRow]:
         """A group holds only the assets that match the search, and so acts only on those."""
         leaves = super().select_rows(rows)
-        nodes = [Node(ROOT, "all", [leaf.assets[0] for leaf in leaves])] if leaves else []
+        nodes = [TreeRow(ROOT, "all", [leaf.assets[0] for leaf in leaves])] if leaves else []
         for category, group in groupby(leaves, lambda leaf: leaf.assets[0].category):
             members = list(group)
-            nodes.append(Node(CATEGORY, category, [leaf.assets[0] for leaf in members]))
+            nodes.append(TreeRow(CATEGORY, category, [leaf.assets[0] for leaf in members]))
             nodes += members if self.search_text or category not in self._folded else []
         return nodes
 
@@ -94,11 +94,11 @@ class AssetTree(Table[Node]):
         else:
             super().action_open()
 
-    def _columns_for(self, devices: Sequence[str]) -> list[Column[Node]]:
-        def of_asset(show: Callable[[AssetRow], Content | str]) -> Callable[[Node], Content | str]:
+    def _columns_for(self, devices: Sequence[str]) -> list[Column[TreeRow]]:
+        def of_asset(show: Callable[[AssetRow], Content | str]) -> Callable[[TreeRow], Content | str]:
             return lambda node: show(node.asset) if node.asset else ""
 
-        def on(device: str) -> Column[Node]:
+        def on(device: str) -> Column[TreeRow]:
             width = max(7, min(len(device), 14))
             return Column(device, width, of_asset(lambda asset: _result(asset, device)))
 
@@ -112,7 +112,7 @@ class AssetTree(Table[Node]):
             *map(on, devices),
         ]
 
-    def _label_of(self, node: Node) -> Content:
+    def _label_of(self, node: TreeRow) -> Content:
         marked = sum(asset.name in self._workbench.marked for asset in node.assets)
         mark = cell("●" if marked == len(node.assets) else "○" if marked else " ", KEY)
         if node.asset:
@@ -122,19 +122,19 @@ class AssetTree(Table[Node]):
         return mark + cell(arrow + node.label, f"{HEADING} {ACCENT}") + cell(f" {len(node.assets)}", QUIET)
 
     def _platforms(self, asset: AssetRow) -> Content | str:
-        known = [each for file in asset.files if (each := self._workbench.examinations.get(file))]
+        known = [each for file in asset.files if (each := self._workbench.summaries.get(file))]
         platforms = asset.platforms or next((e.description.platforms for e in known if e.description), ())
         return _PLATFORM_WORDS.get(frozenset(platforms)) or "+".join(platforms) or NONE
 
     def _verdict(self, asset: AssetRow) -> Content:
-        return marks.verdict([self._workbench.examinations.get(file) for file in asset.files])
+        return marks.verdict([self._workbench.summaries.get(file) for file in asset.files])
 
 
 def _revision(asset: AssetRow) -> Content | str:
     return ",".join(str(each.number) for each in asset.stored.current_revisions) if asset.stored else NONE
 
 
-def _size(node: Node) -> Content:
+def _size(node: TreeRow) -> Content:
     total = sum(asset.files[0].size for asset in node.assets if asset.files)
     return cell(size(total), "" if node.asset else QUIET) if total else NONE
 

@@ -1,6 +1,5 @@
 """Times the selection, and keeps the newest time of each case on each level."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timezone
 from pathlib import Path
@@ -10,15 +9,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from assetgen.bench.baseline import to_document
+import assetgen
+from assetgen.bench.baseline import save_baseline
 from assetgen.bench.measurement import Measurement
 from assetgen.bench.timing import Settings
-from assetgen.devices.registry import open_devices
-from assetgen.files import write_atomically
-from assetgen.operations.bench import bench_files
-from assetgen.operations.overview import AssetRow
-from assetgen.text import counted, figure
+from assetgen.documents.text import counted, figure
+from assetgen.errors import AssetgenError
 from assetgen.tui.content import BAD, NONE, WARN, cell, text
+from assetgen.tui.data.overview import AssetRow
 from assetgen.tui.jobs import Job
 from assetgen.tui.panes.pane import Pane
 from assetgen.tui.widgets.lines import Lines
@@ -78,20 +76,28 @@ class BenchmarksPane(Pane):
         if self.jobs.is_active("run") or self.jobs.is_active("benchmark"):
             self.notify("The devices are busy. Wait, or press x to cancel.")
             return
-        ids, inputs = list(self.workbench.device_ids), self.options.input_files
+        options, ids = self.options, list(self.workbench.device_ids)
+        files = [file.path for asset in assets for file in asset.files]
 
-        def time_each(job: Job) -> None:
-            job.total = len(assets)
-            with open_devices(ids) as devices:
-                for asset in assets:
-                    files, sources = (
-                        [f.path for f in asset.files],
-                        {asset.name: asset.entry} if asset.entry else {},
-                    )
-                    found = bench_files(files, devices, _SETTINGS, sources=sources, input_files=inputs)
-                    job.report(found, len(assets))
+        def time_each(job: Job) -> Sequence[AssetgenError]:
+            job.total = len(files)
+            return assetgen.benchmark(
+                files,
+                devices=ids,
+                inputs=options.input_files,
+                modules=options.modules,
+                builtin=options.builtin,
+                workspace=options.workspace.root,
+                on_file=lambda found: job.report(found, len(files)),
+            ).errors
 
-        self.jobs.start("benchmark", f"Timing {counted(len(assets), 'asset')}", time_each, on_items=self._add)
+        def tell(errors: Sequence[AssetgenError]) -> None:
+            for error in errors:
+                self.notify(str(error), severity="error")
+
+        self.jobs.start(
+            "benchmark", f"Timing {counted(len(assets), 'asset')}", time_each, tell, on_items=self._add
+        )
 
     def on_lines_moved(self) -> None:
         self._notes.show(_describe(self._table.current) if self._table.current else [])
@@ -113,7 +119,7 @@ class BenchmarksPane(Pane):
             file = (
                 workspace.local_folder("benchmarks") / f"{datetime.now(timezone.utc):%Y%m%dT%H%M%S.%fZ}.json"
             )
-            write_atomically(file, json.dumps(to_document(measurements, _SETTINGS), indent=1) + "\n")
+            save_baseline(file, measurements, _SETTINGS)
             return file
 
         self.jobs.start("baseline", None, write, lambda file: self.notify(f"Wrote {file}", timeout=15))

@@ -12,16 +12,16 @@ from textual.content import Content
 
 from assetgen.coverage.level import PRESENT
 from assetgen.coverage.production import DEFAULT_NAME
-from assetgen.operations.apart import apart
-from assetgen.operations.operator_table import (
+from assetgen.documents.text import counted
+from assetgen.tui.content import BAD, GOOD, NONE, QUIET, cell
+from assetgen.tui.data.background import background_reader
+from assetgen.tui.data.operator_table import (
     LevelFigures,
     OperatorRow,
     OperatorTable,
     OperatorTables,
     tabulate_operators,
 )
-from assetgen.text import counted
-from assetgen.tui.content import BAD, GOOD, NONE, QUIET, cell
 from assetgen.tui.dialogs.questions import Picker, Prompt
 from assetgen.tui.jobs import Job
 from assetgen.tui.panes.coverage.bars import CoverageBars
@@ -94,7 +94,7 @@ class CoveragePane(Pane):
             return
 
         def measure(job: Job) -> OperatorTables:
-            with apart() as reader:
+            with background_reader() as reader:
                 files = [each.path for each in overview.files]
                 return reader.call(tabulate_operators, files, self.options.workspace, file, overview.devices)
 

@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from assetgen.compatibility.findings import Finding
+from assetgen.documents.text import counted
 from assetgen.errors import AssetgenError
 from assetgen.graphs.dependencies import Dependencies
 from assetgen.graphs.dependency_file import read_dependencies
 from assetgen.graphs.lines import Line
 from assetgen.graphs.listing import summarize_skips
 from assetgen.graphs.operator_classes import class_of
-from assetgen.operations.apart import apart
 from assetgen.operations.deps import observe
-from assetgen.operations.graph_pages import call_tree, index_classes
-from assetgen.operations.operator_table import Place
-from assetgen.operations.overview import ModelFile
-from assetgen.text import counted
 from assetgen.tui import marks
 from assetgen.tui.content import GOOD, HEADING, QUIET, cell, text
+from assetgen.tui.data.background import background_reader
+from assetgen.tui.data.graph_pages import call_tree, index_classes
+from assetgen.tui.data.operator_table import Place
+from assetgen.tui.data.overview import ModelFile
 from assetgen.tui.jobs import Job
 from assetgen.tui.widgets.notes import Note, Notes
 from assetgen.tui.widgets.table import Column, Table
@@ -46,7 +46,7 @@ class LineNotes(Notes):
 
         def find(job: Job) -> Dependencies:
             if options.dependency_file:
-                with apart() as reader:
+                with background_reader() as reader:
                     return reader.call(read_dependencies, options.dependency_file)
             observation = observe([file.path] if file else [], options.input_files)
             if not observation.traced:
@@ -95,7 +95,7 @@ class Siblings(Table[Place]):
 
     def index(self, files: list[ModelFile]) -> None:
         def classify(job: Job) -> dict[str, list[Place]]:
-            with apart() as reader:
+            with background_reader() as reader:
                 return reader.call(index_classes, [file.path for file in files])
 
         def keep(classes: dict[str, list[Place]]) -> None:

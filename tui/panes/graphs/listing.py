@@ -8,8 +8,8 @@ from textual.content import Content, Span
 
 from assetgen.graphs.graph import without_overload
 from assetgen.graphs.lines import Line
-from assetgen.operations.graph_pages import Page
 from assetgen.tui.content import ACCENT, BAD, GOOD, QUIET, WARN, cell
+from assetgen.tui.data.graph_pages import GraphPage
 from assetgen.tui.widgets.lines import Lines
 
 _TOKEN = re.compile(
@@ -34,10 +34,10 @@ def diff_line(line: Line) -> Content:
     return cell(line.text, _DIFF_STYLES.get(line.text[:1], ""))
 
 
-class Listing(Lines):
+class GraphView(Lines):
     def __init__(self) -> None:
         super().__init__("Graph", name_in_css="listing", placeholder="Reading…")
-        self.page = Page("")
+        self.page = GraphPage("")
         self._is_diff = False
         self._weights: Mapping[str, int] = {}
         self._family_weights: dict[str, int] = {}
@@ -47,7 +47,7 @@ class Listing(Lines):
     def current(self) -> Line | None:
         return self.page.lines[self.cursor] if self.page.lines else None
 
-    def show(self, page: Page, *, is_diff: bool) -> None:
+    def show(self, page: GraphPage, *, is_diff: bool) -> None:
         self.page, self._is_diff, self.cursor = page, is_diff, 0
         self.resize_content(len(page.lines), self._number_width + 4 + page.width)
         self.scroll_to(0, 0, animate=False)

@@ -10,13 +10,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
 
-from assetgen.operations.graph_pages import VIEWS, Page, Reading
-from assetgen.operations.overview import AssetRow, ModelFile, Overview
-from assetgen.operations.review import revision_file
 from assetgen.tui.content import ACCENT, BAD, QUIET, WARN, cell, moment
+from assetgen.tui.data.graph_pages import VIEWS, GraphPage, Reading
+from assetgen.tui.data.overview import AssetRow, ModelFile, Overview
+from assetgen.tui.data.review import revision_file
 from assetgen.tui.dialogs.questions import Picker
 from assetgen.tui.panes.graphs.context import LineNotes, Siblings
-from assetgen.tui.panes.graphs.listing import Listing
+from assetgen.tui.panes.graphs.listing import GraphView
 from assetgen.tui.panes.graphs.reading import Destination, read
 from assetgen.tui.panes.pane import DETAILS, NO_FILES, Pane, ShowGraph
 from assetgen.tui.widgets.chip import Chip
@@ -55,17 +55,17 @@ class GraphsPane(Pane):
         self._reading: Reading | None = None
         self._file: ModelFile | None = None
         self._against = ""
-        self._pages: dict[str, Page] = {}
+        self._pages: dict[str, GraphPage] = {}
         self._destination: Destination | None = None
         self._chips = Chip("f"), Chip("v", "kind"), Chip("m"), Chip("c", "diff")
-        self._index: Table[Page] = Table(
+        self._index: Table[GraphPage] = Table(
             "Cases",
             [Column("", 8, self._label, grows_to=200)],
             name_in_css="pages",
             identity=lambda page: page.name,
         )
         self._index.HEADER_HEIGHT = 0
-        self._listing = Listing()
+        self._listing = GraphView()
         self._line = LineNotes(workbench)
         self._siblings = Siblings(workbench)
 
@@ -187,7 +187,7 @@ class GraphsPane(Pane):
 
     @on(Lines.Moved, "#pages")
     def _turn_page(self) -> None:
-        page = self._index.current or Page("")
+        page = self._index.current or GraphPage("")
         if page is not self._listing.page and (page.name or self._listing.page.name):
             self._listing.set_title(page.name or "Graph")
             self._listing.set_placeholder("Reading…" if page.is_pending else page.remark)
@@ -203,12 +203,12 @@ class GraphsPane(Pane):
         is_same_file = self._reading and self._reading.file == reading.file
         overview = self.workbench.overview
         self._file = next((f for f in overview.files if f.path == reading.file), None) if overview else None
-        examination = self.workbench.examinations.get(self._file) if self._file else None
+        summary = self.workbench.summaries.get(self._file) if self._file else None
         self._begin(Destination(reading, self._listing.page.name if is_same_file else None))
         self.jobs.start(
             "graphs",
             f"Reading {reading.view} graphs",
-            lambda job: read(job, reading, wanted, examination, self.options),
+            lambda job: read(job, reading, wanted, summary, self.options),
             self._finish,
             on_items=self._receive,
             on_stopped=self._give_up,
@@ -227,9 +227,9 @@ class GraphsPane(Pane):
         self._turn_page()
         self._listing.set_placeholder("Reading…")
 
-    def _receive(self, items: Sequence[Page | Destination]) -> None:
+    def _receive(self, items: Sequence[GraphPage | Destination]) -> None:
         for item in items:
-            if isinstance(item, Page):
+            if isinstance(item, GraphPage):
                 self._pages[item.name] = item
             else:
                 self._begin(item)
@@ -254,7 +254,7 @@ class GraphsPane(Pane):
         if not self._pages:
             self._listing.set_placeholder(reason)
 
-    def _label(self, page: Page) -> Content:
+    def _label(self, page: GraphPage) -> Content:
         findings = [finding for each in page.findings.values() for finding in each]
         if findings:
             mark = cell("✗ ", BAD) if any(each.is_error for each in findings) else cell("! ", WARN)

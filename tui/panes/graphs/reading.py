@@ -3,11 +3,11 @@
 import contextlib
 from dataclasses import dataclass, replace
 
-from assetgen.cancellation import pause
-from assetgen.graphs.listing import Kind
-from assetgen.operations.apart import apart
-from assetgen.operations.examination import Examination
-from assetgen.operations.graph_pages import Reading, locate, read_pages
+from assetgen.graphs.listing import GraphKind
+from assetgen.system.cancellation import pause
+from assetgen.tui.data.background import background_reader
+from assetgen.tui.data.file_summary import FileSummary
+from assetgen.tui.data.graph_pages import Reading, locate, read_pages
 from assetgen.tui.jobs import Job
 from assetgen.tui.options import Options
 from assetgen.tui.panes.pane import ShowGraph
@@ -26,20 +26,24 @@ class Destination:
 
 
 def read(
-    job: Job, reading: Reading, wanted: ShowGraph | None, examination: Examination | None, options: Options
+    job: Job, reading: Reading, wanted: ShowGraph | None, summary: FileSummary | None, options: Options
 ) -> None:
     """Report a `Destination` if something is wanted, and then the pages."""
-    inspection = examination.inspection if examination else None
+    inspection = summary.inspection if summary else None
     is_small = inspection and sum(each.instructions for each in inspection.methods) < _READ_APART_ABOVE
     with contextlib.ExitStack() as stack:
         # The other kinds start torch, which only a thread can be trusted to end again.
-        reader = None if is_small or reading.kind is not Kind.BYTECODE else stack.enter_context(apart())
+        reader = (
+            None
+            if is_small or reading.kind is not GraphKind.BYTECODE
+            else stack.enter_context(background_reader())
+        )
         if wanted:
             place = wanted.file, wanted.name, wanted.operator
             name, of_methods = reader.call(locate, *place) if reader else locate(*place)
             reading = replace(reading, of_methods=of_methods)
             job.report(Destination(reading, name, wanted.operator))
-        findings = examination.all_findings if examination else None
+        findings = summary.all_findings if summary else None
         arguments = reading, findings, options.runtime, options.input_files
         if reader:
             pages = reader.stream(read_pages, *arguments)

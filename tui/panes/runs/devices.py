@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from assetgen.devices.inventory import Listing
+from assetgen.devices.inventory import DeviceListing
 from assetgen.devices.registry import list_devices
 from assetgen.tui.content import GOOD, KEY, QUIET, WARN, cell
 from assetgen.tui.widgets.table import Column, Table
@@ -11,7 +11,7 @@ from assetgen.tui.workbench import Workbench
 _NAMED = "as named"  # the state of a device that the user gave by id, which only a run can try
 
 
-class DeviceList(Table[Listing]):
+class DeviceList(Table[DeviceListing]):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(
             "Devices",
@@ -26,7 +26,7 @@ class DeviceList(Table[Listing]):
         )
         self._workbench = workbench
         self._named = list(workbench.device_ids)
-        self._seen: list[Listing] = []
+        self._seen: list[DeviceListing] = []
         self._has_failed = False
 
     def look(self, *, again: bool = False) -> None:
@@ -62,26 +62,28 @@ class DeviceList(Table[Listing]):
         self.redraw()
         self.action_move(0)
 
-    def _use(self, seen: list[Listing]) -> None:
+    def _use(self, seen: list[DeviceListing]) -> None:
         self._seen, listed = seen, {listing.id: listing for listing in seen}
         for device_id in (*self._named, *self._workbench.device_ids):
-            listed.setdefault(device_id, Listing(device_id, _NAMED if device_id in self._named else "gone"))
+            listed.setdefault(
+                device_id, DeviceListing(device_id, _NAMED if device_id in self._named else "gone")
+            )
         self.show(list(listed.values()))
 
     def _fail(self, reason: str) -> None:
         self._has_failed = True
         self._use([])
 
-    def _label_of(self, listing: Listing) -> Content:
+    def _label_of(self, listing: DeviceListing) -> Content:
         is_chosen = listing.id in self._workbench.device_ids
         return (cell("[x] ", KEY) if is_chosen else cell("[ ] ", QUIET)) + cell(listing.id)
 
 
-def _state(listing: Listing) -> Content:
+def _state(listing: DeviceListing) -> Content:
     if listing.is_ready:
         return cell("✓ ready" if listing.is_running else "✓ boots", GOOD)
     return cell(listing.state, QUIET) if listing.state == _NAMED else cell(f"! {listing.state}", WARN)
 
 
-def _facts(listing: Listing) -> Content:
+def _facts(listing: DeviceListing) -> Content:
     return cell(listing.remedy or ", ".join(listing.facts.values()), QUIET)

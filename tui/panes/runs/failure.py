@@ -7,12 +7,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from assetgen.operations.failure import Contrast, contrast_outputs
 from assetgen.operations.repro import write_repro
 from assetgen.operations.run import DEFAULT_TIMEOUT
 from assetgen.runs.results import Result
 from assetgen.tui import marks
 from assetgen.tui.content import BAD, GOOD, NONE, cell, text
+from assetgen.tui.data.failure import Contrast, contrast_outputs
 from assetgen.tui.dialogs.dialog import Dialog
 from assetgen.tui.widgets.notes import Note, Notes
 from assetgen.tui.widgets.table import Column, Table

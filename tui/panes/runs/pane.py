@@ -9,15 +9,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 
-from assetgen.devices.registry import open_devices
-from assetgen.operations.overview import Overview
-from assetgen.operations.run import run_files
-from assetgen.operations.run_history import PastRun, Tally
-from assetgen.runs.record import load_run, save_run
+import assetgen
+from assetgen.documents.text import counted, first_line
+from assetgen.runs.record import load_run
 from assetgen.runs.results import Result, Run
-from assetgen.text import counted, first_line
 from assetgen.tui import marks
 from assetgen.tui.content import QUIET, cell, moment
+from assetgen.tui.data.overview import Overview
+from assetgen.tui.data.run_history import PastRun, Tally
 from assetgen.tui.dialogs.questions import Prompt
 from assetgen.tui.jobs import Job
 from assetgen.tui.panes.pane import Pane
@@ -105,13 +104,16 @@ class RunsPane(Pane):
             return
         options, ids = self.options, list(device_ids or self.workbench.device_ids)
 
-        def run(job: Job) -> Run:
-            with open_devices(ids, warn=job.items.append) as devices:
-                job.items.append([device.id for device in devices])  # `all` and `adb` get their real names
-                finished = run_files(files, devices, input_files=options.input_files, on_result=job.report)
-                job.items.append(finished)  # it is shown even if it cannot be recorded
-                save_run(finished, options.workspace)
-            return finished
+        def run(job: Job) -> None:
+            report = assetgen.run(
+                files,
+                devices=ids,
+                inputs=options.input_files,
+                workspace=options.workspace.root,
+                on_devices=job.items.append,  # `all` and `adb` get their real names
+                on_result=job.report,
+            )
+            job.items.extend([*report.warnings, *map(str, report.errors), report])
 
         self.jobs.drop("past run")
         self._matrix.begin(files, ids)

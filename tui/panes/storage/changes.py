@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from assetgen.graphs.diff import Difference as GraphDifference
+from assetgen.documents.text import counted
+from assetgen.graphs.diff import GraphDifference
 from assetgen.operations.generate import Generated
-from assetgen.operations.review import Proposal
-from assetgen.storage.difference import Difference
+from assetgen.storage.difference import AssetDifference
 from assetgen.storage.update import State
-from assetgen.text import counted
 from assetgen.tui.content import BAD, GOOD, HEADING, QUIET, WARN, size, text
+from assetgen.tui.data.review import Proposal
 from assetgen.tui.panes.graphs.listing import diff_line
 from assetgen.tui.widgets.notes import Note
 
@@ -20,7 +20,7 @@ _MEANINGS = {
 }
 
 
-def of_difference(difference: Difference, graphs: Sequence[GraphDifference]) -> Iterator[Note]:
+def of_difference(difference: AssetDifference, graphs: Sequence[GraphDifference]) -> Iterator[Note]:
     if not difference:
         yield "No change in bytecode, inputs or expected values."
     for sign, style, noun, names in (

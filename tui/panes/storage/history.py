@@ -5,13 +5,13 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
 
-from assetgen.cancellation import pause
 from assetgen.errors import InputError
-from assetgen.operations.overview import AssetRow
-from assetgen.operations.review import RevisionChange, compare_revisions
 from assetgen.storage.manifest import Revision
+from assetgen.system.cancellation import pause
 from assetgen.tui import marks
 from assetgen.tui.content import GOOD, HEADING, QUIET, cell, moment, size, text
+from assetgen.tui.data.overview import AssetRow
+from assetgen.tui.data.review import RevisionChange, compare_revisions
 from assetgen.tui.jobs import Job
 from assetgen.tui.panes.assets.facts import of_revision
 from assetgen.tui.panes.storage import changes
@@ -23,7 +23,7 @@ from assetgen.tui.workbench import Workbench
 _SETTLE_SECONDS = 0.15  # a revision that the cursor only passes over is not compared
 
 
-class History(Container):
+class RevisionHistory(Container):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__()
         self._workbench = workbench

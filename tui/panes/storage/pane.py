@@ -7,16 +7,16 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from assetgen.documents.text import counted
 from assetgen.operations.generate import Generation
-from assetgen.operations.overview import AssetRow, Overview
-from assetgen.operations.review import Proposal, propose, revision_file
 from assetgen.operations.storage import restore
 from assetgen.storage.update import Update
-from assetgen.text import counted
+from assetgen.tui.data.overview import AssetRow, Overview
+from assetgen.tui.data.review import Proposal, propose, revision_file
 from assetgen.tui.dialogs.questions import Prompt
 from assetgen.tui.jobs import Job
 from assetgen.tui.panes.pane import Pane, ShowGraph
-from assetgen.tui.panes.storage.history import History
+from assetgen.tui.panes.storage.history import RevisionHistory
 from assetgen.tui.panes.storage.review import Review, summarize
 from assetgen.tui.widgets.lines import Lines
 from assetgen.tui.workbench import Workbench
@@ -41,7 +41,7 @@ class StoragePane(Pane):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self._overview: Overview | None = None
-        self._history = History(workbench)
+        self._history = RevisionHistory(workbench)
         self._review = Review()
 
     @property
@@ -93,6 +93,7 @@ class StoragePane(Pane):
                 options.modules,
                 production_file,
                 lambda b: job.report(b.name, len(names)),
+                options.builtin,
             )
 
         self._history.assets.go_to(names[0])

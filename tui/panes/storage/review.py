@@ -9,9 +9,9 @@ from textual.content import Content
 from textual.widgets import Label
 
 from assetgen.operations.generate import Generated
-from assetgen.operations.review import Proposal
 from assetgen.storage.update import State
 from assetgen.tui.content import BAD, GOOD, NONE, QUIET, WARN, cell, size
+from assetgen.tui.data.review import Proposal
 from assetgen.tui.panes.storage import changes
 from assetgen.tui.widgets.chip import Chip
 from assetgen.tui.widgets.lines import Lines

@@ -1,0 +1,1 @@
+"""The public functions, one to a module. Import them from `assetgen` itself."""

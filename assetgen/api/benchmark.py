@@ -1,0 +1,130 @@
+"""`assetgen.benchmark`"""
+
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from assetgen.api.arguments import (
+    AnyPath,
+    Paths,
+    Texts,
+    as_path,
+    as_paths,
+    as_targets,
+    as_texts,
+    open_project,
+    require_timeout,
+)
+from assetgen.api.report import Report, keeping_errors
+from assetgen.bench.baseline import Baseline, SpeedChange, compare, load_baseline, save_baseline, to_document
+from assetgen.bench.measurement import EAGER, Measurement
+from assetgen.bench.timing import Settings
+from assetgen.devices.registry import open_devices
+from assetgen.errors import AssetgenError, InputError, UnavailableError
+from assetgen.operations.bench import bench_files
+from assetgen.operations.selection import select_files
+from assetgen.project.catalogue import find_assets
+from assetgen.system.files import refuse_to_overwrite
+
+DEFAULT_THRESHOLD = 10.0
+
+
+@dataclass(frozen=True)
+class BenchmarkReport(Report):
+    measurements: tuple[Measurement, ...]
+    settings: Settings
+    changes: tuple[SpeedChange, ...]  # against the baseline
+    slower: tuple[SpeedChange, ...]  # those beyond the threshold
+    warnings: tuple[str, ...]
+    errors: tuple[AssetgenError, ...]  # why the times, though whole, do not answer what was asked
+
+    @property
+    def has_failures(self) -> bool:
+        return bool(self.slower) or any(each.failed for each in self.measurements)
+
+    @property
+    def exit_status(self) -> int:
+        return self.errors[0].exit_status if self.errors else int(self.has_failures)
+
+    def to_dict(self) -> dict[str, Any]:
+        return to_document(self.measurements, self.settings) | {"changes": list(map(asdict, self.changes))}
+
+
+def benchmark(
+    *targets: Paths,
+    devices: Texts = (),
+    cases: Texts = (),
+    inputs: Paths = (),
+    warmup: int = Settings.warmup,
+    iterations: int = Settings.iterations,
+    threads: int = Settings.threads,
+    timeout: float = Settings.timeout,
+    baseline: AnyPath | None = None,
+    threshold: float = DEFAULT_THRESHOLD,
+    save: AnyPath | None = None,
+    modules: Paths = (),
+    builtin: bool | None = None,
+    workspace: AnyPath | None = None,
+    on_file: Callable[[Sequence[Measurement]], None] = lambda measurements: None,
+) -> BenchmarkReport:
+    """Time assets or any models, in eager PyTorch and on each device. A wrong result gets no time.
+
+    `save` takes the times as a baseline for a later call. Against `baseline`, the report is not `ok` if a
+    device's median is more than `threshold` percent slower.
+    """
+    if math.isnan(threshold) or threshold < 0:
+        raise InputError(f"--threshold takes a percentage of 0 or more, not {threshold}.")
+    if warmup < 0 or min(iterations, threads) < 1:
+        raise InputError("A benchmark needs at least one iteration and one thread, and no negative warm-up.")
+    project = open_project(workspace, modules=modules, builtin=builtin, devices=devices)
+    settings = Settings(warmup, iterations, threads, require_timeout(timeout))
+    earlier = load_baseline(Path(baseline), settings) if baseline else {}
+    files, input_files = select_files(as_targets(targets), project.workspace), as_paths(inputs)
+    refuse_to_overwrite(as_path(save), [*files, *input_files])
+    sources = find_assets(project.modules, builtin=project.builtin)
+
+    warnings: list[str] = []
+    errors: list[AssetgenError] = []
+    with contextlib.ExitStack() as stack:
+        found = bench_files(
+            files,
+            stack.enter_context(open_devices(project.run_devices, warnings.append, keep_going=True)),
+            settings,
+            sources=sources,
+            pattern=as_texts(cases),
+            input_files=input_files,
+            known_failures=project.known_failures,
+            on_file=on_file,
+            on_unavailable=errors.append,
+        )
+        with keeping_errors(errors):
+            stack.close()
+    if save:
+        with keeping_errors(errors):
+            save_baseline(Path(save), found, settings)
+
+    on_devices = [each for each in found if each.level != EAGER]
+    changes = tuple(compare(on_devices, earlier))
+    slower = tuple(change for change in changes if change.percent > threshold)
+    warnings += _caveats(on_devices, earlier if changes else None)
+    if not (slower or any(each.failed for each in found)):
+        if all(each.not_timed for each in on_devices):
+            errors.append(UnavailableError("Nothing could be timed on a device."))
+        elif baseline and not changes:
+            errors.append(
+                InputError(f"{baseline} has none of these cases on these devices, so nothing was compared.")
+            )
+    return BenchmarkReport(tuple(found), settings, changes, slower, tuple(warnings), tuple(errors))
+
+
+def _caveats(measurements: Sequence[Measurement], baseline: Baseline | None) -> list[str]:
+    misleading = dict.fromkeys(f"{each.level}: {each.caveat}" for each in measurements if each.caveat)
+    uncompared = (
+        f"{each.asset}::{each.case} on {each.level} has no time in the baseline, so it was not compared."
+        for each in measurements
+        if baseline is not None and not each.not_timed and each.key not in baseline
+    )
+    return [*misleading, *uncompared]

@@ -1,0 +1,53 @@
+"""`assetgen.fix`"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from assetgen.api.arguments import AnyPath, Paths, Texts, as_path, as_paths, open_project
+from assetgen.api.report import Report
+from assetgen.compatibility.messages import Compared, Failed, NotCompared
+from assetgen.compatibility.profile import Profile
+from assetgen.operations.check import choose_profiles
+from assetgen.operations.fix import Fix, fix_model
+
+_OUTCOMES = {Compared: "same", NotCompared: "not compared", Failed: "failed"}
+
+
+@dataclass(frozen=True)
+class FixReport(Fix, Report):
+    profiles: tuple[Profile, ...]
+    output: Path | None  # None unless it was written
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.is_written else 1
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "runtime": self.profiles[-1].name,
+            "runtimes": [profile.name for profile in self.profiles],
+            "output": self.output and str(self.output),
+            "steps": self.steps,
+            "setbacks": self.setbacks,
+            "findings": [asdict(finding) for finding in self.findings],
+            "comparison": {"outcome": _OUTCOMES[type(self.comparison)], **asdict(self.comparison)},
+        }
+
+
+def fix(
+    file: AnyPath,
+    output: AnyPath,
+    *,
+    runtime: Texts = (),
+    selected_ops: AnyPath | None = None,
+    inputs: Paths = (),
+) -> FixReport:
+    """Repair a model for each runtime, into a new file. The original is never changed.
+
+    `output` is written only if it passes `check`, and gives the original's outputs on `inputs`, or else on
+    its bundled inputs. With neither, the report says that the outputs were not compared.
+    """
+    profiles = choose_profiles(open_project(runtimes=runtime).runtimes, as_path(selected_ops))
+    done = fix_model(Path(file), Path(output), profiles[0], as_paths(inputs), also=profiles[1:])
+    return FixReport(**vars(done), profiles=profiles, output=Path(output) if done.is_written else None)

@@ -1,0 +1,107 @@
+"""`assetgen.generate`"""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from assetgen.api.arguments import AnyPath, Paths, Texts, as_texts, open_project, require_timeout
+from assetgen.api.report import Report
+from assetgen.build.messages import DEFAULT_BYTECODE, Built, Failure
+from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
+from assetgen.coverage.report import to_document
+from assetgen.errors import InputError
+from assetgen.operations.destinations import Checkout, Destination, Folder
+from assetgen.operations.generate import Generated, Generation, build_assets, publish
+from assetgen.operations.generation_plan import GenerationPlan, plan_generation
+from assetgen.project.catalogue import find_assets
+from assetgen.project.workspace import Workspace
+
+BYTECODE_VERSIONS = range(4, 10)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenerateReport(Generation, Report):
+    plan: GenerationPlan
+    dry_run: bool
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.failed else 0
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "assets": [_asset_keys(asset) for asset in self.assets],
+            "coverage_changes": [asdict(change) for change in self.coverage_changes],
+            "coverage": self.coverage and to_document(self.coverage),
+            "dry_run": self.dry_run,
+        }
+
+
+def generate(
+    *targets: Texts,
+    modules: Paths = (),
+    builtin: bool | None = None,
+    workspace: AnyPath | None = None,
+    out: AnyPath | None = None,
+    pytorch_root: AnyPath | None = None,
+    production: AnyPath | None = None,
+    weights: Mapping[str, AnyPath] | None = None,
+    bytecode: int = DEFAULT_BYTECODE,
+    reason: str = "",
+    dry_run: bool = False,
+    use_cache: bool = True,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_STEP_TIMEOUT,
+    on_built: Callable[[Built, int], None] = lambda built, total: None,
+) -> GenerateReport:
+    """Build assets, prove each on the lite interpreter, and store those that changed.
+
+    A target is the name of an asset or a set; with none, every stored set is built. `out` or `pytorch_root`
+    takes the files in place of the workspace. An asset that fails to build is in the report's `failed`.
+    """
+    if bytecode not in BYTECODE_VERSIONS or (jobs is not None and jobs < 1):
+        raise InputError("The bytecode version must be from 4 to 9, and the number of jobs at least 1.")
+    project = open_project(workspace, modules=modules, builtin=builtin, production=production)
+    plan = plan_generation(
+        [name for target in targets for name in as_texts(target)],
+        find_assets(project.modules, builtin=project.builtin),
+        _destination(out, pytorch_root, project.workspace),
+        production_file=project.production,
+        weights={name: os.fspath(source) for name, source in (weights or {}).items()},
+        bytecode=bytecode,
+    )
+    builds = build_assets(
+        plan,
+        jobs=jobs,
+        step_timeout=require_timeout(timeout),
+        use_cache=use_cache,
+        on_built=lambda built: on_built(built, len(plan.orders)),
+    )
+    generation = publish(plan, builds, reason=reason, dry_run=dry_run)
+    return GenerateReport(**vars(generation), plan=plan, dry_run=dry_run)
+
+
+def _destination(out: AnyPath | None, pytorch_root: AnyPath | None, workspace: Workspace) -> Destination:
+    if out and pytorch_root:
+        raise InputError("Give either --out or --pytorch-root, not both.")
+    if pytorch_root:
+        return Checkout(Path(pytorch_root))
+    return Folder(Path(out)) if out else workspace
+
+
+def _asset_keys(asset: Generated) -> dict[str, Any]:
+    return {
+        "name": asset.name,
+        "state": asset.state.value,
+        "files": [str(file) for file in asset.files],
+        "cases": asset.case_count,
+        "bytes": asset.size,
+        **(asset.update.to_dict() if asset.update else {}),
+        "failures": [_failure_keys(failure) for failure in asset.failures],
+    }
+
+
+def _failure_keys(failure: Failure) -> dict[str, Any]:
+    return asdict(failure.step) | {"stage": failure.step.stage.value, "message": failure.message}

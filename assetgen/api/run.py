@@ -1,0 +1,124 @@
+"""`assetgen.run`"""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from assetgen.api.arguments import (
+    AnyPath,
+    Paths,
+    Texts,
+    as_path,
+    as_paths,
+    as_targets,
+    as_texts,
+    open_project,
+    require_timeout,
+)
+from assetgen.api.report import Report, keeping_errors
+from assetgen.devices.registry import open_devices
+from assetgen.errors import AssetgenError, InputError
+from assetgen.operations.repro import write_repro
+from assetgen.operations.run import DEFAULT_TIMEOUT, Shard, run_files
+from assetgen.operations.selection import select_files
+from assetgen.runs.junit import to_junit
+from assetgen.runs.record import save_run, to_document
+from assetgen.runs.results import Result, Run
+from assetgen.system.files import refuse_to_overwrite, write_atomically
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunReport(Run, Report):
+    record: Path | None  # where the workspace keeps it
+    repro_folders: tuple[Path, ...]
+    warnings: tuple[str, ...]
+    # From writing a file or closing a device. They came after the results, which they leave whole.
+    errors: tuple[AssetgenError, ...]
+
+    @property
+    def exit_status(self) -> int:
+        return self.errors[0].exit_status if self.errors else super().exit_status
+
+    def to_dict(self) -> dict[str, Any]:
+        return to_document(self)
+
+
+def run(
+    *targets: Paths,
+    devices: Texts = (),
+    cases: Texts | Callable[[Path, str], bool] = (),
+    inputs: Paths = (),
+    shard: tuple[int, int] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    strict: bool = False,
+    junit: AnyPath | None = None,
+    repro_dir: AnyPath | None = None,
+    workspace: AnyPath | None = None,
+    on_devices: Callable[[Sequence[str]], None] = lambda device_ids: None,
+    on_result: Callable[[Result, int], None] = lambda result, total: None,
+) -> RunReport:
+    """Run assets or any models on each device, check their outputs, and record the run in the workspace.
+
+    With no target, the workspace's assets run. `cases` keeps those whose `ASSET::CASE` contains one of these
+    globs, or for whose file and name a function returns True. `inputs` are the arguments of a model that
+    bundles none. `shard=(2, 4)` is the second of four shares of the files. With `strict`, an unsupported case
+    fails. If one of several devices does not start, the others' results are kept and the run fails.
+    """
+    project = open_project(workspace, devices=devices)
+    files, input_files = select_files(as_targets(targets), project.workspace), as_paths(inputs)
+    junit_file, repro_parent = as_path(junit), as_path(repro_dir)
+    refuse_to_overwrite(junit_file, [*files, *input_files])
+    _check_options(junit_file, repro_parent, shard)
+    require_timeout(timeout)
+
+    warnings: list[str] = []
+    errors: list[AssetgenError] = []
+    record, repro_folders = None, []
+    with contextlib.ExitStack() as stack:
+        opened = stack.enter_context(open_devices(project.run_devices, warnings.append, keep_going=True))
+        on_devices([device.id for device in opened])
+        finished = run_files(
+            files,
+            opened,
+            pattern=cases if callable(cases) else as_texts(cases),
+            input_files=input_files,
+            shard=Shard(*shard) if shard else None,
+            timeout=timeout,
+            strict=strict,
+            known_failures=project.known_failures,
+            on_result=on_result,
+        )
+        try:
+            record = save_run(finished, project.workspace)
+        except InputError as error:
+            warnings.append(f"The run was not recorded. {error}")  # the verdicts are what was asked for
+        if junit_file:
+            with keeping_errors(errors):
+                write_atomically(junit_file, to_junit(finished))
+        if repro_parent:
+            with keeping_errors(errors):
+                for result in (result for result in finished.results if result.evidence):
+                    repro_folders.append(
+                        write_repro(result, repro_parent, input_files=input_files, timeout=timeout)
+                    )
+        with keeping_errors(errors):
+            stack.close()
+    return RunReport(
+        **vars(finished),
+        record=record,
+        repro_folders=tuple(repro_folders),
+        warnings=tuple(warnings),
+        errors=tuple(errors),
+    )
+
+
+def _check_options(junit: Path | None, repro_dir: Path | None, shard: tuple[int, int] | None) -> None:
+    """Before a run that may be long."""
+    if junit and junit.is_dir():
+        raise InputError(f"--junit takes a file's name, and {junit} is a folder.")
+    if repro_dir and repro_dir.exists() and not repro_dir.is_dir():
+        raise InputError(f"--repro-dir takes a folder's name, and {repro_dir} is a file.")
+    if shard and not 1 <= shard[0] <= shard[1]:
+        raise InputError(f"--shard takes I/N with I from 1 to N, such as 2/4, not '{shard[0]}/{shard[1]}'.")

@@ -1,0 +1,140 @@
+"""One model set against one runtime: what every rule needs to know, worked out once."""
+
+import itertools
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from assetgen.asset.description import EXTRA_FILE, AssetDescription, CaseDescription
+from assetgen.compatibility.branches import can_avoid
+from assetgen.compatibility.dataflow import Flow, TracedValue, follow
+from assetgen.compatibility.findings import Code, Finding, Severity
+from assetgen.compatibility.profile import Profile
+from assetgen.ptl.bytecode import Method
+from assetgen.ptl.contents import Stored, stored_values
+from assetgen.ptl.inert import Instance
+from assetgen.ptl.model import Model
+from assetgen.ptl.source_lines import SourceLines
+
+_Fault = TypeVar("_Fault", bound=Hashable)
+
+
+class ModelFacts:
+    """The facts about a model that no runtime changes."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.lines = SourceLines(model)
+
+    @cached_property
+    def values(self) -> list[Stored]:
+        return list(stored_values(self.model))
+
+    @cached_property
+    def cases(self) -> dict[str, CaseDescription]:
+        """For an asset, the case that each method belongs to."""
+        description = self.model.extra_file(EXTRA_FILE)
+        cases = AssetDescription.from_json(description).cases if description else ()
+        return {name: case for case in reversed(cases) for name in (case.method, case.outputs_method)}
+
+    @cached_property
+    def changes_attributes(self) -> bool:
+        methods = (method for method in self.model.methods if method.name != "__setstate__")
+        return any(step.opcode == "SET_ATTR" for method in methods for step in method.instructions)
+
+    def stored_arguments(self, method: Method) -> tuple[Any, ...]:
+        """The first of a method's arguments, from `self` on, where every call has the same ones."""
+        root, case = self.model.root, self.cases.get(method.name)
+        if method.owner != str(root.cls):
+            return ()
+        if case and method.name == f"case_{case.name}" and isinstance(root.state, dict):
+            inputs = root.state.get(case.inputs_attribute)
+            return (root, *inputs) if isinstance(inputs, tuple) else (root,)
+        return (root,)
+
+    def is_entry_point(self, method: Method) -> bool:
+        """Whether an app or the loader calls the method, rather than another method."""
+        if method.name in ("__getstate__", "__setstate__"):
+            return method.name == "__setstate__"
+        return method.owner == str(self.model.root.cls)
+
+
+class CheckContext:
+    def __init__(self, subject: ModelFacts, profile: Profile, *, cites_lines: bool = True) -> None:
+        self.subject = subject
+        self.model = subject.model
+        self.profile = profile
+        self._cites_lines = cites_lines
+
+    @cached_property
+    def flows(self) -> list[tuple[Method, Flow]]:
+        version = self.model.operator_version
+        return [(method, follow(method, self.profile, version)) for method in self.model.methods]
+
+    def stored_values(self, method: Method, flow: Flow) -> dict[TracedValue, Any]:
+        """The values that the file holds: constants, attributes, and the inputs of an asset's case."""
+        arguments = [value for value in flow.values if value.kind == "ARGUMENT"]
+        stored = dict(zip(arguments, self.subject.stored_arguments(method), strict=False))
+        for value in flow.values:
+            if value.kind == "LOADC":
+                stored[value] = value.detail
+            elif value.kind == "GET_ATTR" and value.inputs:
+                owner, slot = stored.get(value.inputs[0]), method.instructions[value.position].x
+                if (
+                    not self.subject.changes_attributes
+                    and isinstance(owner, Instance)
+                    and isinstance(owner.state, dict)
+                ):
+                    stored |= zip(
+                        [value], itertools.islice(owner.state.values(), max(slot, 0), None), strict=False
+                    )
+        return stored
+
+    def calls_by(
+        self, fault: Callable[[TracedValue], _Fault | None]
+    ) -> Iterator[tuple[Method, _Fault, list[TracedValue]]]:
+        """Each method's faulty calls, grouped by what `fault` says of them."""
+        for method, flow in self.flows:
+            groups: dict[_Fault, list[TracedValue]] = {}
+            for call in flow.calls:
+                if (key := fault(call)) is not None:
+                    groups.setdefault(key, []).append(call)
+            yield from ((method, key, calls) for key, calls in groups.items())
+
+    def finding(
+        self,
+        code: Code,
+        message: str,
+        remedy: str,
+        method: Method | None = None,
+        position: int | None = None,
+        severity: Severity = Severity.ERROR,
+    ) -> Finding:
+        if method is None:
+            return Finding(code, severity, message, remedy)
+        case = self.subject.cases.get(method.name)
+        source = None if position is None else self._source(method, position)
+        return Finding(code, severity, message, remedy, method.name, case.name if case else None, source)
+
+    def failure_when_run(
+        self, code: Code, message: str, remedy: str, method: Method, calls: Sequence[TracedValue]
+    ) -> Finding:
+        """A fault that lets the file load. It is an error only where the calls are sure to be made."""
+        case = self.subject.cases.get(method.name)
+        if case and case.is_expected_to_fail(self.profile.name):
+            doubt = " The case declares an expected failure."
+        elif not self.subject.is_entry_point(method):
+            doubt = " This matters only if the method is called."
+        elif can_avoid(method, {call.position for call in calls}):
+            doubt = " The call is inside a branch, so it matters only if that is taken."
+        else:
+            doubt = ""
+        severity = Severity.WARNING if doubt else Severity.ERROR
+        return self.finding(code, message + doubt, remedy, method, calls[0].position, severity)
+
+    def _source(self, method: Method, position: int) -> str | None:
+        if not self._cites_lines:
+            return None
+        lines, operator = self.subject.lines, method.operator_at(position)
+        line = lines.of(method, position) or (lines.of_operator(operator) if operator else None)
+        return str(line) if line else None

@@ -1,0 +1,90 @@
+"""Reading YAML as nodes, which keep their line numbers and repeated keys, and never expand an alias."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from assetgen.errors import InputError
+from assetgen.ptl.bytecode import OPERATOR_NAME
+from assetgen.system.files import read_text
+
+MAX_CHARACTERS = 4 << 20
+
+_NULL = "tag:yaml.org,2002:null"
+_QUOTED_CHARACTERS = 60
+
+
+class ContentError(ValueError):
+    """What is wrong with a file's text, worded to follow `Cannot use FILE:`."""
+
+
+@contextlib.contextmanager
+def open_text(path: Path) -> Iterator[str]:
+    """Read a file. A `ContentError` inside the block is reported with its path."""
+    try:
+        yield read_text(path)
+    except ContentError as error:
+        raise InputError(f"Cannot use {path}: {error}.") from error
+
+
+def documents(text: str) -> list[yaml.Node]:
+    """The documents that are not blank."""
+    if len(text) > MAX_CHARACTERS:
+        raise ContentError(f"it is larger than {MAX_CHARACTERS >> 20} MiB, far more than any operator list")
+    # Pasting from a page leaves no-break spaces, and joining files leaves byte-order marks.
+    text = text.replace("\xa0", " ").replace("\ufeff", "")
+    try:
+        return [node for node in yaml.compose_all(text, yaml.SafeLoader) if not is_blank(node)]
+    except yaml.MarkedYAMLError as error:
+        place = f"line {error.problem_mark.line + 1}" if error.problem_mark else "it"
+        advice = "; use spaces in place of tabs" if r"'\t'" in str(error.problem) else ""
+        raise ContentError(f"{place} is not valid YAML ({error.problem}){advice}") from error
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise ContentError("it is not YAML text") from error
+
+
+def line(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+def is_blank(node: yaml.Node) -> bool:
+    return bool(node.tag == _NULL)
+
+
+def field(node: yaml.Node, key: str) -> yaml.Node | None:
+    """The value under `key`, if the node is a mapping that has it."""
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    found: list[tuple[yaml.Node, yaml.Node]] = [pair for pair in pairs if pair[0].value == key]
+    if len(found) > 1:
+        raise ContentError(f"line {line(found[1][0])} has a second `{key}:`; keep one")
+    return found[0][1] if found else None
+
+
+def flag(node: yaml.Node, key: str, *, default: bool) -> bool:
+    value = field(node, key)
+    if value is None:
+        return default
+    words = yaml.SafeLoader.bool_values
+    return bool(words[scalar(value, re.compile("|".join(words), re.IGNORECASE), "true or false").lower()])
+
+
+def scalar(node: yaml.Node, pattern: re.Pattern[str], expectation: str) -> str:
+    if not isinstance(node, yaml.ScalarNode):
+        raise ContentError(f"line {line(node)} has a nested value in place of {expectation}")
+    return matching(node.value.strip(), line(node), pattern, expectation)
+
+
+def operator(node: yaml.Node) -> str:
+    return scalar(node, OPERATOR_NAME, "an operator such as aten::add.Tensor")
+
+
+def matching(text: str, line_number: int, pattern: re.Pattern[str], expectation: str) -> str:
+    if not pattern.fullmatch(text):
+        shown = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}..."
+        raise ContentError(f"line {line_number} has {shown!r} in place of {expectation}")
+    return text

@@ -1,0 +1,91 @@
+"""Whether values from two files are the same, apart from what differs between CPUs and builds."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from assetgen.ptl.dtypes import BY_STORAGE
+from assetgen.ptl.inert import EnumMember, Global, Instance, PickledCall, Storage
+from assetgen.ptl.model import Model
+
+# Seeded random numbers, and all that is calibrated on them, differ in their last bits between CPU types.
+_RELATIVE_NOISE = 1e-4
+_FLOAT_PARTS = {"float16": "<f2", "float32": "<f4", "float64": "<f8", "complex64": "<f4", "complex128": "<f8"}
+_QUANTIZED = {"qint8": "i1", "quint8": "u1"}
+_MANGLING = re.compile(r"___torch_mangle_\d+\.")  # counts the classes compiled before this one
+
+
+@dataclass(frozen=True)
+class Equivalence:
+    old: Model
+    new: Model
+    noise: float = _RELATIVE_NOISE
+
+    def holds(self, old: Any, new: Any, folder: str = "data") -> bool:
+        """`folder` is where the values' tensors are stored."""
+        pending, seen = [(old, new)], set()
+        while pending:
+            pair = pending.pop()
+            if (ids := (id(pair[0]), id(pair[1]))) not in seen:
+                seen.add(ids)
+                old_parts, new_parts = map(_parts, pair)
+                if len(old_parts) != len(new_parts) or not self._is_alike(*pair, folder):
+                    return False
+                pending.extend(zip(old_parts, new_parts, strict=True))
+        return True
+
+    def _is_alike(self, old: Any, new: Any, folder: str) -> bool:
+        """The two values themselves, whatever they contain."""
+        if type(old) is not type(new):
+            return False
+        match old:
+            case float():
+                return math.isclose(old, new, rel_tol=self.noise) or (math.isnan(old) and math.isnan(new))
+            case str() | Global():
+                return _MANGLING.sub("", str(old)) == _MANGLING.sub("", str(new))
+            case int() | complex() | bytes():
+                return bool(old == new)
+            case Storage():
+                old_bytes, new_bytes = _bytes(self.old, old, folder), _bytes(self.new, new, folder)
+                return old.kind == new.kind and (
+                    old_bytes == new_bytes or _are_close(old.kind.name, old_bytes, new_bytes, self.noise)
+                )
+        return True
+
+
+def _parts(value: Any) -> list[Any]:
+    match value:
+        case tuple() | list():
+            return list(value)
+        case dict():
+            return [*value, *value.values()]
+        case PickledCall():
+            return [value.function, value.arguments]
+        case Instance():
+            return [value.cls, value.state]
+        case EnumMember():
+            return [value.cls, value.value]
+    return []
+
+
+def _bytes(model: Model, storage: Storage, folder: str) -> bytes:
+    # Bytecode 4 has its own folder of constants, and a flatbuffer keeps them with the data.
+    names = (f"{each}/{storage.key}" for each in (folder, "bytecode", "data"))
+    return next((model.records[name] for name in names if name in model.records), b"")
+
+
+def _are_close(kind: str, old: bytes, new: bytes, noise: float) -> bool:
+    if not noise or len(old) != len(new) or kind not in BY_STORAGE or len(old) % BY_STORAGE[kind].item_bytes:
+        return False
+    dtype = BY_STORAGE[kind].name
+    if dtype in _QUANTIZED:  # noise can tip a value into the next step
+        old_steps, new_steps = (np.frombuffer(data, _QUANTIZED[dtype]).astype(int) for data in (old, new))
+        return bool(np.abs(old_steps - new_steps).max() <= 1)
+    if dtype not in _FLOAT_PARTS:
+        return False
+    old_values, new_values = (np.frombuffer(data, _FLOAT_PARTS[dtype]) for data in (old, new))
+    typical = float(np.median(np.abs(np.nan_to_num(old_values, posinf=0, neginf=0))))
+    return np.allclose(new_values, old_values, noise, noise * typical, equal_nan=True)

@@ -1,0 +1,1 @@
+"""What the screens show, read and shaped without Textual."""

@@ -1,0 +1,75 @@
+"""`inspect` and `check` of one file together, in brief."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from assetgen.api.arguments import as_texts
+from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
+from assetgen.asset.file import AssetFile
+from assetgen.compatibility.check import find_faults
+from assetgen.compatibility.findings import Finding
+from assetgen.compatibility.profile import Profile
+from assetgen.compatibility.runtimes import DEFAULT_RUNTIME, find_profile, newest_profile
+from assetgen.errors import InputError
+from assetgen.operations.inspect import Inspection, inspect_model
+from assetgen.ptl.model import Model, open_model
+from assetgen.tui.data.overview import ModelFile
+
+
+@dataclass(frozen=True)
+class FileSummary:
+    file: ModelFile
+    unreadable: str | None = None  # why; then there is nothing else
+    inspection: Inspection | None = None  # without its lists of tensors and operators
+    description: AssetDescription | None = None  # None for anyone else's model
+    calls: Mapping[str, int] = field(default_factory=dict)  # of each operator, outside the checking code
+    findings: Mapping[str, Sequence[Finding]] = field(default_factory=dict)  # by runtime
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        return list(dict.fromkeys(finding for each in self.findings.values() for finding in each))
+
+
+def summarize_files(
+    files: Iterable[ModelFile], runtime: str | Sequence[str] | None = None
+) -> Iterator[FileSummary]:
+    profiles = find_profiles(runtime)
+    for file in files:
+        try:
+            with open_model(file.path) as model:
+                asset = AssetFile.of(model)
+                summary = FileSummary(
+                    file,
+                    inspection=replace(inspect_model(model), tensors=[], operators=[]),
+                    description=asset.description if asset else None,
+                    calls=_count_calls(model, asset),
+                    findings=check_model(model, *profiles),
+                )
+        except InputError as error:
+            summary = FileSummary(file, unreadable=str(error))
+        yield summary
+
+
+def find_profiles(runtime: str | Sequence[str] | None) -> list[Profile]:
+    return [find_profile(each) for each in as_texts(runtime or ())]
+
+
+def check_model(model: Model, *chosen: Profile | None) -> dict[str, list[Finding]]:
+    """Without a profile, an asset is held to the newest runtime of each of its phones."""
+    if any(chosen):
+        profiles = list(filter(None, chosen))
+    elif asset := AssetFile.of(model):
+        phones = [platform for platform in asset.description.platforms if platform in MOBILE_PLATFORMS]
+        profiles = [newest_profile(platform) for platform in phones or ["desktop"]]
+    else:
+        profiles = [find_profile(DEFAULT_RUNTIME)]
+    return {each.name: find_faults(model, each) for each in profiles}
+
+
+def _count_calls(model: Model, asset: AssetFile | None) -> dict[str, int]:
+    methods = [asset.method_of(case) for case in asset.description.cases] if asset else model.methods
+    used = (
+        method.operator_at(position) for method in methods for position in range(len(method.instructions))
+    )
+    return dict(sorted(Counter(filter(None, used)).items()))
