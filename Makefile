@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BENCHMARKS ?= commands scaling inspect_and_check tui adb
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
 INSTALLED := .venv/.installed
 SMOKE := $(BIN)/assetgen --workspace build/smoke
 # mypy and import-linter do not see setuptools' folder mapping, so they get the package as links.
@@ -9,7 +10,7 @@ TREE := build/tree
 # The tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: smoke test lint format production-list benchmark
+.PHONY: smoke test test-slow lint format production-list benchmark
 
 smoke: $(INSTALLED)
 	rm -rf build/smoke/assets
@@ -18,7 +19,10 @@ smoke: $(INSTALLED)
 	$(SMOKE) coverage
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(PYTEST) -m 'not slow'
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -12,8 +12,10 @@ from assetgen.errors import AssetgenError, InputError, UnavailableError
 from assetgen.renamed import OldNameFinder
 
 if TYPE_CHECKING:
+    from assetgen.api.add import add
     from assetgen.api.benchmark import benchmark
     from assetgen.api.check import check
+    from assetgen.api.compare import compare
     from assetgen.api.fix import fix
     from assetgen.api.generate import generate
     from assetgen.api.inspect import inspect
@@ -25,8 +27,10 @@ __all__ = [
     "AssetgenError",
     "InputError",
     "UnavailableError",
+    "add",
     "benchmark",
     "check",
+    "compare",
     "fix",
     "generate",
     "inspect",

@@ -17,6 +17,7 @@ from support import SAMPLES, require
 from support.commands import assetgen
 
 ANDROID_VARIABLES = ("ADB_", "ANDROID_", "ASSETGEN_ANDROID_", "ASSETGEN_EMULATOR_")
+DEVICE_FIXTURES = {"arm64", "mobile", "native", "old_python", "sandbox"}
 
 # The tests fill the cores already, and torch's idle threads spin.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -25,6 +26,13 @@ gc.set_threshold(100_000)  # as the command does
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if DEVICE_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -16,7 +16,15 @@ if TYPE_CHECKING:  # these import NumPy, which the first screen does not wait fo
     from assetgen.tui.data.overview import Freshness
     from assetgen.tui.data.run_history import Tally
 
-_FRESHNESS_STYLES = {"fresh": GOOD, "stale": WARN, "stray": WARN, "missing": BAD, "altered": BAD}
+_FRESHNESS_STYLES = {
+    "fresh": GOOD,
+    "stale": WARN,
+    "stray": WARN,
+    "missing": BAD,
+    "altered": BAD,
+    "not pulled": BAD,
+    "source unknown": WARN,
+}
 
 
 def freshness(state: Freshness) -> Content:

@@ -17,6 +17,7 @@ from assetgen.operations.generate import Generated, Generation, build_assets, pu
 from assetgen.operations.generation_plan import GenerationPlan, plan_generation
 from assetgen.project.catalogue import find_assets
 from assetgen.project.workspace import Workspace
+from assetgen.storage.update import State
 
 BYTECODE_VERSIONS = range(4, 10)
 
@@ -25,10 +26,16 @@ BYTECODE_VERSIONS = range(4, 10)
 class GenerateReport(Generation, Report):
     plan: GenerationPlan
     dry_run: bool
+    is_check: bool
+
+    @property
+    def outdated(self) -> list[Generated]:
+        """The assets that got a revision, or in a dry run would get one."""
+        return [asset for asset in self.assets if asset.state in (State.NEW, State.REVISED)]
 
     @property
     def exit_status(self) -> int:
-        return 1 if self.failed else 0
+        return 1 if self.failed or (self.is_check and self.outdated) else 0
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -51,6 +58,7 @@ def generate(
     bytecode: int = DEFAULT_BYTECODE,
     reason: str = "",
     dry_run: bool = False,
+    check: bool = False,
     use_cache: bool = True,
     jobs: int | None = None,
     timeout: float = DEFAULT_STEP_TIMEOUT,
@@ -60,9 +68,13 @@ def generate(
 
     A target is the name of an asset or a set; with none, every stored set is built. `out` or `pytorch_root`
     takes the files in place of the workspace. An asset that fails to build is in the report's `failed`.
+    `check` is a dry run whose report is not `ok` if any asset would get a revision.
     """
     if bytecode not in BYTECODE_VERSIONS or (jobs is not None and jobs < 1):
         raise InputError("The bytecode version must be from 4 to 9, and the number of jobs at least 1.")
+    if check and (out or pytorch_root):
+        raise InputError("--check is about the workspace's revisions, so it takes no other destination.")
+    dry_run = dry_run or check
     project = open_project(workspace, modules=modules, builtin=builtin, production=production)
     plan = plan_generation(
         [name for target in targets for name in as_texts(target)],
@@ -80,7 +92,7 @@ def generate(
         on_built=lambda built: on_built(built, len(plan.orders)),
     )
     generation = publish(plan, builds, reason=reason, dry_run=dry_run)
-    return GenerateReport(**vars(generation), plan=plan, dry_run=dry_run)
+    return GenerateReport(**vars(generation), plan=plan, dry_run=dry_run, is_check=check)
 
 
 def _destination(out: AnyPath | None, pytorch_root: AnyPath | None, workspace: Workspace) -> Destination:
@@ -100,6 +112,7 @@ def _asset_keys(asset: Generated) -> dict[str, Any]:
         "bytes": asset.size,
         **(asset.update.to_dict() if asset.update else {}),
         "failures": [_failure_keys(failure) for failure in asset.failures],
+        "warnings": asset.warnings,
     }
 
 

@@ -17,12 +17,13 @@ from assetgen.api.arguments import (
     open_project,
     require_timeout,
 )
+from assetgen.api.given import ModelCheck, read_given
 from assetgen.api.report import Report, keeping_errors
 from assetgen.devices.registry import open_devices
 from assetgen.errors import AssetgenError, InputError
 from assetgen.operations.repro import write_repro
 from assetgen.operations.run import DEFAULT_TIMEOUT, Shard, run_files
-from assetgen.operations.selection import select_files
+from assetgen.operations.selection import select_with_absent
 from assetgen.runs.junit import to_junit
 from assetgen.runs.record import save_run, to_document
 from assetgen.runs.results import Result, Run
@@ -50,6 +51,9 @@ def run(
     devices: Texts = (),
     cases: Texts | Callable[[Path, str], bool] = (),
     inputs: Paths = (),
+    expected: Paths = (),
+    method: str | None = None,
+    check: ModelCheck | str | None = None,
     shard: tuple[int, int] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     strict: bool = False,
@@ -62,14 +66,17 @@ def run(
     """Run assets or any models on each device, check their outputs, and record the run in the workspace.
 
     With no target, the workspace's assets run. `cases` keeps those whose `ASSET::CASE` contains one of these
-    globs, or for whose file and name a function returns True. `inputs` are the arguments of a model that
-    bundles none. `shard=(2, 4)` is the second of four shares of the files. With `strict`, an unsupported case
-    fails. If one of several devices does not start, the others' results are kept and the run fails.
+    globs, or for whose file and name a function returns True. A finished model's `method` is called
+    on `inputs`, and held to `expected` by `check`; with nothing expected, several devices are held to each
+    other. `shard=(2, 4)` is the second of four shares of the files. With `strict`, an unsupported case fails.
+    If one of several devices does not start, the others' results are kept and the run fails.
     """
     project = open_project(workspace, devices=devices)
-    files, input_files = select_files(as_targets(targets), project.workspace), as_paths(inputs)
+    files, absent = select_with_absent(as_targets(targets), project.workspace)
+    input_files, expected_files = as_paths(inputs), as_paths(expected)
+    given = read_given(input_files, expected_files, method, check)
     junit_file, repro_parent = as_path(junit), as_path(repro_dir)
-    refuse_to_overwrite(junit_file, [*files, *input_files])
+    refuse_to_overwrite(junit_file, [*files, *input_files, *expected_files])
     _check_options(junit_file, repro_parent, shard)
     require_timeout(timeout)
 
@@ -83,7 +90,8 @@ def run(
             files,
             opened,
             pattern=cases if callable(cases) else as_texts(cases),
-            input_files=input_files,
+            given=given,
+            absent=absent,
             shard=Shard(*shard) if shard else None,
             timeout=timeout,
             strict=strict,
@@ -100,9 +108,7 @@ def run(
         if repro_parent:
             with keeping_errors(errors):
                 for result in (result for result in finished.results if result.evidence):
-                    repro_folders.append(
-                        write_repro(result, repro_parent, input_files=input_files, timeout=timeout)
-                    )
+                    repro_folders.append(write_repro(result, repro_parent, timeout=timeout))
         with keeping_errors(errors):
             stack.close()
     return RunReport(

@@ -24,6 +24,15 @@ CHECKED_CASES_ATTRIBUTE = "checked_cases"
 # named `forward`, torch would export the `forward` of every submodule, and phones would load them all.
 MODEL_METHOD = "run_model"
 
+_RESERVED_METHOD = re.compile(
+    rf"collect|compare|self_check|{MODEL_METHOD}|(arguments|case|outputs)_.*|get_\w*bundled_inputs\w*"
+)
+
+
+def is_reserved_method(name: str) -> bool:
+    """Whether an asset may need this name for a method of its own."""
+    return bool(_RESERVED_METHOD.fullmatch(name))
+
 
 def released_runtime(runtime: str) -> str:
     """The published runtime that a build stands for.

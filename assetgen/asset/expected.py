@@ -9,13 +9,16 @@ from itertools import zip_longest
 
 import numpy as np
 
+from assetgen.asset import resemblance
 from assetgen.ptl.tensors import Array
 
 # How one tensor is compared. The keys choose the kind, and no keys means its values are not looked at.
 Rule = Mapping[str, float]
 TOLERANCE_KEYS = frozenset({"rtol", "atol"})
 DISTRIBUTION_KEYS = frozenset({"low", "high", "mean", "mean_slack", "std", "std_slack"})
-RULE_KINDS: tuple[frozenset[str], ...] = (TOLERANCE_KEYS, DISTRIBUTION_KEYS, frozenset())
+RESEMBLANCE_KINDS = tuple(frozenset({key}) for key in resemblance.KEYS)
+RULE_KINDS: tuple[frozenset[str], ...] = (TOLERANCE_KEYS, DISTRIBUTION_KEYS, frozenset(), *RESEMBLANCE_KINDS)
+_CLOSE = {"rtol": 1e-4, "atol": 1e-5}
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,9 @@ class Expected(Outputs):
             if rule.keys() == TOLERANCE_KEYS:
                 mismatch, error = _compare_values(rule, *pair)
                 errors.append(error)
+            elif rule.keys() in RESEMBLANCE_KINDS:
+                mismatch = resemblance.find_mismatch(*next(iter(rule.items())), *pair)
+                errors.append(_compare_values(_CLOSE, *pair)[1])
             elif rule:
                 mismatch = _compare_distribution(rule, pair[1])
             if mismatch:
@@ -64,9 +70,26 @@ class Expected(Outputs):
         """How another build's expectation differs. Neither holds the values of a random tensor."""
         rules = [
             {key: max(rule[key], least_tolerance) for key in rule if rule.keys() == TOLERANCE_KEYS}
-            for rule in self.rules
+            for rule in (_CLOSE if each.keys() in RESEMBLANCE_KINDS else each for each in self.rules)
         ]
         return Expected(self.facts, self.tensors, rules).compare(other).mismatch
+
+    def why_it_cannot_fail(self) -> str | None:
+        for rule, wanted in zip(self.rules, self.tensors, strict=True):
+            if rule.keys() in RESEMBLANCE_KINDS and (
+                problem := resemblance.why_unfit(*next(iter(rule.items())), wanted)
+            ):
+                return problem
+            if (
+                rule.keys() == TOLERANCE_KEYS
+                and wanted.any()
+                and not misses(rule, wanted, np.zeros_like(wanted))[0].any()
+            ):
+                largest = np.abs(wanted).max()
+                return (
+                    f"no expected value exceeds {largest:.2g}, so zeros would pass with atol={rule['atol']:g}"
+                )
+        return None
 
 
 def misses(rule: Rule, wanted: Array, found: Array) -> tuple[Array, Array]:

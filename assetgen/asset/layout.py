@@ -1,6 +1,15 @@
-"""The keys of an asset's `assetgen.json`. Stored files depend on them; see docs/formats.md."""
+"""The keys of an asset's `assetgen.json`, and of a finished model's cases. See docs/formats.md."""
+
+from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
+
+CASES_SUFFIX = ".cases.npz"
+
+
+def cases_file(model_file: Path) -> Path:
+    return model_file.with_name(model_file.stem + CASES_SUFFIX)
 
 
 class ExpectedFailureLayout(Struct):
@@ -26,3 +35,17 @@ class AssetLayout(Struct):
     torch: str
     cases: list[CaseLayout]
     seal: str
+
+
+class ModelCaseLayout(Struct):
+    name: str
+    method: str
+    arguments: list[Any]
+    outputs: Any
+    recorded_on: str | None
+    rule: dict[str, float] | None
+
+
+class ModelCasesLayout(Struct):
+    format: int
+    cases: list[ModelCaseLayout]

@@ -36,7 +36,14 @@ class BuildCache:
             if entry["key"] == _key(map(self._known_stamp, entry["files"])):
                 content = Content.of(data)
                 if content.sha256 == entry["sha256"]:
-                    return Built(request.entry.name, content, int(entry["cases"]))
+                    return Built(
+                        request.entry.name,
+                        content,
+                        int(entry["cases"]),
+                        (),
+                        tuple(entry["files"]),
+                        tuple(entry["warnings"]),
+                    )
         return None
 
     def keep(self, request: BuildRequest, built: Built) -> None:
@@ -49,6 +56,7 @@ class BuildCache:
             "files": built.dependencies,
             "sha256": built.content.sha256,
             "cases": built.case_count,
+            "warnings": built.warnings,
         }
         with contextlib.suppress(InputError):  # a full or read-only cache only costs time
             write_atomically(_slot(request), json.dumps(entry).encode() + b"\n" + built.content.read())

@@ -75,3 +75,4 @@ class Built:
     case_count: int = 0
     failures: tuple[Failure, ...] = ()
     dependencies: tuple[str, ...] = field(default=(), repr=False)  # the files that the worker read
+    warnings: tuple[str, ...] = ()

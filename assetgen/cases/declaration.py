@@ -51,7 +51,10 @@ class Case:
     rename: Mapping[str, str] | None = None
     """Operators to rename in the bytecode, for overloads that the compiler no longer chooses."""
     method: str | None = None
-    """The method's name in the file, where an app needs a fixed one. Cases of one subject may share it."""
+    """The method's name in the file, where an app needs a fixed one. Cases of one subject may share it.
+
+    A module that has a method of this name is run through it, and keeps its exported methods.
+    """
 
     def __post_init__(self) -> None:
         _require_name("case", self.name)
@@ -110,7 +113,7 @@ class Asset:
         place = _place_of_call()
 
         def declare(subject: SubjectT) -> SubjectT:
-            self._add(Case(name or subject.__name__, subject, targets, *place, **options))
+            self._add(Case(name or _name_of(subject), subject, targets, *place, **options))
             return subject
 
         return declare
@@ -142,7 +145,20 @@ class Asset:
         if case.name in self.cases:
             line = self.cases[case.name].line
             raise ValueError(f"{self.name} already has a case {case.name}, at line {line}; rename one")
+        for other in self.cases.values():
+            if case.method and other.method == case.method and other.subject is not case.subject:
+                raise ValueError(
+                    f"The cases {other.name} and {case.name} name one method, but differ in code. "
+                    "Give each model an asset of its own"
+                )
         self.cases[case.name] = case
+
+
+def _name_of(subject: Any) -> str:
+    """A module that is already made or scripted has no `__name__`."""
+    return str(
+        getattr(subject, "__name__", None) or getattr(subject, "original_name", type(subject).__name__)
+    )
 
 
 def _place_of_call() -> tuple[str, int]:

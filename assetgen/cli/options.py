@@ -79,6 +79,32 @@ input_option = click.option(
     "input_files",
     type=PATH,
     multiple=True,
+    metavar="FILE",
+    help="The model's next argument: a .npy, .npz or JSON file, or JSON such as 16000. Repeatable.",
+)
+expected_option = click.option(
+    "--expected",
+    "expected_files",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="Its next output, in the same forms. Repeatable.",
+)
+method_option = click.option("--method", metavar="NAME", help="The method to call.  [default: forward]")
+check_option = click.option(
+    "--check",
+    metavar="RULE",
+    help="How outputs are compared: rtol=X,atol=Y, top-k=N, cosine=X or snr=DECIBELS.  "
+    "[default: within 1e-4 of a typical value]",
+)
+one_device_option = click.option(
+    "--device", "device_id", default="host", show_default=True, metavar="ID", help="Where the model runs."
+)
+npy_input_option = click.option(
+    "--input",
+    "input_files",
+    type=PATH,
+    multiple=True,
     metavar="FILE.npy",
     help="The next argument of a model that bundles no inputs. Repeatable.",
 )

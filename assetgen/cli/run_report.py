@@ -54,6 +54,8 @@ def _print_matrix(run: Run, labels: Mapping[str, str]) -> None:
 
 
 def _print_details(label: str, place: str, results: Sequence[Result], strict: bool) -> None:
+    if shown := [result for result in results if result.outputs]:
+        say("".join(f"\n{label}::{each.case}{place} returned {', '.join(each.outputs)}" for each in shown))
     alike: dict[tuple[Outcome, str], list[Result]] = {}
     for result in results:
         if result.message:

@@ -39,12 +39,7 @@ class Repair:
         try:
             self.model = Model(data)
         except FullTorchScriptError:
-            answer = ask(_export_request(data, freeze=False))
-            if isinstance(answer, Failed):
-                raise FormatError(
-                    f"it is full TorchScript that torch cannot convert ({answer.reason})"
-                ) from None
-            self.model = Model(answer)
+            self.model = Model(convert(data, ask))
             self.steps.append("Converted it from full TorchScript.")
         self.findings = find_faults(self.model, profile)
 
@@ -110,6 +105,13 @@ class Repair:
         ):
             return Failed("the file holds no TorchScript source; export the model again as a zip")
         return self._ask(request(self.model.data))
+
+
+def convert(full_torchscript: bytes, ask: Ask) -> bytes:
+    answer = ask(_export_request(full_torchscript, freeze=False))
+    if isinstance(answer, Failed):
+        raise FormatError(f"it is full TorchScript that torch cannot convert ({answer.reason})") from None
+    return answer
 
 
 def _count_errors(findings: Collection[Finding], codes: Collection[Code]) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -16,9 +17,8 @@ from assetgen.coverage.usage import Usage
 def to_upstream_yaml(coverage: Coverage) -> str:
     # A comment names the list, since upstream's keys have no place for it.
     scope = coverage.headline
-    header = (
-        f"# Operators present in the bytecode of {scope.name} files, against {coverage.production.name!a}.\n"
-    )
+    against = Path(coverage.production.name).name
+    header = f"# Operators present in the bytecode of {scope.name} files, against {against!a}.\n"
     return header + yaml.safe_dump(_upstream_keys(scope.present))
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -31,6 +31,22 @@ class Fix:
     is_written: bool
 
 
+@contextlib.contextmanager
+def torch_on_demand() -> Iterator[Callable[[object], Any]]:
+    """Answers the requests of `assetgen.compatibility.messages`. torch starts with the first of them."""
+    with contextlib.ExitStack() as stack:
+
+        @cache
+        def worker() -> Worker:
+            return stack.enter_context(start_worker(_WORKER))
+
+        def ask(request: object) -> Any:
+            worker().send(request)
+            return worker().receive(_TIMEOUT)
+
+        yield ask
+
+
 def fix_model(
     file: Path,
     output: Path,
@@ -44,16 +60,7 @@ def fix_model(
     if output.is_dir():
         raise InputError(f"{output} is a folder; give the name of the file to write.")
     original, inputs = read_bytes(file), tuple(map(read_input, input_files))
-    with contextlib.ExitStack() as stack:
-
-        @cache
-        def worker() -> Worker:
-            return stack.enter_context(start_worker(_WORKER))
-
-        def ask(request: object) -> Any:
-            worker().send(request)
-            return worker().receive(_TIMEOUT)
-
+    with torch_on_demand() as ask:
         try:
             repair = Repair(original, profile, ask)
             repair.run()

@@ -13,7 +13,9 @@ from assetgen.coverage.measure import Coverage, measure
 from assetgen.coverage.report import to_upstream_yaml
 from assetgen.operations.generation_plan import GenerationPlan, Order
 from assetgen.operations.storage import CoverageChange, coverage_changes, stored_operators
+from assetgen.project.provenance import data_files, is_same_source, stored_form
 from assetgen.project.workspace import TEMPORARY_SUFFIX, Workspace, ignore_in_git
+from assetgen.storage.manifest import Revision
 from assetgen.storage.store import Store, open_store
 from assetgen.storage.update import State, Update, update
 from assetgen.system.files import sha256_of, write_atomically
@@ -28,6 +30,7 @@ class Generated:
     size: int = 0
     update: Update | None = None  # for a stored asset
     failures: tuple[Failure, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -89,15 +92,23 @@ def _store(
         return {}, []
     with open_store(plan.destination, create=not dry_run) as store:
         before = stored_operators(store)
-        updates = {order.name: _update(store, order, content, reason) for order, content in stored}
+        updates = {
+            order.name: _update(store, order, content, builds[order.name], reason)
+            for order, content in stored
+        }
         if not dry_run:
             store.commit()
         return updates, coverage_changes(before, stored_operators(store), plan.production)
 
 
-def _update(store: Store, order: Order, content: Content, reason: str) -> Update:
-    result = update(store, order.name, content.read(), order.stored_for, reason)
-    result.revision.source_digest = order.source_digest
+def _update(store: Store, order: Order, content: Content, built: Built, reason: str) -> Update:
+    digest, read = order.source_digest or "", data_files(built.dependencies, store.workspace.root)
+
+    def is_edited(revision: Revision) -> bool:
+        return not is_same_source(digest, revision.source_digest or "") or read != revision.data_files
+
+    result = update(store, order.name, content.read(), order.stored_for, reason, is_edited=is_edited)
+    result.revision.source_digest, result.revision.data_files = stored_form(digest) or None, read
     phones = [platform for platform in order.request.entry.platforms if platform in MOBILE_PLATFORMS]
     result.revision.runtimes = [runtime_names(platform)[-1] for platform in phones]
     return result
@@ -120,4 +131,6 @@ def _write(
     if outdated and state is State.UNCHANGED:
         state = State.WRITTEN
     files = tuple(dict.fromkeys(order.files.values()))
-    return Generated(built.name, state, files, built.case_count, content.size, stored)
+    return Generated(
+        built.name, state, files, built.case_count, content.size, stored, warnings=built.warnings
+    )

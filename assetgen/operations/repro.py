@@ -16,16 +16,19 @@ import numpy as np
 from assetgen import __version__
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.file import AssetFile
+from assetgen.asset.layout import cases_file
+from assetgen.asset.model_cases import ModelCase, dump_model_cases
+from assetgen.asset.outputs import as_outputs, leaves_of
 from assetgen.devices.protocol import Returned
 from assetgen.errors import FormatError
 from assetgen.graphs.bytecode.reader import render_method
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.inert import Global, PickledCall, untagged
 from assetgen.ptl.tensors import Array, to_array
-from assetgen.runs.plan import reopen_model, takes_given_inputs
+from assetgen.runs.plan import reopen_model
 from assetgen.runs.record import result_document
 from assetgen.runs.results import Result
-from assetgen.system.files import read_bytes, write_atomically
+from assetgen.system.files import write_atomically
 
 _SCRIPT = """\
 #!/bin/sh
@@ -41,11 +44,14 @@ Files = Iterator[tuple[str, bytes | str]]
 
 
 def write_repro(result: Result, parent: Path, *, input_files: Sequence[Path] = (), timeout: float) -> Path:
-    """Make a new folder under `parent` for a failed result of a run that has just ended."""
+    """Make a new folder under `parent` for a failed result of a run that has just ended.
+
+    The result carries its own inputs, so `input_files` is not needed.
+    """
     parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=parent) as scratch:
         draft = Path(scratch, "repro")
-        for name, content in _files(result, input_files, timeout):
+        for name, content in _files(result, timeout):
             write_atomically(draft / name, content)
         (draft / "repeat.sh").chmod(0o755)
         words = f"{result.asset[:_LONGEST_NAME]} {result.case[:_LONGEST_NAME]} {result.runtime}"
@@ -54,32 +60,51 @@ def write_repro(result: Result, parent: Path, *, input_files: Sequence[Path] = (
         return draft.rename(next(folder for folder in candidates if not folder.exists()))
 
 
-def _files(result: Result, input_files: Sequence[Path], timeout: float) -> Files:
+def _files(result: Result, timeout: float) -> Files:
     assert result.evidence is not None
     model_name = f"{result.asset}.ptl"
     arguments = [f"./{model_name}", "--timeout", f"{timeout:g}"]
     with reopen_model(Path(result.file), result.sha256) as model:
-        if asset := AssetFile.of(model):
+        model_case = result.evidence.model_case
+        if model_case is None and (asset := AssetFile.of(model)):
             case = next(case for case in asset.description.cases if case.name == result.case)
             yield model_name, asset.cut([case.name])
             yield from _stored_values(asset, case)
             method: Method | None = asset.method_of(case)
         else:
             yield model_name, model.data
-            method = model.method("forward")
-            for index, file in enumerate(input_files if takes_given_inputs(model) else ()):
-                yield f"inputs/{index}.npy", read_bytes(file)
-                arguments += ["--input", f"inputs/{index}.npy"]
+            method = model.method(model_case.method if model_case else "forward")
+            if model_case:
+                yield from _model_case(model_case, model_name, arguments)
         if method:
             yield "ir.txt", render_method(model, method)
 
     match result.evidence.reply:
+        case Returned(value) if model_case:
+            yield from _outputs("actual", **vars(as_outputs(value, with_places=bool(model_case.recorded_on))))
         case Returned([list(facts), list(tensors)]):
             yield from _outputs("actual", facts, [t for t in tensors if isinstance(t, np.ndarray)])
     host = {"assetgen": __version__, "host": platform.platform()}
     yield "result.json", _json(result_document(result) | {"file": model_name} | host)
     yield "device.log", result.evidence.log
     yield "repeat.sh", _SCRIPT.format(device=shlex.quote(result.device), arguments=shlex.join(arguments))
+
+
+def _model_case(case: ModelCase, model_name: str, options: list[str]) -> Files:
+    """Its values as files to look at. Where plain inputs cannot repeat it, the case goes beside the model."""
+    arrays = [leaf for leaf in leaves_of(list(case.arguments)) if isinstance(leaf, np.ndarray)]
+    yield from _arrays("inputs", arrays)
+    if expected := case.expected:
+        yield from _outputs("expected", expected.facts, expected.tensors)
+        yield "expected/rules.json", _json(expected.rules)
+    if (
+        not expected
+        and case.method == "forward"
+        and all(isinstance(each, np.ndarray) for each in case.arguments)
+    ):
+        options += [word for index in range(len(arrays)) for word in ("--input", f"inputs/{index}.npy")]
+    else:
+        yield cases_file(Path(model_name)).name, dump_model_cases([case])
 
 
 def _stored_values(asset: AssetFile, case: CaseDescription) -> Files:

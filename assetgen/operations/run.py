@@ -3,19 +3,23 @@
 import contextlib
 import time
 from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
 
-from assetgen.devices.protocol import Device
+from assetgen.asset.description import MOBILE_ENGINE
+from assetgen.devices.protocol import Call, Device, Loaded
 from assetgen.documents.text import counted
 from assetgen.errors import InputError, UnavailableError
 from assetgen.project.settings import KnownFailure
+from assetgen.runs.agreement import compare_devices, compare_results
 from assetgen.runs.execution import execute
 from assetgen.runs.judge import Judge
 from assetgen.runs.parallel import interleave
-from assetgen.runs.plan import CaseFilter, plan_files
-from assetgen.runs.results import Result, Run
+from assetgen.runs.plan import CaseFilter, Given, NoCaseError, Plan, Trial, is_wanted, plan_files
+from assetgen.runs.results import Outcome, Result, Run
+from assetgen.storage.manifest import AbsentRevision
 from assetgen.system.processes import scratch_folder
 
 DEFAULT_TIMEOUT = 60.0
@@ -38,22 +42,29 @@ def run_files(
     timeout: float = DEFAULT_TIMEOUT,
     strict: bool = False,
     known_failures: Sequence[KnownFailure] = (),
+    given: Given | None = None,
+    absent: Sequence[AbsentRevision] = (),
     on_result: Callable[[Result, int], None] = lambda result, total: None,
 ) -> Run:
     """Run each case whose `FILE::CASE` name contains the glob `pattern`, with `timeout` seconds for each.
 
     Every file is read before anything runs. The devices work at the same time. If some do not start,
-    each of their cases is an error; if none does, that is raised.
+    each of their cases is an error; if none does, that is raised. The cases of
+    `absent` revisions are counted too.
     """
     started, clock = datetime.now(timezone.utc), time.monotonic()
     with scratch_folder("run") as folder:
-        plans = plan_files(files, pattern, input_files, folder)
+        plans, gaps = _plan(files, absent, pattern, input_files, folder, given)
         if shard:
-            if shard.number > len(plans):
+            if shard.number > len(plans) + len(gaps):
                 raise InputError(
-                    f"Shard {shard.number} is empty, with only {counted(len(plans), 'file')} to run."
+                    f"Shard {shard.number} is empty, "
+                    f"with only {counted(len(plans) + len(gaps), 'file')} to run."
                 )
-            plans = plans[shard.number - 1 :: shard.total]
+            share = [*plans, *gaps][shard.number - 1 :: shard.total]
+            plans, gaps = (
+                [plan for plan in group if any(plan is each for each in share)] for group in (plans, gaps)
+            )
 
         # Cases finish out of order across devices, and once a file has to be cut.
         order = [
@@ -79,5 +90,46 @@ def run_files(
             for result in results:
                 finished[result.device, result.file, result.case] = result
                 on_result(result, len(order))
+
+        def is_repeatable(result: Result) -> bool:
+            [plan] = (each for each in plans if str(each.file) == result.file)
+            [device] = (each for each in devices if each.id == result.device)
+            twice = replace(plan, trials=tuple(each for each in plan.trials if each.name == result.case) * 2)
+            first, second = execute([twice], device, timeout, folder)
+            return not compare_results(first, second, rule).mismatch
+
+        rule = given.rule if given else None
+        ran = list(compare_devices([finished[key] for key in order], rule, is_repeatable))
+    runtimes = {result.device: result.runtime for result in ran}
+    for device in devices:
+        judge = Judge(device.id, runtimes.get(device.id, "unknown"), timeout)
+        ran += (judge.result(plan, trial, Loaded(0)) for plan in gaps for trial in plan.trials)
     reasons = {device_id: str(error) for device_id, error in unavailable.items()}
-    return Run(started, time.monotonic() - clock, strict, tuple(finished[key] for key in order), reasons)
+    return Run(started, time.monotonic() - clock, strict, tuple(ran), reasons)
+
+
+def _plan(
+    files: Sequence[Path],
+    absent: Sequence[AbsentRevision],
+    pattern: CaseFilter,
+    input_files: Sequence[Path],
+    scratch: Path,
+    given: Given | None,
+) -> tuple[list[Plan], list[Plan]]:
+    """The plans to run, and those that only say why they cannot."""
+    gaps = []
+    for each in absent:
+        obstacle = Outcome.ERROR if each.is_fault else Outcome.UNSUPPORTED, f"Not run. {each.reason}"
+        trials = (
+            Trial(name, Call(name), obstacle=obstacle)
+            for name in each.case_names
+            if is_wanted(pattern, each.file, name)
+        )
+        gaps.append(Plan(each.file, each.revision.sha256, MOBILE_ENGINE, (), tuple(trials)))
+    gaps = [plan for plan in gaps if plan.trials]
+    try:
+        return plan_files(files, pattern, input_files, scratch, given), gaps
+    except NoCaseError:
+        if not gaps:
+            raise
+        return [], gaps

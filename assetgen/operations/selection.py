@@ -3,31 +3,57 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from assetgen.asset.layout import cases_file
 from assetgen.errors import InputError, did_you_mean
 from assetgen.project.workspace import SETS, Workspace
-from assetgen.storage.manifest import FILE_NAME, load_manifest
+from assetgen.storage.manifest import FILE_NAME, AbsentRevision, load_manifest
 from assetgen.storage.transaction import STAGING, exclusively
 from assetgen.system.files import sha256_of
 
 
 def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
     """With no target: the workspace's stored assets, or its on-the-fly ones if it has only those."""
+    return _select(targets, workspace, None)
+
+
+def select_with_absent(
+    targets: Sequence[str], workspace: Workspace
+) -> tuple[list[Path], list[AbsentRevision]]:
+    """The files that can run, and the stored revisions that the targets mean but that are not here."""
+    absent: list[AbsentRevision] = []
+    files = _select(targets, workspace, absent)
+    # A revision that both phones share is counted once, as its file would be.
+    distinct = {(each.file.stem, each.revision.number): each for each in reversed(absent)}
+    return files, list(reversed(distinct.values()))
+
+
+def _select(targets: Sequence[str], workspace: Workspace, absent: list[AbsentRevision] | None) -> list[Path]:
     if (workspace.assets / STAGING).exists():
         with exclusively(workspace.assets):
             pass  # taking the lock finishes a change that was cut short, or waits for one under way
+    named: dict[str, list[Path]] = {}
+    for set_name, asset_set in SETS.items():
+        for file in workspace.files(asset_set):
+            named.setdefault(set_name, []).append(file)
+            named.setdefault(file.stem, []).append(file)
+    unusable = set()
+    if absent is not None and not (
+        targets and all(Path(each).suffix and each not in named for each in targets)
+    ):
+        for platform, each in _absent_current_files(workspace):
+            if names := {platform, each.file.stem} & set(targets) or (set() if targets else {platform}):
+                absent.append(each)
+                unusable.add(each.file)
+                named |= {name: named.get(name, []) for name in names}
     if targets:
-        named: dict[str, list[Path]] = {}
-        for set_name, asset_set in SETS.items():
-            for file in workspace.files(asset_set):
-                named.setdefault(set_name, []).append(file)
-                named.setdefault(file.stem, []).append(file)
-        return _distinct(file for target in targets for file in _resolve(target, named, workspace))
-    files = _workspace_files(workspace, temporary=False) or _workspace_files(workspace, temporary=True)
-    if not files:
+        files = [file for target in targets for file in _resolve(target, named, workspace, absent)]
+    else:
+        files = _workspace_files(workspace, temporary=False) or _workspace_files(workspace, temporary=True)
+    if not (files or absent):
         raise InputError(
             f"There are no assets in {workspace.assets}; run `assetgen generate`, or name a file."
         )
-    return _distinct(files)
+    return _distinct(file for file in files if file not in unusable)
 
 
 def select_one_file(target: str, workspace: Workspace) -> Path:
@@ -41,7 +67,9 @@ def _workspace_files(workspace: Workspace, *, temporary: bool) -> list[Path]:
     return [file for each in SETS.values() if each.temporary == temporary for file in workspace.files(each)]
 
 
-def _resolve(target: str, named: Mapping[str, list[Path]], workspace: Workspace) -> list[Path]:
+def _resolve(
+    target: str, named: Mapping[str, list[Path]], workspace: Workspace, absent: list[AbsentRevision] | None
+) -> list[Path]:
     # A name wins over a path, which can always be written ./NAME: app projects have an `android` folder.
     if target in named:
         return named[target]
@@ -51,24 +79,32 @@ def _resolve(target: str, named: Mapping[str, list[Path]], workspace: Workspace)
     if target and path.exists():
         return [path]
     if "@" in target and "/" not in target:
-        return _revision_files(target, workspace)
+        return _revision_files(target, workspace, absent)
     if target in SETS:
         raise InputError(f"The workspace has no {target} assets; run `assetgen generate {target}`.")
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"Cannot read {path}: there is no such file or folder.")
     if target in load_manifest(workspace.assets / FILE_NAME):
-        return _revision_files(f"{target}@current", workspace)  # or learn why it has no file
+        return _revision_files(f"{target}@current", workspace, absent)  # or learn why it has no file
     advice = did_you_mean(target, named) or " Generate it first, or give a path."
     raise InputError(f"There is no file or generated asset named {target!r}.{advice}")
 
 
-def _revision_files(target: str, workspace: Workspace) -> list[Path]:
+def _absent_current_files(workspace: Workspace) -> list[tuple[str, AbsentRevision]]:
+    from assetgen.storage.store import open_store
+    from assetgen.storage.targets import absent_current_files
+
+    with open_store(workspace) as store:
+        return list(absent_current_files(store))
+
+
+def _revision_files(target: str, workspace: Workspace, absent: list[AbsentRevision] | None) -> list[Path]:
     # Imported here because `inspect` and `check` have no time for storage's modules.
     from assetgen.storage.store import open_store
     from assetgen.storage.targets import revision_files
 
     with open_store(workspace) as store:
-        return revision_files(store, target)
+        return revision_files(store, target, None if absent is None else absent.append)
 
 
 def model_files_in(folder: Path) -> list[Path]:
@@ -90,6 +126,10 @@ def _distinct(files: Iterable[Path]) -> list[Path]:
     by_name: dict[str, list[Path]] = {}
     for file in files:
         namesakes = by_name.setdefault(file.name, [])
-        if not any(sha256_of(file) == sha256_of(other) for other in namesakes):
+        if not any(_content(file) == _content(other) for other in namesakes):
             namesakes.append(file)
     return [file for namesakes in by_name.values() for file in namesakes]
+
+
+def _content(file: Path) -> list[str]:
+    return [sha256_of(each) for each in (file, cases_file(file)) if each is file or each.exists()]

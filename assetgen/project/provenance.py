@@ -3,15 +3,24 @@
 import ast
 import functools
 import hashlib
-from collections.abc import Callable, Mapping
+import io
+import tokenize
+from collections.abc import Callable, Iterable, Mapping
+from importlib.util import decode_source
 from pathlib import Path
 
 from assetgen.project.catalogue import BUILT_IN_PACKAGE, DeclaredAsset
-from assetgen.system.files import read_bytes
+from assetgen.system.files import read_bytes, sha256_of
+
+_HALF = 32
+_CODE_SUFFIXES = (".py", ".pyc", ".so")
 
 
 def source_digests(catalogue: Mapping[str, DeclaredAsset]) -> Callable[[str], str | None]:
-    """For an asset's name: a digest of its module, and of those that it imports from its own package."""
+    """For an asset's name: a digest of its module, and of those that it imports from its own package.
+
+    Its first half leaves out comments. The second is of the whole text, which is what release 0.1.0 stored.
+    """
 
     @functools.cache
     def read(file: Path, module: str) -> tuple[bytes, list[str]]:
@@ -30,9 +39,57 @@ def source_digests(catalogue: Mapping[str, DeclaredAsset]) -> Callable[[str], st
             if module not in sources:
                 sources[module], imported = read(file, module)
                 pending += [(each, found) for each in imported if (found := _own_file(entry, each))]
-        return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:32]
+        code = {module: _without_comments(source) for module, source in sources.items()}
+        return "".join(
+            hashlib.sha256(repr(sorted(each.items())).encode()).hexdigest()[:_HALF]
+            for each in (code, sources)
+        )
 
     return digest
+
+
+def is_same_source(digest: str, stored: str) -> bool:
+    return stored[:_HALF] in (digest[:_HALF], digest[_HALF:])
+
+
+def stored_form(digest: str) -> str:
+    return digest[:_HALF]
+
+
+def data_files(read: Iterable[str], root: Path) -> dict[str, str]:
+    """The digests of the files under `root` that a build read as data, such as weights."""
+    inside = (
+        Path(file).resolve()
+        for file in read
+        if not file.endswith(_CODE_SUFFIXES) and "-packages/" not in file
+    )
+    files = {file for file in inside if file.is_relative_to(root.resolve()) and file.is_file()}
+    return {file.relative_to(root.resolve()).as_posix(): sha256_of(file) for file in sorted(files)}
+
+
+def changed_data_files(digests: Mapping[str, str], root: Path) -> list[str]:
+    """One that is not on this machine has not been seen to change."""
+    return [
+        name
+        for name, digest in digests.items()
+        if (root / name).is_file() and sha256_of(root / name) != digest
+    ]
+
+
+@functools.cache
+def _without_comments(source: bytes) -> bytes:
+    try:
+        text = decode_source(source)
+        lines = io.StringIO(text).readlines()
+        for token in tokenize.generate_tokens(io.StringIO(text).readline):
+            row, column = token.start
+            if token.type == tokenize.COMMENT:
+                lines[row - 1] = lines[row - 1][:column].rstrip() + "\n"
+            elif token.type == tokenize.NL and not lines[row - 1].strip():
+                lines[row - 1] = ""
+    except (IndexError, SyntaxError, ValueError, tokenize.TokenError):
+        return source  # the build reports it
+    return "".join(lines).rstrip().encode()
 
 
 def _imports(file: Path) -> list[str]:

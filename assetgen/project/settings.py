@@ -43,7 +43,7 @@ class _Keys(Struct, rename="kebab"):
     production: _Text | None = None
     runtimes: tuple[_Text, ...] | _Text = ()
     devices: tuple[_Text, ...] | _Text = ()
-    large_files: LargeFiles = "ignore"
+    large_files: LargeFiles | None = None
     known_failures: tuple[KnownFailure, ...] = ()
 
 
@@ -58,7 +58,7 @@ class Project:
     production: Path | None = None
     runtimes: tuple[str, ...] = ()
     devices: tuple[str, ...] = ()
-    large_files: LargeFiles = "ignore"
+    large_files: LargeFiles | None = None
     known_failures: tuple[KnownFailure, ...] = ()
 
     @property
@@ -66,13 +66,13 @@ class Project:
         return self.devices or ("host",)
 
 
-def find_project() -> Project:
-    """The settings in the nearest file, from the current folder upwards, or else the defaults."""
+def find_project(start: Path = Path()) -> Project:
+    """The settings in the nearest file, from `start` upwards, or else the defaults."""
     try:
-        depth = len(Path.cwd().parents)
+        depth = len(start.resolve().parents)
     except OSError:  # the current folder is gone
         return Project()
-    for folder in (Path(*[".."] * steps) for steps in range(depth + 1)):
+    for folder in (start.joinpath(*[".."] * steps) for steps in range(depth + 1)):
         for file in (folder / FILE_NAME, folder / "pyproject.toml"):
             if os.path.isfile(file) and (table := _read_table(file)) is not None:  # noqa: PTH113 (never raises)
                 return _project(file, _parse_keys(file, table))

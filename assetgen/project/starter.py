@@ -1,5 +1,6 @@
 """The files with which a team's project starts."""
 
+import shutil
 from pathlib import Path
 
 from assetgen.errors import InputError
@@ -14,6 +15,7 @@ modules = ["mobile_tests/"]
 builtin = false  # true adds assetgen's own catalogue of operators
 runtimes = ["android-2.1.0", "ios-2.1.0"]
 devices = ["host"]  # add "mobile" after `assetgen setup mobile`
+large-files = "{large_files}"  # for stored files over 5 MB: "lfs", "git" or "ignore"
 # production = "ops.yaml"  # `assetgen production scan` makes one from your models
 
 # [[known-failures]]
@@ -49,7 +51,7 @@ def start_project() -> list[Path]:
     existing = find_project().file
     if existing and existing.parent == Path():
         raise InputError(f"{existing} has this folder's settings already; edit it.")
-    files = {Path(FILE_NAME): _SETTINGS}
+    files = {Path(FILE_NAME): _SETTINGS.format(large_files="lfs" if shutil.which("git-lfs") else "git")}
     if not any(MODULE.parent.rglob("*.py")):
         files = {MODULE: _MODULE} | files
     for file, text in files.items():

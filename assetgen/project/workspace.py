@@ -59,9 +59,12 @@ class Workspace:
 
 
 def ignore_in_git(folder: Path, pattern: str) -> None:
-    """Add a line to the folder's `.gitignore`, unless it is there."""
-    file = folder / ".gitignore"
+    add_line(folder / ".gitignore", pattern)
+
+
+def add_line(file: Path, text: str) -> None:
+    """Unless the file has it."""
     content = read_bytes(file) if file.exists() else b""
-    if (line := os.fsencode(pattern)) not in content.splitlines():
+    if (line := os.fsencode(text)) not in content.splitlines():
         separator = b"\n" if content and not content.endswith(b"\n") else b""
         write_atomically(file, content + separator + line + b"\n")

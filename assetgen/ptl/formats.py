@@ -6,6 +6,8 @@ from collections.abc import Container
 
 from assetgen.errors import FormatError
 
+LFS_POINTER = b"version https://git-lfs"
+
 _EXPORT = "save a scripted or traced model with `_save_for_lite_interpreter`"
 _CHECKPOINT = "a `torch.save` checkpoint; script the model and use `_save_for_lite_interpreter`"
 _SNIFFED_BYTES = 1024
@@ -21,7 +23,7 @@ _BINARY_FORMATS = {
     rb"\x1f\x8b\x08": "compressed with gzip; unpack it first",
 }
 _TEXT_FORMATS = {
-    r"version https://git-lfs": "a Git LFS pointer; fetch the model with `git lfs pull`",
+    LFS_POINTER.decode(): "a Git LFS pointer; fetch the model with `git lfs pull`",
     r"(?i)\s*<(!doctype html|html)": "a web page; download the file that the page links to",
     r"[^\x00-\x08\x0e-\x1a]*\Z": f"a text file; {_EXPORT}",
 }

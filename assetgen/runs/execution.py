@@ -127,7 +127,9 @@ class _Session:
                     if isinstance(loading, Loaded):
                         result = replace(result, driver=loading.driver)
                     if result.outcome.fails():
-                        result = replace(result, evidence=Evidence(reply, _log_after(reply, runner)))
+                        result = replace(
+                            result, evidence=Evidence(reply, _log_after(reply, runner), trial.model_case)
+                        )
                     self._job[0] = replace(plan, trials=plan.trials[done:])
                     yield result
                     if reply is not loading and isinstance(reply, Died | TimedOut):

@@ -1,15 +1,21 @@
-"""Turns `.npy` files into arguments that any runner can read."""
+"""Reads the values that users give: `.npy` and `.npz` files, and JSON."""
 
+import contextlib
 import io
+import json
+import os
 import tokenize
+import zipfile
+import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from assetgen.devices.protocol import TensorFile
 from assetgen.errors import InputError
 from assetgen.ptl.tensors import Array
-from assetgen.system.files import read_bytes
+from assetgen.system.files import read_bytes, read_text
 
 _DTYPES = (
     "bool", "uint8", "int8", "int16", "int32", "int64",
@@ -21,8 +27,12 @@ _DAMAGE = (MemoryError, OverflowError, SyntaxError, TypeError, ValueError, token
 
 def read_input(npy_file: Path) -> Array:
     """A contiguous little-endian array, of a type that torch has."""
+    return _parse(read_bytes(npy_file), npy_file)
+
+
+def _parse(data: bytes, npy_file: Path) -> Array:
     try:
-        array = np.lib.format.read_array(io.BytesIO(read_bytes(npy_file)), allow_pickle=False)
+        array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
     except _DAMAGE as error:
         raise InputError(
             f"Cannot use {npy_file}: it is not one array of numbers from `numpy.save`."
@@ -38,3 +48,44 @@ def convert_input(npy_file: Path, raw_file: Path) -> TensorFile:
     array = read_input(npy_file)
     raw_file.write_bytes(array.tobytes())
     return TensorFile(array.dtype.name, array.shape, raw_file)
+
+
+class Arrays(dict[str, Array]):
+    """Those of an `.npz` file, which may be one argument or several."""
+
+
+def read_value(file: Path) -> Any:
+    """An array, `Arrays`, or what JSON holds. A name that is no file may itself be JSON, such as `16000`."""
+    if not os.path.exists(file):  # noqa: PTH110 (it raises for no name, however long)
+        with contextlib.suppress(RecursionError, ValueError):
+            return _from_json(json.loads(str(file)), Path())
+    data = read_bytes(file)
+    if data.startswith(b"PK"):
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                return Arrays(
+                    {
+                        name.removesuffix(".npy"): _parse(archive.read(name), file)
+                        for name in archive.namelist()
+                    }
+                )
+        except (EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise InputError(f"Cannot use {file}: it is not a whole file from `numpy.savez`.") from error
+    if data.startswith(np.lib.format.MAGIC_PREFIX) or file.suffix.lower() == ".npy":
+        return _parse(data, file)
+    try:
+        return _from_json(json.loads(read_text(file)), file.parent)
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"Cannot use {file}: it is not .npy, .npz or JSON ({error}).") from error
+
+
+def _from_json(value: Any, folder: Path) -> Any:
+    """`{"tensor": "x.npy"}` stands for that file's array."""
+    match value:
+        case {"tensor": str(name)} if len(value) == 1 and name.endswith(".npy"):
+            return read_input(folder / name)
+        case dict():
+            return {"dict": [[key, _from_json(item, folder)] for key, item in value.items()]}
+        case list():
+            return [_from_json(item, folder) for item in value]
+    return value

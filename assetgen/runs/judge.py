@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from assetgen.asset.expected import Expected, Outputs
+from assetgen.asset.expected import Expected, OutputComparison, Outputs
 from assetgen.asset.file import AssetFile
+from assetgen.asset.outputs import describe, leaves_of
 from assetgen.compatibility.releases import newer_release_needed, precedes_a_known_release
 from assetgen.devices.protocol import (
     Died,
@@ -28,6 +29,7 @@ from assetgen.system.logs import mention_log
 
 # Released runtimes cannot read source lines, and end nearly every error by saying so.
 _NO_DEBUG_INFO = re.compile(r"\s*Debug info for handle\(s\): .*, was not found\.")
+_OUTPUTS_NAMED = 20
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,17 @@ class Judge:
     known_failures: Sequence[KnownFailure] = ()
 
     def result(self, plan: Plan, trial: Trial, reply: Reply, *, at_load: bool = False) -> Result:
-        if trial.obstacle and isinstance(reply, Loaded):
+        if trial.obstacle and (isinstance(reply, Loaded) or not at_load):
             verdict = _Verdict(*trial.obstacle)
         else:
             verdict = self._judge_loading(reply) if at_load else self._judge_call(trial, reply)
         if isinstance(reply, Raised | Died) and verdict.outcome.fails():
             verdict = self._excuse_an_old_release(plan, trial) or verdict
         seconds = reply.seconds if isinstance(reply, Returned) else None
-        return self._result(plan, trial, self._apply_expected_failure(plan, trial, verdict), seconds)
+        result = self._result(plan, trial, self._apply_expected_failure(plan, trial, verdict), seconds)
+        if trial.model_case and isinstance(reply, Returned) and not trial.obstacle:
+            return replace(result, outputs=_summarize(reply.value), value=reply.value)
+        return result
 
     def not_run(self, plan: Plan, trial: Trial, reason: str) -> Result:
         """Always an error: it is neither the failure nor the error that a case may declare."""
@@ -94,8 +99,11 @@ class Judge:
 
     def _judge_call(self, trial: Trial, reply: Reply) -> _Verdict:
         match reply, trial.expected_error:
+            case Returned(value), None if trial.expected:
+                return _compare(trial.expected, value)
             case Returned(value), None:
-                return _compare(trial.expected, value) if trial.expected else _Verdict(Outcome.RAN)
+                comparison = trial.model_case and trial.model_case.compare(value)
+                return _verdict_of(comparison) if comparison else _Verdict(Outcome.RAN)
             case Returned(), text:
                 return _Verdict(Outcome.WRONG_VALUE, f"expected an error with {text!r}, but it returned")
             case Raised(message), str(text) if text in message:
@@ -142,7 +150,16 @@ class Judge:
 def _compare(expected: Expected, value: Any) -> _Verdict:
     match value:
         case [list(facts), list(tensors)] if all(isinstance(tensor, np.ndarray) for tensor in tensors):
-            comparison = expected.compare(Outputs(facts, tensors))
-            outcome = Outcome.WRONG_VALUE if comparison.mismatch else Outcome.PASSED
-            return _Verdict(outcome, comparison.mismatch or "", comparison.worst_error)
+            return _verdict_of(expected.compare(Outputs(facts, tensors)))
     return _Verdict(Outcome.ERROR, "The case did not return its facts and tensors; generate the asset again.")
+
+
+def _verdict_of(comparison: OutputComparison) -> _Verdict:
+    outcome = Outcome.WRONG_VALUE if comparison.mismatch else Outcome.PASSED
+    return _Verdict(outcome, comparison.mismatch or "", comparison.worst_error)
+
+
+def _summarize(value: Any) -> tuple[str, ...]:
+    leaves = leaves_of(value)
+    more = [f"and {len(leaves) - _OUTPUTS_NAMED:,} more"] if len(leaves) > _OUTPUTS_NAMED else []
+    return (*(describe(leaf)[:80] for leaf in leaves[:_OUTPUTS_NAMED]), *more)

@@ -19,6 +19,7 @@ class ResultLayout(Struct):
     seconds: float | None = None
     worst_error: float | None = None
     driver: str | None = None
+    outputs: tuple[str, ...] = ()
 
 
 class RunLayout(Struct, kw_only=True):

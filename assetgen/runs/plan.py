@@ -1,28 +1,35 @@
 """Decides, without a runtime, what to call in a file and what the answer must be."""
 
 import contextlib
-import functools
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from assetgen.asset.description import MOBILE_ENGINE, CaseDescription, ExpectedFailure
-from assetgen.asset.expected import Expected
+from assetgen.asset.expected import Expected, Rule
 from assetgen.asset.file import AssetFile
+from assetgen.asset.model_cases import ModelCase, read_model_cases
+from assetgen.asset.outputs import leaves_of
 from assetgen.devices.protocol import Call, Load, TensorFile
-from assetgen.documents.text import counted
 from assetgen.errors import InputError
-from assetgen.ptl.bytecode import Signature
+from assetgen.ptl.bytecode import Method
 from assetgen.ptl.model import BUNDLED_INPUTS, Model, open_model
-from assetgen.runs.inputs import convert_input
+from assetgen.runs.arguments import ArgumentCountError, MisfitError, fit_arguments, spread
+from assetgen.runs.inputs import Arrays, read_value
 from assetgen.runs.results import Outcome
+from assetgen.system.processes import scratch_folder
 
 # Globs, one of which `FILE::CASE` must contain; or a test of the file and the name of the case.
 CaseFilter = str | Sequence[str] | Callable[[Path, str], bool]
 
 _NEEDS_BY_NAMESPACE = {"prepacked": "xnnpack", "vulkan_prepack": "vulkan", "metal_prepack": "metal"}
+
+
+class NoCaseError(InputError):
+    """Nothing is left to run."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,28 @@ class Trial:
     expected_failure: ExpectedFailure | None = None
     source: str | None = None
     obstacle: tuple[Outcome, str] | None = None  # why no device can make the call
+    model_case: ModelCase | None = None  # for anyone else's model
+
+
+@dataclass(frozen=True)
+class Given:
+    """How a user wants a finished model to be called. The values are those of `read_value`."""
+
+    inputs: tuple[Any, ...] = ()
+    expected: tuple[Any, ...] = ()
+    method: str | None = None
+    rule: Rule | None = None
+
+    @property
+    def outputs(self) -> list[Any] | None:
+        """The expected leaves in order. The arrays of an `.npz` file go by name, as those of a dict do."""
+        values = (_in_order(each) if isinstance(each, Arrays) else each for each in self.expected)
+        return leaves_of(list(values)) if self.expected else None
+
+
+def _in_order(arrays: Arrays) -> list[Any]:
+    is_unnamed = all(name.startswith("arr_") for name in arrays)
+    return [arrays[name] for name in (arrays if is_unnamed else sorted(arrays))]
 
 
 @dataclass(frozen=True)
@@ -80,44 +109,95 @@ def cut_plans(plan: Plan, groups: Iterable[tuple[Trial, ...]], scratch: Path) ->
 
 
 def plan_files(
-    files: Sequence[Path], pattern: CaseFilter, input_files: Sequence[Path], scratch: Path
+    files: Sequence[Path],
+    pattern: CaseFilter,
+    input_files: Sequence[Path],
+    scratch: Path,
+    given: Given | None = None,
 ) -> list[Plan]:
-    inputs = [convert_input(file, scratch / f"input{index}") for index, file in enumerate(input_files)]
-    plans = [_plan_file(file, inputs, functools.partial(_is_wanted, pattern, file)) for file in files]
-    plans = [plan for plan in plans if plan.trials]
+    """Inputs go to the models that have none of their own, or else to the one file that was named."""
+    given = given or Given(tuple(map(read_value, input_files)))
+    if (given.expected or given.method) and len(files) > 1:
+        raise InputError("--expected and --method are for one model; name only one file.")
+    plans = [_plan_file(file, given, scratch, is_alone=len(files) == 1) for file in files]
+    uses_inputs = any(
+        trial.model_case and trial.model_case.arguments for plan in plans for trial in plan.trials
+    )
+    plans = [
+        replace(plan, trials=trials)
+        for plan in plans
+        if (trials := tuple(trial for trial in plan.trials if is_wanted(pattern, plan.file, trial.name)))
+    ]
     if not plans:
         asked = " or ".join(map(repr, _globs(pattern))) if not callable(pattern) else "the filter"
-        raise InputError(f"No case matches {asked}; cases are named like pointwise_ops::abs.")
-    if inputs and not any(trial.call.tensors for plan in plans for trial in plan.trials):
+        raise NoCaseError(f"No case matches {asked}; cases are named like pointwise_ops::abs.")
+    if given.inputs and not uses_inputs:
         raise InputError("No model here takes --input: each has stored or bundled inputs, or needs none.")
     return plans
 
 
+def plan_model(file: Path, model: Model, cases: Sequence[ModelCase], scratch: Path) -> Plan:
+    """A case that no longer suits the model, as after a change of its signature, is an error."""
+    trials = []
+    for case in cases:
+        try:
+            trials.append(_plan_call(model, case, scratch))
+        except MisfitError as error:
+            trials.append(
+                Trial(case.name, Call(case.method), obstacle=(Outcome.ERROR, str(error)), model_case=case)
+            )
+    return Plan(file, model.sha256, MOBILE_ENGINE, _infer_needs(model), tuple(trials))
+
+
+def find_method(model: Model, name: str) -> Method:
+    if method := model.method(name):
+        return method
+    names = ", ".join(method.name for method in model.methods) or "none"
+    raise MisfitError(f"The model has no {name} method. Its methods: {names}.")
+
+
 def case_names(file: Path) -> list[str]:
-    return [trial.name for trial in _plan_file(file, (), lambda case: True).trials]
+    with scratch_folder("names") as folder:
+        return [trial.name for trial in _plan_file(file, Given(), folder, is_alone=True).trials]
 
 
 def _globs(pattern: str | Sequence[str]) -> Sequence[str]:
     return [pattern] if isinstance(pattern, str) else pattern or [""]
 
 
-def _is_wanted(pattern: CaseFilter, file: Path, case: str) -> bool:
+def is_wanted(pattern: CaseFilter, file: Path, case: str) -> bool:
     if callable(pattern):
         return pattern(file, case)
     return any(fnmatchcase(f"{file.stem}::{case}", f"*{glob}*") for glob in _globs(pattern))
 
 
-def _plan_file(file: Path, inputs: Sequence[TensorFile], wanted: Callable[[str], bool]) -> Plan:
+def _plan_file(file: Path, given: Given, scratch: Path, *, is_alone: bool) -> Plan:
     with open_model(file) as model:
-        asset = AssetFile.of(model)
-        if asset is None:
-            forward = (_plan_forward(model, inputs),) if wanted("forward") else ()
-            return Plan(file, model.sha256, MOBILE_ENGINE, _infer_needs(model), forward)
-        about = asset.description
-        needs = tuple(dict.fromkeys([*about.needs, *_infer_needs(model)]))
-        trials = tuple(_plan_case(asset, case) for case in about.cases if wanted(case.name))
+        asset, cases = AssetFile.of(model), read_model_cases(file)
+        is_overridden = bool(
+            given.expected or given.method or (is_alone and given.inputs and _takes_any(model))
+        )
+        if asset and not is_overridden:
+            about = asset.description
+            needs = tuple(dict.fromkeys([*about.needs, *_infer_needs(model)]))
+            trials = tuple(_plan_case(asset, case) for case in about.cases)
+            return Plan(
+                file, model.sha256, about.engine, needs, trials, about.name, can_be_cut=len(trials) > 1
+            )
+        if cases and not is_overridden:
+            return plan_model(
+                file, model, [replace(case, rule=given.rule or case.rule) for case in cases], scratch
+            )
+        try:
+            trial = _plan_given(model, given, scratch, uses_inputs=is_overridden or takes_given_inputs(model))
+        except MisfitError as error:
+            raise InputError(f"Cannot run {file}: {error}") from error
         return Plan(
-            file, model.sha256, about.engine, needs, trials, about.name, can_be_cut=len(about.cases) > 1
+            file,
+            model.sha256,
+            asset.description.engine if asset else MOBILE_ENGINE,
+            _infer_needs(model),
+            (trial,),
         )
 
 
@@ -141,30 +221,37 @@ def _infer_needs(model: Model) -> tuple[str, ...]:
     return tuple(need for namespace, need in _NEEDS_BY_NAMESPACE.items() if namespace in namespaces)
 
 
-def _plan_forward(model: Model, inputs: Sequence[TensorFile]) -> Trial:
+def _plan_given(model: Model, given: Given, scratch: Path, *, uses_inputs: bool) -> Trial:
+    name = given.method or "forward"
+    if model.method(name) is None and given.method is None:
+        return plan_model(Path(), model, [ModelCase(name, name, ())], scratch).trials[0]
+    inputs = spread(given.inputs, find_method(model, name)) if uses_inputs else []
+    case = ModelCase(name, name, inputs, given.outputs, rule=given.rule)
+    if case.outputs is not None and (problem := case.why_it_proves_nothing()):
+        raise MisfitError(f"the expected outputs cannot be used: {problem}.")
+    try:
+        return _plan_call(model, case, scratch)
+    except ArgumentCountError as error:
+        if given.expected or given.method:
+            raise
+        return Trial(name, Call(name), obstacle=(Outcome.UNSUPPORTED, str(error)), model_case=case)
+
+
+def _plan_call(model: Model, case: ModelCase, scratch: Path) -> Trial:
+    if case.method == "forward" and not case.arguments and model.method(BUNDLED_INPUTS):
+        call = Call(case.method, bundled=True)
+        return Trial(case.name, call, bare_call=call, model_case=case)
+    arguments = fit_arguments(model, find_method(model, case.method), case.arguments, scratch)
+    tensors = tuple(each for each in arguments if isinstance(each, TensorFile))
+    call = (
+        Call(case.method, tensors=tensors) if tensors == arguments else Call(case.method, arguments=arguments)
+    )
+    return Trial(case.name, call, bare_call=call, model_case=case)
+
+
+def _takes_any(model: Model) -> bool:
     forward = model.method("forward")
-    if forward is None:
-        names = ", ".join(method.name for method in model.methods) or "none"
-        message = f"The model has no forward method. Its methods: {names}."
-        return Trial("forward", Call("forward"), obstacle=(Outcome.ERROR, message))
-    if not takes_given_inputs(model):
-        call = Call("forward", bundled=model.method(BUNDLED_INPUTS) is not None)
-    else:
-        call = Call("forward", tensors=tuple(inputs))
-        if forward.signature and (misfit := _misfit(forward.signature, len(inputs))):
-            return Trial(
-                "forward", call, obstacle=(Outcome.UNSUPPORTED, f"forward{forward.signature} {misfit}")
-            )
-    return Trial("forward", call, bare_call=call)
-
-
-def _misfit(signature: Signature, given: int) -> str | None:
-    """The lite interpreter would pass None for a missing argument, and then fail obscurely."""
-    if not given:
-        return "needs inputs; bundle some or pass --input."
-    if not len(signature.required) <= given < len(signature.arguments):
-        return f"was given {counted(given, 'input')}; pass one --input for each argument."
-    return None
+    return forward is not None and (forward.signature is None or len(forward.signature.arguments) > 1)
 
 
 def takes_given_inputs(model: Model) -> bool:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
 from pathlib import Path
+from typing import Any
 
+from assetgen.asset.model_cases import ModelCase
 from assetgen.devices.protocol import Reply
 from assetgen.errors import UnavailableError
 
@@ -34,6 +36,7 @@ class Evidence:
 
     reply: Reply
     log: str
+    model_case: ModelCase | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Result:
     worst_error: float | None = None
     evidence: Evidence | None = field(default=None, compare=False, repr=False)
     driver: str | None = None  # of the GPU, where the runner can tell
+    outputs: tuple[str, ...] = ()  # the dtype and shape of each, for anyone else's model
+    value: Any = field(default=None, compare=False, repr=False)  # the outputs themselves; not recorded
 
 
 @dataclass(frozen=True)

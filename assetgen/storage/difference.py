@@ -24,8 +24,9 @@ class AssetDifference:
         return any(vars(self).values())
 
 
-def compare_models(old: Model, new: Model) -> AssetDifference:
-    equivalence, old_cases, new_cases = Equivalence(old, new), cases_of(old), cases_of(new)
+def compare_models(old: Model, new: Model, *, to_the_bit: bool = False) -> AssetDifference:
+    equivalence = Equivalence(old, new, noise=0) if to_the_bit else Equivalence(old, new)
+    old_cases, new_cases = cases_of(old), cases_of(new)
     old_operators, new_operators = operators_in(old_cases), operators_in(new_cases)
     changed = {
         name: changes

@@ -43,7 +43,9 @@ class Equivalence:
             return False
         match old:
             case float():
-                return math.isclose(old, new, rel_tol=self.noise) or (math.isnan(old) and math.isnan(new))
+                return repr(old) == repr(new) or (
+                    self.noise > 0 and math.isclose(old, new, rel_tol=self.noise)
+                )
             case str() | Global():
                 return _MANGLING.sub("", str(old)) == _MANGLING.sub("", str(new))
             case int() | complex() | bytes():

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class RevisionLayout(Struct):
+class RevisionLayout(Struct, omit_defaults=True):
     number: int
     sha256: str
     size: int
@@ -17,6 +17,10 @@ class RevisionLayout(Struct):
     history_file: str | None
     cases: list[str]
     operators: list[str]
+    replaced: str | None = None
+    data_files: dict[str, str] = {}
+    cases_sha256: str | None = None
+    cases_size: int = 0
 
 
 class StoredAssetLayout(Struct):

@@ -12,7 +12,7 @@ from assetgen.asset.description import PLATFORMS
 from assetgen.documents.json_files import lay_out, open_document, parse
 from assetgen.storage.layout import ManifestLayout
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it is written as 1 while no revision has cases beside it, so older releases can read it
 FILE_NAME = "manifest.json"
 LARGEST_IN_GIT = 5_000_000
 
@@ -35,14 +35,38 @@ class Revision:
     history_file: str | None = None  # set once its bytes are in the history
     cases: list[str] = field(default_factory=list)
     operators: list[str] = field(default_factory=list)
+    replaced: str | None = None  # when another revision took its place
+    data_files: dict[str, str] = field(default_factory=dict)  # that its build read, with their digests
+    cases_sha256: str | None = None  # of the cases beside a model that was added as a finished file
+    cases_size: int = 0
+
+    @property
+    def digests(self) -> tuple[str, str | None]:
+        return self.sha256, self.cases_sha256
 
     @property
     def made(self) -> datetime:
-        return datetime.fromisoformat(self.date.replace("Z", "+00:00")).astimezone()
+        return _moment(self.date)
 
     @property
     def is_in_git(self) -> bool:
-        return self.size <= LARGEST_IN_GIT
+        """Whether it is small enough to be there whatever the `large-files` setting says."""
+        return max(self.size, self.cases_size) <= LARGEST_IN_GIT
+
+
+@dataclass(frozen=True)
+class AbsentRevision:
+    """One that cannot be run on this machine."""
+
+    file: Path
+    revision: Revision
+    reason: str
+    is_fault: bool  # it should have been here
+
+    @property
+    def case_names(self) -> list[str]:
+        has_cases = self.revision.torch or self.revision.cases_sha256
+        return self.revision.cases if has_cases else ["forward"]
 
 
 @dataclass
@@ -56,6 +80,11 @@ class StoredAsset:
     def platforms_of(self, revision: Revision) -> list[str]:
         return [platform for platform, number in self.current.items() if number == revision.number]
 
+    def last_current(self, revision: Revision) -> datetime:
+        """When a revision was replaced. Release 0.1.0 did not record that, so its successor's date serves."""
+        later = (each.date for each in self.revisions if each.number > revision.number)
+        return _moment(revision.replaced or next(later, revision.date))
+
     @property
     def current_revisions(self) -> list[Revision]:
         """Newest first. Platforms differ after only one of them has been regenerated."""
@@ -63,7 +92,10 @@ class StoredAsset:
 
 
 def to_document(assets: Mapping[str, StoredAsset]) -> dict[str, Any]:
-    document: dict[str, Any] = lay_out({"format": FORMAT_VERSION, "assets": assets}, ManifestLayout)
+    has_cases = any(each.cases_sha256 for asset in assets.values() for each in asset.revisions)
+    document: dict[str, Any] = lay_out(
+        {"format": FORMAT_VERSION if has_cases else 1, "assets": assets}, ManifestLayout
+    )
     return document
 
 
@@ -74,7 +106,8 @@ def dump_manifest(assets: Mapping[str, StoredAsset]) -> bytes:
 def load_manifest(file: Path) -> dict[str, StoredAsset]:
     if not file.exists():
         return {}
-    with open_document(file, FORMAT_VERSION, "restore it from version control") as document:
+    remedy = "restore it from version control, or after a merge run `assetgen storage merge`"
+    with open_document(file, FORMAT_VERSION, remedy) as document:
         entries = parse(document, ManifestLayout).assets
         return {_safe(name): _sound(parse(entries[name], StoredAsset)) for name in sorted(entries)}
 
@@ -90,8 +123,12 @@ def _sound(asset: StoredAsset) -> StoredAsset:
     for revision in asset.revisions:
         if revision.history_file is not None:
             _safe(revision.history_file)
-        _ = revision.made  # raises for a bad date
+        _ = revision.made, asset.last_current(revision)  # raises for a bad date
     return asset
+
+
+def _moment(date: str) -> datetime:
+    return datetime.fromisoformat(date.replace("Z", "+00:00")).astimezone()
 
 
 def _safe(name: str) -> str:

@@ -1,18 +1,24 @@
 """The stored assets, opened for reading or for one atomic change."""
 
 import contextlib
+import copy
 import hashlib
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from assetgen.asset.file import AssetFile
+from assetgen.asset.layout import cases_file
+from assetgen.asset.model_cases import load_model_cases
 from assetgen.errors import FormatError, InputError, did_you_mean
+from assetgen.project.settings import LargeFiles
 from assetgen.project.workspace import Workspace, ignore_in_git
 from assetgen.ptl.model import Model
 from assetgen.storage.contents import cases_of, operators_in
+from assetgen.storage.large_files import apply_policy, is_pointer, policy_of
 from assetgen.storage.manifest import FILE_NAME, Revision, StoredAsset, dump_manifest, load_manifest
 from assetgen.storage.transaction import STAGING, Transaction, exclusively
 from assetgen.system.files import read_bytes, sha256_of
@@ -20,15 +26,44 @@ from assetgen.system.files import read_bytes, sha256_of
 _FOUND_IN_PLACE = "Found in place of a stored file, and kept when that was replaced."
 
 
+class Payload(NamedTuple):
+    """A revision's bytes."""
+
+    model: bytes
+    cases: bytes | None = None  # of a model that was added as a finished file
+
+    @classmethod
+    def read(cls, file: Path) -> "Payload":
+        beside = cases_file(file)
+        return cls(read_bytes(file), read_bytes(beside) if beside.is_file() else None)
+
+    def belongs_to(self, revision: Revision) -> bool:
+        return (_sha256(self.model), self.cases and _sha256(self.cases)) == (
+            revision.sha256,
+            revision.cases_sha256,
+        )
+
+
 class Store:
     """Files are read as they were when the store was opened; changes appear with `commit`."""
 
-    def __init__(self, workspace: Workspace, transaction: Transaction | None) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        transaction: Transaction | None,
+        assets: dict[str, StoredAsset] | None = None,
+    ) -> None:
+        """`assets` takes the place of a manifest that cannot be read."""
         self.workspace = workspace
-        self.assets = load_manifest(workspace.assets / FILE_NAME)
+        self.assets = load_manifest(workspace.assets / FILE_NAME) if assets is None else assets
+        self._as_opened = copy.deepcopy(self.assets) if assets is None else None
         self._transaction = transaction
         self._writes: dict[Path, bytes] = {}
         self._deletions: list[Path] = []
+
+    @cached_property
+    def large_files(self) -> LargeFiles:
+        return policy_of(self.workspace)
 
     def asset(self, name: str) -> StoredAsset:
         if name not in self.assets:
@@ -47,7 +82,7 @@ class Store:
         return self.workspace.folder(platform) / f"{name}.ptl"
 
     def files_of(self, name: str, revision: Revision) -> list[Path]:
-        """Everywhere that the revision's bytes should be."""
+        """Everywhere that the revision's model should be."""
         current = [self.current_file(name, platform) for platform in self.assets[name].platforms_of(revision)]
         return current + ([self.workspace.history / revision.history_file] if revision.history_file else [])
 
@@ -55,50 +90,81 @@ class Store:
         """A file that really holds the revision's bytes."""
         return next((file for file in self.files_of(name, revision) if holds(file, revision)), None)
 
+    def is_whole(self, name: str, revision: Revision) -> bool:
+        files = self.files_of(name, revision)
+        return bool(files) and all(holds(file, revision) for file in files)
+
+    def is_in_git(self, revision: Revision) -> bool:
+        return revision.is_in_git or self.large_files != "ignore"
+
     def require_file(self, name: str, revision: Revision) -> Path:
         if file := self.locate(name, revision):
             return file
-        cause = "missing or altered; see `assetgen storage verify`"
-        if not revision.is_in_git:
-            cause = f"over 5 MB, so git does not hold them; `assetgen generate {name}` makes current ones"
-        raise InputError(f"The bytes of {name}@{revision.number} are {cause}.")
+        raise InputError(self.explain_absence(name, revision))
 
-    def add(self, name: str, data: bytes, reason: str, platforms: Sequence[str]) -> Revision:
+    def explain_absence(self, name: str, revision: Revision) -> str:
+        files = self.files_of(name, revision)
+        if any(is_pointer(each) for file in files for each in (file, cases_file(file))):
+            cause = "not here, only a Git LFS pointer; fetch them with `git lfs pull`"
+        elif not self.is_in_git(revision):
+            maker = f"`assetgen {'add' if revision.cases_sha256 else f'generate {name}'}`"
+            cause = f"over 5 MB, so git does not hold them; {maker} makes current ones"
+        else:
+            cause = "missing or altered; see `assetgen storage verify`"
+        return f"The bytes of {name}@{revision.number} are {cause}."
+
+    def add(self, name: str, data: bytes | Payload, reason: str, platforms: Sequence[str]) -> Revision:
         """Make `data` a new revision, and the current one for the platforms."""
-        asset = self.assets.setdefault(name, StoredAsset())
-        self._rescue_unknown_files(name, platforms, data)
-        revision = _describe(asset, data, reason)
+        asset, payload = self.assets.setdefault(name, StoredAsset()), as_payload(data)
+        self._rescue_unknown_files(name, platforms, payload)
+        revision = _describe(asset, payload, reason)
         asset.revisions.append(revision)
-        self.make_current(name, revision, data, platforms)
+        self.make_current(name, revision, payload, platforms)
         return revision
 
-    def make_current(self, name: str, revision: Revision, data: bytes, platforms: Sequence[str]) -> bool:
+    def make_current(
+        self, name: str, revision: Revision, data: bytes | Payload, platforms: Sequence[str]
+    ) -> bool:
         """Whether a file has to be written. What it replaces goes into the history."""
-        asset = self.assets[name]
+        asset, payload = self.assets[name], as_payload(data)
         outdated = [each for each in platforms if not holds(self.current_file(name, each), revision)]
-        self._rescue_unknown_files(name, outdated, data)
+        self._rescue_unknown_files(name, outdated, payload)
         for platform in platforms:
             old = asset.find(asset.current.get(platform, 0))
-            if old and old is not revision and (old_file := self.locate(name, old)):
-                self._archive(name, old, read_bytes(old_file))
+            if old and old is not revision:
+                self._retire(name, old)
             asset.current[platform] = revision.number
-        self._writes |= {self.current_file(name, platform): data for platform in outdated}
+        revision.replaced = None
+        for platform in outdated:
+            self._write(self.current_file(name, platform), payload)
         return bool(outdated)
+
+    def put_back(self, name: str, revision: Revision, payload: Payload) -> None:
+        """Write bytes that were found elsewhere to where they belong."""
+        platforms = self.assets[name].platforms_of(revision)
+        for platform in platforms:
+            file = self.current_file(name, platform)
+            if file.is_file() and not is_pointer(file) and (found := Payload.read(file)) != payload:
+                self._set_aside(name, found)
+            self._write(file, payload)
+        if revision.history_file or not platforms:
+            self._archive(name, revision, payload)
 
     def forget(self, name: str, revision: Revision) -> None:
         self.assets[name].revisions.remove(revision)
         if revision.history_file and all(
             other.history_file != revision.history_file for other in self._all()
         ):
-            self._deletions.append(self.workspace.history / revision.history_file)
+            file = self.workspace.history / revision.history_file
+            self._deletions += [file, cases_file(file)]
 
     def commit(self) -> None:
         assert self._transaction is not None
-        manifest = self.workspace.assets / FILE_NAME
-        if self.assets != load_manifest(manifest):
-            self._writes[manifest] = dump_manifest(self.assets)
+        if self.assets != self._as_opened:
+            self._writes[self.workspace.assets / FILE_NAME] = dump_manifest(self.assets)
         if self._writes:
-            self._keep_out_of_git()
+            ignore_in_git(self.workspace.assets, f"/{STAGING}/")
+        apply_policy(self.workspace, self.large_files, self._large_files())
         for file, data in self._writes.items():
             self._transaction.write(file, data)
         for file in self._deletions:
@@ -108,38 +174,61 @@ class Store:
     def _all(self) -> Iterator[Revision]:
         return (revision for asset in self.assets.values() for revision in asset.revisions)
 
-    def _archive(self, name: str, revision: Revision, data: bytes) -> None:
-        twins = (other.history_file for other in self._all() if other.sha256 == revision.sha256)
+    def _write(self, file: Path, payload: Payload) -> None:
+        self._writes[file] = payload.model
+        if payload.cases:
+            self._writes[cases_file(file)] = payload.cases
+        elif cases_file(file).exists():
+            self._deletions.append(cases_file(file))
+
+    def _retire(self, name: str, revision: Revision) -> None:
+        if file := self.locate(name, revision):
+            self._archive(name, revision, Payload.read(file))
+        elif any(
+            is_pointer(each) for file in self.files_of(name, revision) for each in (file, cases_file(file))
+        ):
+            raise InputError(
+                f"{self.explain_absence(name, revision)} They have to be kept before they are replaced."
+            )
+        revision.replaced = _now()
+
+    def _archive(self, name: str, revision: Revision, payload: Payload) -> None:
+        twins = (other.history_file for other in self._all() if other.digests == revision.digests)
         revision.history_file = next(filter(None, twins), f"{name}@{revision.number}.ptl")
         if not holds(file := self.workspace.history / revision.history_file, revision):
-            # A lost or merged manifest may have forgotten it. `verify` lists the copy as a stray.
-            if file.is_file():
-                found = read_bytes(file)
-                self._writes[file.with_name(f"{name}-{hashlib.sha256(found).hexdigest()[:12]}.ptl")] = found
-            self._writes[file] = data
+            if file.is_file() and not is_pointer(file):
+                self._set_aside(name, Payload.read(file))
+            self._write(file, payload)
 
-    def _rescue_unknown_files(self, name: str, platforms: Sequence[str], replacement: bytes) -> None:
-        """A file that the manifest does not know may be someone's only copy."""
+    def _set_aside(self, name: str, found: Payload) -> None:
+        """A lost or merged manifest may have forgotten it. `verify` lists the copy as a stray."""
+        if not any(found.belongs_to(revision) for revision in self.assets[name].revisions):
+            self._write(self.workspace.history / f"{name}-{_sha256(found.model)[:12]}.ptl", found)
+
+    def _rescue_unknown_files(self, name: str, platforms: Sequence[str], replacement: Payload) -> None:
+        """A file that the manifest does not know may be someone's only copy. A pointer is no copy."""
         asset = self.assets[name]
         for file in (self.current_file(name, platform) for platform in platforms):
-            if file.is_file() and (data := read_bytes(file)) != replacement:
-                sha256 = hashlib.sha256(data).hexdigest()
-                revision = next((each for each in reversed(asset.revisions) if each.sha256 == sha256), None)
+            if not file.is_file() or is_pointer(file) or is_pointer(cases_file(file)):
+                continue
+            found = Payload.read(file)
+            if found not in (replacement, Payload(replacement.model)):
+                revision = next((each for each in reversed(asset.revisions) if found.belongs_to(each)), None)
                 if revision is None:
-                    asset.revisions.append(revision := _describe(asset, data, _FOUND_IN_PLACE))
-                self._archive(name, revision, data)
+                    asset.revisions.append(revision := _describe(asset, found, _FOUND_IN_PLACE))
+                self._archive(name, revision, found)
 
-    def _keep_out_of_git(self) -> None:
-        ignore_in_git(self.workspace.assets, f"/{STAGING}/")
+    def _large_files(self) -> Iterator[Path]:
         for name, asset in self.assets.items():
             for revision in (each for each in asset.revisions if not each.is_in_git):
                 for file in self.files_of(name, revision):
-                    path = file.relative_to(self.workspace.assets).as_posix()
-                    ignore_in_git(self.workspace.assets, "/" + re.sub(r"([\[*?])", r"\\\1", path))
+                    yield from [file, cases_file(file)] if revision.cases_sha256 else [file]
 
 
 @contextlib.contextmanager
-def open_store(workspace: Workspace, *, create: bool = False) -> Iterator[Store]:
+def open_store(
+    workspace: Workspace, *, create: bool = False, assets: dict[str, StoredAsset] | None = None
+) -> Iterator[Store]:
     """Other commands wait while the store is open."""
     if create:
         workspace.assets.mkdir(parents=True, exist_ok=True)
@@ -147,22 +236,37 @@ def open_store(workspace: Workspace, *, create: bool = False) -> Iterator[Store]
         yield Store(workspace, None)
         return
     with exclusively(workspace.assets) as transaction:
-        yield Store(workspace, transaction)
+        yield Store(workspace, transaction, assets)
+
+
+def as_payload(data: bytes | Payload) -> Payload:
+    return data if isinstance(data, Payload) else Payload(data)
 
 
 def holds(file: Path, revision: Revision) -> bool:
     if not file.is_file() or file.stat().st_size != revision.size:
         return False
-    return sha256_of(file) == revision.sha256
+    beside = cases_file(file)
+    return (sha256_of(file), sha256_of(beside) if beside.is_file() else None) == revision.digests
 
 
-def _describe(asset: StoredAsset, data: bytes, reason: str) -> Revision:
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
+
+
+def _describe(asset: StoredAsset, payload: Payload, reason: str) -> Revision:
     number = max((revision.number for revision in asset.revisions), default=0) + 1
-    date = datetime.now(timezone.utc).isoformat(timespec="seconds")
-    revision = Revision(number, hashlib.sha256(data).hexdigest(), len(data), date, reason)
+    revision = Revision(number, _sha256(payload.model), len(payload.model), _now(), reason)
+    if payload.cases:
+        revision.cases_sha256, revision.cases_size = _sha256(payload.cases), len(payload.cases)
     try:
-        model = Model(data)
+        model = Model(payload.model)
         ours, cases = AssetFile.of(model), cases_of(model)
+        names = [case.name for case in load_model_cases(payload.cases)] if payload.cases else list(cases)
     except FormatError:
         return revision
     return replace(
@@ -170,6 +274,6 @@ def _describe(asset: StoredAsset, data: bytes, reason: str) -> Revision:
         torch=ours.description.torch if ours else None,
         bytecode_version=model.bytecode_version,
         operator_version=model.operator_version,
-        cases=list(cases),
+        cases=names,
         operators=sorted(operators_in(cases)),
     )

@@ -1,8 +1,7 @@
 """Decides whether new bytes deserve a revision, and records them."""
 
 import contextlib
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from enum import Enum
 from typing import Any
@@ -11,8 +10,7 @@ from assetgen.errors import FormatError
 from assetgen.ptl.model import Model
 from assetgen.storage.difference import AssetDifference, compare_models
 from assetgen.storage.manifest import Revision, StoredAsset
-from assetgen.storage.store import Store
-from assetgen.system.files import read_bytes
+from assetgen.storage.store import Payload, Store, as_payload
 
 
 class State(Enum):
@@ -39,20 +37,31 @@ class Update:
 
 
 def update(
-    store: Store, name: str, data: bytes, platforms: Sequence[str], reason: str, *, exactly: bool = False
+    store: Store,
+    name: str,
+    data: bytes | Payload,
+    platforms: Sequence[str],
+    reason: str,
+    *,
+    exactly: bool = False,
+    is_edited: Callable[[Revision], bool] = lambda revision: False,
 ) -> Update:
-    """A current revision that means the same as `data` stays, unless `exactly` these bytes are wanted."""
-    current = store.assets.get(name, StoredAsset()).current_revisions
-    sha256, differences = hashlib.sha256(data).hexdigest(), []
+    """A current revision that means the same as `data` stays, unless `exactly` these bytes are wanted.
+
+    The last bits of numbers differ between CPUs, so they count only if the revision's source `is_edited`.
+    """
+    current, payload = store.assets.get(name, StoredAsset()).current_revisions, as_payload(data)
+    differences = []
     for revision in current:
+        is_same = payload.belongs_to(revision)
         kept, difference = (
-            (data, None) if revision.sha256 == sha256 else _compare(store, name, revision, data)
+            (payload, None) if is_same else _compare(store, name, revision, payload, is_edited(revision))
         )
-        if kept is not None and not difference and (kept is data or not exactly):
+        if kept is not None and not difference and (is_same or not exactly):
             wrote = store.make_current(name, revision, kept, platforms)
             return Update(State.WRITTEN if wrote else State.UNCHANGED, revision)
         differences.append(difference)
-    revision = store.add(name, data, reason, platforms)
+    revision = store.add(name, payload, reason, platforms)
     return (
         Update(State.REVISED, revision, current[0], differences[0])
         if current
@@ -61,10 +70,10 @@ def update(
 
 
 def _compare(
-    store: Store, name: str, old: Revision, data: bytes
-) -> tuple[bytes | None, AssetDifference | None]:
+    store: Store, name: str, old: Revision, new: Payload, to_the_bit: bool
+) -> tuple[Payload | None, AssetDifference | None]:
     if file := store.locate(name, old):
-        old_data = read_bytes(file)
+        kept = Payload.read(file)
         with contextlib.suppress(FormatError):
-            return old_data, compare_models(Model(old_data), Model(data))
+            return kept, compare_models(Model(kept.model), Model(new.model), to_the_bit=to_the_bit)
     return None, None

@@ -11,7 +11,7 @@ from assetgen.api.run import run
 from assetgen.devices.registry import expand_ids
 from assetgen.documents.text import printable
 from assetgen.errors import AssetgenError
-from assetgen.operations.selection import select_files
+from assetgen.operations.selection import select_with_absent
 from assetgen.runs.plan import case_names
 from assetgen.runs.results import Outcome, Result, label_files
 
@@ -27,7 +27,9 @@ class CaseTests:
             project = open_project(devices=config.getoption("assetgen_device"))
             self._workspace = project.workspace.root.absolute()
             self.devices = expand_ids(project.run_devices)
-            self.cases = {file.resolve(): case_names(file) for file in select_files([], project.workspace)}
+            files, absent = select_with_absent([], project.workspace)
+            self.cases = {file.resolve(): case_names(file) for file in files}
+            self.cases |= {each.file.resolve(): each.case_names for each in absent}
         except AssetgenError as error:
             raise pytest.UsageError(f"assetgen: {error}") from error
 
@@ -64,13 +66,13 @@ class CaseTests:
             with pytest.MonkeyPatch.context() as patch:
                 patch.chdir(self._folder)  # another test may have left the project
                 report = run(
-                    sorted({file for file, _ in chosen}),
+                    sorted({file.stem for file, _ in chosen}),
                     devices=device,
-                    cases=lambda file, case: (file, case) in chosen,
+                    cases=lambda file, case: (file.resolve(), case) in chosen,
                     strict=self.is_strict,
                     workspace=self._workspace,
                 )
-            self._results |= {(device, Path(each.file), each.case): each for each in report.results}
+            self._results |= {(device, Path(each.file).resolve(), each.case): each for each in report.results}
         except AssetgenError as error:
             self._results |= {(device, *each): error for each in chosen}
 

@@ -29,7 +29,10 @@ gc.enable()
 
 PROTOCOL = 1
 RUNTIME = "torch-" + torch.__version__.partition("+")[0]
-CROSSING_DTYPES = (torch.uint8, torch.int8, torch.int32, torch.int64, torch.float32, torch.float64)
+PROTOCOL_DTYPES = (
+    *(torch.bool, torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64),
+    *(torch.float16, torch.float32, torch.float64, torch.complex64, torch.complex128),
+)
 
 
 def has(need: str) -> bool:
@@ -43,8 +46,8 @@ def has(need: str) -> bool:
 
 
 def encode(value: Any) -> Any:
-    if isinstance(value, torch.Tensor) and value.dtype in CROSSING_DTYPES and value.layout == torch.strided:
-        tensor = value.detach().resolve_neg().contiguous()
+    if isinstance(value, torch.Tensor) and value.dtype in PROTOCOL_DTYPES and value.layout == torch.strided:
+        tensor = value.detach().resolve_conj().resolve_neg().contiguous()
         size = tensor.numel() * tensor.element_size()
         data = ctypes.string_at(tensor.data_ptr(), size) if size else b""  # NumPy may be absent
         dtype = str(tensor.dtype).partition(".")[2]

@@ -35,6 +35,7 @@ def test_the_ios_set_passes_on_torch_2_1(built_catalogue, old_python):
     assert {result["runtime"] for result in finished.json["results"]} == {"torch-2.1.0"}
 
 
+@pytest.mark.slow
 def test_torch_2_14_lacks_xnnpack_and_passes_the_rest(built_catalogue):
     python = os.environ.get("ASSETGEN_TEST_PYTHON_2_14")
     require(python, "ASSETGEN_TEST_PYTHON_2_14 does not name a Python with torch 2.14.1")

@@ -92,6 +92,7 @@ def test_each_link_leads_somewhere(page):
         assert not anchor or anchor in anchors(linked), target
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if blocks(page, "python") or not all(map(NOT_RUN_HERE.search, commands(page)))],

@@ -22,6 +22,7 @@ def announce(entry, monkeypatch):
     monkeypatch.syspath_prepend(Path("site").absolute())
 
 
+@pytest.mark.slow
 def test_the_manuals_device_passes_the_shipped_contract(tmp_path):
     page = (REPOSITORY / "docs/extending.md").read_text()
     Path("package").mkdir()

@@ -60,7 +60,9 @@ def test_a_run_record_opens_whole_and_has_gained_only_these_keys():
     written = to_document(load_run(Path("run.json")))
 
     assert written.pop("unavailable_devices") == {}
-    assert [result.pop("driver") for result in written["results"]] == [None, None]
+    assert [(result.pop("driver"), result.pop("outputs")) for result in written["results"]] == [
+        (None, ())
+    ] * 2
     assert written | {"assetgen": stored["assetgen"]} == stored
 
 

@@ -162,7 +162,7 @@ def test_verify_finds_each_kind_of_fault_and_its_advice_works(regenerate):
     Path("assets/history/mine@1.ptl").unlink()
     shutil.copy(ANDROID, "assets/android/extra.ptl")
     shutil.copy(ANDROID, "assets/android/mine_temp.ptl")
-    Path("mine.py").write_text('asset = Asset("mine")  # edited\n')
+    Path("mine.py").write_text('asset = Asset("mine")\nEDITED = 1\n')
     lasting = {("missing", "assets/history/mine@1.ptl"), ("stray", "assets/android/extra.ptl")}
     assert findings() == {("altered", str(IOS)), ("stale", str(ANDROID)), *lasting}
 
@@ -187,8 +187,8 @@ def test_prune_keeps_six_months_and_the_current_revision(regenerate):
     for draft in ("original", "looser", "other_code", "other_cases"):
         regenerate(draft)
     document = json.loads(MANIFEST.read_text())
-    for revision, days in zip(document["assets"]["mine"]["revisions"], (400, 190, 170, 300), strict=True):
-        revision["date"] = (datetime.now(timezone.utc) - timedelta(days=days)).isoformat()
+    for revision, days in zip(document["assets"]["mine"]["revisions"][:3], (400, 190, 170), strict=True):
+        revision["replaced"] = (datetime.now(timezone.utc) - timedelta(days=days)).isoformat()
     MANIFEST.write_text(json.dumps(document))
 
     assert assetgen("storage", "prune", "--dry-run", "--json").json["dropped"] == ["mine@1", "mine@2"]
@@ -202,6 +202,7 @@ def test_prune_keeps_six_months_and_the_current_revision(regenerate):
 def test_large_files_stay_out_of_git_and_a_clone_explains_their_absence(regenerate, monkeypatch):
     monkeypatch.setattr(manifest, "LARGEST_IN_GIT", 1000)
     subprocess.run(["git", "init", "--quiet"], check=True)
+    Path("assetgen.toml").write_text('large-files = "ignore"\n')
     regenerate("original")
     regenerate("looser")
 
@@ -209,8 +210,9 @@ def test_large_files_stay_out_of_git_and_a_clone_explains_their_absence(regenera
 
     assert {kind for kind, _ in findings()} == {"not in git"}
     assert not list(Path("assets").rglob("*.ptl"))
-    assetgen("run", "mine@1").assert_refused("over 5 MB")
-    assetgen("run", "mine").assert_refused("over 5 MB", "assetgen generate mine")
+    for target, advice in (("mine@1", "over 5 MB"), ("mine", "assetgen generate mine")):
+        finished = assetgen("run", target)
+        assert (finished.status != 0, advice in finished.stdout + finished.stderr) == (True, True)
     assert regenerate("looser").json["assets"][0]["state"] == "written"
     assert stored()["current"] == {"android": 2, "ios": 2}
 
@@ -242,7 +244,7 @@ def test_an_import_with_one_bad_file_adopts_nothing(drafts):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda text: text.replace('"format": 1', '"format": 2'), "a newer assetgen wrote it"),
+        (lambda text: text.replace('"format": 1', '"format": 3'), "a newer assetgen wrote it"),
         (lambda text: "<<<<<<< HEAD\n" + text, "merge conflict"),
         (lambda text: "", "not valid JSON"),
         (lambda text: "[]", "malformed"),

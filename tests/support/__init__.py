@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support.commands", "support.lite")
+pytest.register_assert_rewrite("support.commands", "support.lite", "support.own_models")
 
 REPOSITORY = Path(__file__).parents[2]
 SAMPLES = REPOSITORY / "assetgen" / "testing" / "modules" / "samples.py"

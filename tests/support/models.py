@@ -22,3 +22,12 @@ def script_alone(module):
 def load_lite(data):
     torch.backends.quantized.engine = "qnnpack"
     return _load_for_lite_interpreter(io.BytesIO(data))
+
+
+def save_classifier(path, nudge=0.0, inputs=4, classes=6):
+    """The same weights each time, but for `nudge` on one of them."""
+    torch.manual_seed(0)
+    module = torch.nn.Linear(inputs, classes)
+    module.weight.data[0, 0] += nudge
+    save(module, path)
+    return module

@@ -12,7 +12,7 @@ HOSTILE = "[red]a[@click=app.quit]\x1b[2Jb"
 
 async def test_the_tree_joins_storage_and_the_check_and_shows_details(tui, workspace, tmp_path):
     edited = tmp_path / "samples.py"
-    edited.write_text(SAMPLES.read_text() + "# a change\n")
+    edited.write_text(SAMPLES.read_text() + "CHANGED = True\n")
     (workspace.root / "assets/desktop/known_faults.ptl").unlink()
     for file in workspace.root.glob("assets/*/faults.ptl"):
         file.write_bytes(with_faults(file.read_bytes(), "first"))

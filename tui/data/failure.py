@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from assetgen.asset.expected import DISTRIBUTION_KEYS, TOLERANCE_KEYS, Outputs, Rule, misses
+from assetgen.asset.expected import DISTRIBUTION_KEYS, TOLERANCE_KEYS, Expected, Outputs, Rule, misses
 from assetgen.asset.file import AssetFile
+from assetgen.asset.outputs import as_outputs
 from assetgen.devices.protocol import Raised, Reply, Returned
 from assetgen.documents.text import first_line
 from assetgen.ptl.tensors import Array
@@ -33,6 +34,12 @@ def contrast_outputs(result: Result) -> list[Contrast]:
     if result.evidence is None:
         return []
     reply = result.evidence.reply
+    if model_case := result.evidence.model_case:
+        if not (model_case.expected and isinstance(reply, Returned)):
+            return []
+        return _contrast(
+            model_case.expected, as_outputs(reply.value, with_places=bool(model_case.recorded_on))
+        )
     with reopen_model(Path(result.file), result.sha256) as model:
         asset = AssetFile.of(model)
         if asset is None:
@@ -41,7 +48,10 @@ def contrast_outputs(result: Result) -> list[Contrast]:
         if case.raises is not None:
             got = first_line(reply.message) if isinstance(reply, Raised) else _NOTHING
             return [Contrast("error", case.raises, got, case.raises not in got)]
-        expected, actual = asset.expected(case), _outputs(reply)
+        return _contrast(asset.expected(case), _outputs(reply))
+
+
+def _contrast(expected: Expected, actual: Outputs) -> list[Contrast]:
     rows = [
         Contrast(f"fact {index}", str(wanted), str(found), wanted != found)
         for index, (wanted, found) in enumerate(zip_longest(expected.facts, actual.facts, fillvalue=_NOTHING))

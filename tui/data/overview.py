@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from assetgen.asset.description import PLATFORMS
+from assetgen.asset.layout import CASES_SUFFIX
 from assetgen.errors import InputError
 from assetgen.operations.selection import select_files
 from assetgen.project.catalogue import BUILT_IN_PACKAGE, DeclaredAsset, find_assets
@@ -34,6 +35,8 @@ class Freshness(Enum):
     STRAY = "stray"
     STALE = "stale"
     NOT_IN_GIT = "not in git"
+    NOT_PULLED = "not pulled"
+    SOURCE_UNKNOWN = "source unknown"
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,9 @@ def _read_storage(
     with open_store(workspace) as store:
         for finding in verify(store, source_digests(catalogue)):
             if finding.file.parent != workspace.history:
-                findings.setdefault(finding.file.stem, []).append(finding)
+                findings.setdefault(
+                    finding.file.name.removesuffix(CASES_SUFFIX).removesuffix(".ptl"), []
+                ).append(finding)
         return store.assets, findings
 
 
@@ -143,12 +148,16 @@ def _own_row(
     else:
         freshness = Freshness.FRESH if stored else Freshness.NOT_STORED if files else Freshness.NOT_BUILT
     identified = tuple(map(_identify, files))
-    return AssetRow(name, _category(entry), freshness, identified, entry, stored, tuple(findings))
+    return AssetRow(name, _category(entry, stored), freshness, identified, entry, stored, tuple(findings))
 
 
-def _category(entry: DeclaredAsset | None) -> str:
+def _category(entry: DeclaredAsset | None, stored: StoredAsset | None) -> str:
     if entry is None:
-        return "undeclared"
+        return (
+            "models"
+            if stored and any(each.cases_sha256 for each in stored.current_revisions)
+            else "undeclared"
+        )
     return entry.module.removeprefix(f"{BUILT_IN_PACKAGE}.").partition(".")[0]
 
 

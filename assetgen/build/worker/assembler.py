@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE
-from assetgen.build.worker.checking_code import checking_code, delegating_method
+from assetgen.build.worker.checking_code import checking_code
 from assetgen.build.worker.compiler import CompiledCase
 from assetgen.build.worker.script_types import annotation
 from assetgen.build.worker.sources import TYPE_NAMES, define_class
@@ -39,10 +39,11 @@ def export(cases: Sequence[CompiledCase]) -> bytes:
 
     own_methods = _first_case_of_each_method(cases)
     _define_case_methods(root, own_methods)  # first, since each attribute slows the compiling of each method
+    model_methods = {*own_methods, *_define_exported_methods(root, own_methods)}
     for case in cases:
         _store_data(root, case)
     _define(root, checking_code(cases), {})
-    _keep_calls(root, [name for name in root._method_names() if name not in own_methods])
+    _keep_calls(root, [name for name in root._method_names() if name not in model_methods])
     return bytes(root._save_to_buffer_for_mobile({}, True, False))  # with debug info, as a zip
 
 
@@ -86,10 +87,26 @@ def _define_case_methods(root: Any, methods: dict[str, CompiledCase]) -> None:
         else:
             callee = f"subject_of_{name}"
             functions[callee] = code
-        sources.append(delegating_method(name, case.script, callee))
+        sources.append(case.script.signature.delegating(name, callee))
     _define(root, "".join(sources), functions)
     for name in methods:
         _simplify(root._get_method(name).graph)
+
+
+def _define_exported_methods(root: Any, methods: dict[str, CompiledCase]) -> list[str]:
+    """Give the file the methods of its models that no case runs, since an app may."""
+    owners: dict[str, CompiledCase] = {}
+    for case in methods.values():
+        for name, (path, signature) in case.script.exports.items():
+            owner = methods.get(name) or owners.setdefault(name, case)
+            if owner.case.subject is not case.case.subject:
+                raise Refusal(f"The cases {owner.case.name} and {case.case.name} each have a method {name}.")
+            if owner is case:
+                _define(
+                    root, signature.delegating(name, f"self.{case.description.module_attribute}.{path}"), {}
+                )
+                _simplify(root._get_method(name).graph)
+    return list(owners)
 
 
 def _simplify(graph: Any) -> None:

@@ -29,7 +29,7 @@ def build_asset(request: BuildRequest, send: Callable[[Step | Failure], None]) -
     if asset is None:
         return Built(name, failures=tuple(steps.failures))
 
-    attempts = [compile_case(name, case, request.weights, steps) for case in asset.cases.values()]
+    attempts = [compile_case(asset, case, request.weights, steps) for case in asset.cases.values()]
     cases = [case for case in attempts if case]
     prover = _export(asset, cases, request.bytecode, steps)
     if prover:
@@ -40,7 +40,10 @@ def build_asset(request: BuildRequest, send: Callable[[Step | Failure], None]) -
     if prover and not steps.failures:
         with steps.attempt(Stage.VERIFY):
             prover.run_self_check()
-            return Built(name, Content.of(prover.asset.model.data), len(cases))
+            warnings = (
+                f"{name}::{case.case.name}: {each}" for case in cases for each in case.script.warnings
+            )
+            return Built(name, Content.of(prover.asset.model.data), len(cases), warnings=tuple(warnings))
     return Built(name, failures=tuple(steps.failures))
 
 

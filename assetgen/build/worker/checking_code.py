@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE, MODEL_METHOD
+from assetgen.asset.expected import RESEMBLANCE_KINDS
 from assetgen.build.worker.compiler import CompiledCase
 from assetgen.build.worker.reference import DTYPE_NAMES
 from assetgen.build.worker.script_types import (
@@ -12,7 +13,6 @@ from assetgen.build.worker.script_types import (
     indented,
     parts_of,
 )
-from assetgen.build.worker.scripting import Script
 
 _OUTPUTS_TYPE = "Tuple[List[str], List[Tensor]]"
 _EXPECTED_TYPE = "Tuple[List[str], List[Tensor], List[Dict[str, float]]]"
@@ -64,7 +64,25 @@ def compare(self, case: str, actual: {_OUTPUTS_TYPE}, expected: {_EXPECTED_TYPE}
                 seen = {{"low": low, "high": high, "mean": mean, "std": std}}
                 problem = "tensor {{}} has {{}}, expected {{}}".format(index, seen, rule)
                 raise AssertionError("case {{}}: {{}}".format(case, problem))
-    return 1
+"""
+# The twins of `assetgen.asset.resemblance`. Only an asset that uses one of them has this.
+_COMPARE_RESEMBLANCE = """\
+        elif len(rule) == 1:
+            found, wanted = torch.atleast_1d(found).double(), torch.atleast_1d(wanted).double()
+            signal = float((wanted * wanted).sum().sqrt())
+            if "top_k" in rule:
+                count, ranked = int(rule["top_k"]), torch.sort(wanted, -1, True)[0]
+                lowest = found.masked_fill(wanted <= ranked.narrow(-1, count, 1), float("inf")).amin(-1)
+                highest = found.masked_fill(wanted >= ranked.narrow(-1, count - 1, 1), float("-inf")).amax(-1)
+                resembles = bool((lowest > highest).all())
+            elif "cosine" in rule:
+                scale = signal * float((found * found).sum().sqrt())
+                resembles = scale > 0 and float((found * wanted).sum()) >= rule["cosine"] * scale
+            else:
+                noise = float(((found - wanted) * (found - wanted)).sum().sqrt())
+                resembles = signal >= noise * 10.0 ** (rule["decibels"] / 20)
+            if not (resembles and bool(torch.isfinite(found).all())):
+                raise AssertionError("case {}: tensor {} misses {}".format(case, index, rule))
 """
 
 _FORWARD = """\
@@ -88,7 +106,9 @@ def get_bundled_inputs_functions_and_info(self) -> Dict[str, Dict[str, List[str]
 
 def checking_code(cases: Sequence[CompiledCase]) -> str:
     """Every method of an asset but the cases' own."""
-    methods = [_COLLECT, _COMPARE]
+    rules = [rule for case in cases for rule in case.reference.expected.rules]
+    further = _COMPARE_RESEMBLANCE if any(rule.keys() in RESEMBLANCE_KINDS for rule in rules) else ""
+    methods = [_COLLECT, f"{_COMPARE}{further}    return 1\n"]
     for case in cases:
         about = case.description
         if case.inputs:
@@ -98,21 +118,13 @@ def checking_code(cases: Sequence[CompiledCase]) -> str:
     methods.append(_method("self_check(self) -> int", _self_check(cases)))
     model_cases = [case for case in cases if case.description.method == MODEL_METHOD]
     if model_cases:
-        methods.append(delegating_method("forward", model_cases[0].script, f"self.{MODEL_METHOD}"))
+        methods.append(model_cases[0].script.signature.delegating("forward", f"self.{MODEL_METHOD}"))
     else:
         methods.append(_FORWARD)
     if model_cases and model_cases[0].inputs:
-        methods.append(_bundled_inputs(model_cases))
+        row_type = _arguments_type(model_cases[0])
+        methods.append(_bundled_inputs([case for case in model_cases if _arguments_type(case) == row_type]))
     return "".join(methods)
-
-
-def delegating_method(name: str, script: Script, callee: str) -> str:
-    """A method with the script's signature, which hands its arguments to `callee`."""
-    parameters = "".join(
-        f", {parameter}: {annotation(kind)}" for parameter, kind in script.parameters.items()
-    )
-    signature = f"{name}(self{parameters}) -> {annotation(script.result_type)}"
-    return _method(signature, [f"return {callee}({', '.join(script.parameters)})"])
 
 
 def _method(signature: str, body: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """Takes one case from its declaration to TorchScript, with its inputs and its expected output."""
 
+import contextlib
 import copy
 import hashlib
 import inspect
@@ -14,10 +15,12 @@ from torch import nn
 from assetgen.asset.description import MODEL_METHOD, CaseDescription
 from assetgen.build.messages import Stage
 from assetgen.build.worker.reference import Reference, compute_reference, require_error
-from assetgen.build.worker.scripting import Script, script_case
+from assetgen.build.worker.scripting import Script, entry_of, script_case
 from assetgen.build.worker.sources import portable_name
 from assetgen.build.worker.steps import Refusal, Steps
-from assetgen.cases.declaration import Case, Subject
+from assetgen.cases.declaration import Asset, Case, Subject
+
+_shared_subjects: dict[tuple[str, str], Subject] = {}
 
 
 @dataclass(frozen=True)
@@ -31,22 +34,36 @@ class CompiledCase:
 
 def takes_weights(case: Case) -> bool:
     """Whether the subject makes a model, and can be told which weights to give it."""
+    if isinstance(case.subject, torch.jit.ScriptFunction | nn.Module):
+        return False
     weights = inspect.signature(case.subject).parameters.get("weights")
     return weights is not None and weights.kind is weights.KEYWORD_ONLY
 
 
-def prepare(asset_name: str, case: Case, weights: str | None) -> tuple[Subject, tuple[Any, ...]]:
+def prepare(asset: Asset, case: Case, weights: str | None) -> tuple[Subject, tuple[Any, ...]]:
     """The case's function or module, and its arguments."""
-    _seed(f"{asset_name}::{case.name}")
-    inputs = _make_inputs(case)
-    return _instantiate(case, weights), inputs
+    if not case.method:
+        inputs = _make_inputs(asset, case)
+        return _instantiate(case, weights), inputs
+    # The methods that an app calls belong to one model, so their cases must see the same weights.
+    first = next(each for each in asset.cases.values() if each.method and each.subject is case.subject)
+    if (asset.name, first.name) not in _shared_subjects:
+        _make_inputs(asset, first)  # the weights follow them in the random sequence
+        _shared_subjects[asset.name, first.name] = _instantiate(first, weights)
+    return _shared_subjects[asset.name, first.name], _make_inputs(asset, case)
 
 
-def compile_case(asset_name: str, case: Case, weights: str | None, steps: Steps) -> CompiledCase | None:
+def eager_twin(case: Case, subject: Subject) -> Subject:
+    """What computes the case's result without TorchScript."""
+    entry = entry_of(case, subject)
+    return case.reference or (subject if entry == "forward" else cast(Subject, getattr(subject, entry)))
+
+
+def compile_case(asset: Asset, case: Case, weights: str | None, steps: Steps) -> CompiledCase | None:
     """None when a step failed; `steps` has the reason."""
     subject, script = None, None
     with steps.attempt(Stage.PREPARE, case):
-        subject, inputs = prepare(asset_name, case, weights)
+        subject, inputs = prepare(asset, case, weights)
     if subject is None:
         return None
     with steps.attempt(Stage.SCRIPT, case):
@@ -55,7 +72,7 @@ def compile_case(asset_name: str, case: Case, weights: str | None, steps: Steps)
         return None
     with steps.attempt(Stage.REFERENCE, case):
         input_types = list(script.parameters.values())
-        eager = case.reference or subject
+        eager = eager_twin(case, subject)
         if case.form == "vulkan":
             eager = _on_copies(eager)
         if case.raises:
@@ -93,7 +110,8 @@ def _seed(name: str) -> None:
     random.seed(seed)
 
 
-def _make_inputs(case: Case) -> tuple[Any, ...]:
+def _make_inputs(asset: Asset, case: Case) -> tuple[Any, ...]:
+    _seed(f"{asset.name}::{case.name}")
     inputs = case.inputs()
     if not isinstance(inputs, list | tuple):
         raise Refusal(f"`inputs` must give a list of arguments, not a {type(inputs).__name__}.")
@@ -106,9 +124,13 @@ def _instantiate(case: Case, weights: str | None) -> Subject:
         subject = subject(weights=weights)
     elif inspect.isclass(subject):
         subject = subject()
-    elif inspect.isfunction(subject) and not inspect.signature(subject).parameters and not case.reference:
-        made = subject()
-        subject = made if isinstance(made, nn.Module) else subject
+    elif inspect.isfunction(subject) and not inspect.signature(subject).parameters:
+        # Without inputs it may be the case's own code, and `reference` says that eager torch cannot run that.
+        is_own_code = case.reference and case.inputs is tuple
+        with contextlib.suppress(*([Exception] if is_own_code else [])):
+            made = subject()
+            subject = made if isinstance(made, nn.Module) else subject
     if isinstance(subject, nn.Module):
-        subject.eval().requires_grad_(False)
+        for parameter in subject.eval().parameters():  # a scripted module has no `requires_grad_`
+            parameter.requires_grad_(False)
     return cast(Subject, subject)

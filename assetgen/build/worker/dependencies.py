@@ -22,11 +22,21 @@ def watch_files() -> Callable[[], tuple[str, ...]]:
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
-            is_read_only = arguments[2] & os.O_ACCMODE == os.O_RDONLY
-            (read if is_read_only else written).update(_names(arguments[0]))
+            # `np.memmap` opens what it reads for writing too.
+            (written if arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC) else read).update(
+                _names(arguments[0])
+            )
         # The import system lists whole folders, of which only the finder's candidates matter.
         elif event in ("os.listdir", "os.scandir") and "importlib" not in sys._getframe(1).f_code.co_filename:
             listed.update(_names(arguments[0] or os.curdir))
+
+    def noting_stat(
+        path: Any, *, stat: Callable[..., os.stat_result] = os.stat, **options: Any
+    ) -> os.stat_result:
+        """torch's C++ opens files unseen, but `torch.jit.load` first asks whether they exist."""
+        if options.get("dir_fd") is None:
+            read.update(_names(path))
+        return stat(path, **options)
 
     def dependencies() -> tuple[str, ...]:
         modules = (module for module in list(sys.modules.values()) if isinstance(module, ModuleType))
@@ -41,6 +51,7 @@ def watch_files() -> Callable[[], tuple[str, ...]]:
 
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
     sys.addaudithook(note)
+    vars(os)["stat"] = noting_stat
     return dependencies
 
 

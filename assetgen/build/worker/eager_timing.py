@@ -8,7 +8,7 @@ import torch
 from assetgen.asset.expected import Expected
 from assetgen.build.messages import BuildRequest
 from assetgen.build.worker.builder import import_asset
-from assetgen.build.worker.compiler import compile_case, prepare
+from assetgen.build.worker.compiler import compile_case, eager_twin, prepare
 from assetgen.build.worker.steps import Steps
 from assetgen.cases import Asset
 from assetgen.devices.protocol import Hello, Raised, Timed, Timing
@@ -33,9 +33,9 @@ def _time(asset: Asset, name: str, timing: Timing) -> Timed | Raised:
         return Raised("The source no longer has this case.")
     case = asset.cases[name]
     try:
-        subject, inputs = prepare(asset.name, case, None)
+        subject, inputs = prepare(asset, case, None)
         with torch.inference_mode():
-            invoke = functools.partial(case.reference or subject, *inputs)
+            invoke = functools.partial(eager_twin(case, subject), *inputs)
             return Timed(tuple(measure(invoke, timing.warmup, timing.iterations)), peak_bytes())
     except Exception as error:
         return Raised(f"{type(error).__name__}: {error}")
@@ -43,7 +43,7 @@ def _time(asset: Asset, name: str, timing: Timing) -> Timed | Raised:
 
 def _check(asset: Asset, name: str, stored: Expected) -> str | None:
     steps = Steps(asset.cases[name].file, lambda message: None)
-    compiled = compile_case(asset.name, asset.cases[name], None, steps)
+    compiled = compile_case(asset, asset.cases[name], None, steps)
     if compiled is None:
         return steps.failures[0].message
     mismatch = stored.compare_stored(compiled.reference.expected)

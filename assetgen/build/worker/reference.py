@@ -14,7 +14,7 @@ from assetgen.asset.expected import Expected, Outputs, Rule
 from assetgen.build.worker.script_types import ScriptType, parts_of
 from assetgen.build.worker.steps import Refusal
 from assetgen.cases import Distribution, ShapeOnly, Tolerance
-from assetgen.cases.checks import Check
+from assetgen.cases.checks import Check, Cosine, SignalToNoise, TopK, rule_of
 from assetgen.ptl.dtypes import DTYPES
 from assetgen.ptl.tensors import Array
 
@@ -154,8 +154,13 @@ def _expect(pieces: list[str | Numbers], check: Check | None) -> Expected:
     facts = [piece for piece in pieces if isinstance(piece, str)]
     numbers = [piece for piece in pieces if isinstance(piece, Numbers)]
     sample = [piece.values for piece in numbers]
-    if check is None or isinstance(check, Tolerance):
-        return Expected(facts, sample, [_tolerance_rule(n.values, check or n.tolerance) for n in numbers])
+    if not isinstance(check, Distribution | ShapeOnly):
+        expected = Expected(facts, sample, [_rule(n.values, check or n.tolerance) for n in numbers])
+        if problem := expected.why_it_cannot_fail():
+            raise Refusal(
+                f"The check cannot fail: {problem}. Scale the inputs or weights, or tighten the check."
+            )
+        return expected
 
     # Only the shape is stored: the values are random, or garbage that would change the file's bytes.
     shapes = [np.broadcast_to(np.zeros((), values.dtype), values.shape) for values in sample]
@@ -169,17 +174,12 @@ def _expect(pieces: list[str | Numbers], check: Check | None) -> Expected:
     return expected
 
 
-def _tolerance_rule(values: Array, tolerance: Tolerance) -> Rule:
+def _rule(values: Array, check: Tolerance | TopK | Cosine | SignalToNoise) -> Rule:
     if values.dtype.kind != "f":
         return asdict(Tolerance())
     if values.size and np.isnan(values).all():
         raise Refusal("An expected tensor is all NaN, which proves little; choose inputs in the domain.")
-    if values.any() and np.allclose(0, values, tolerance.rtol, tolerance.atol):
-        raise Refusal(
-            f"The check cannot fail: no expected value exceeds {np.abs(values).max():.2g}, so zeros would "
-            f"pass with atol={tolerance.atol:g}. Scale the inputs or weights, or tighten the tolerance."
-        )
-    return {key: float(value) for key, value in asdict(tolerance).items()}
+    return rule_of(check)
 
 
 def _distribution_rule(sample: Array, distribution: Distribution) -> Rule:

@@ -1,97 +1,190 @@
 """Turns a case's function or module into TorchScript, in the form that the case asks for."""
 
 import copy
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import inspect
+import textwrap
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import nn
 from torch.utils.mobile_optimizer import optimize_for_mobile
 
+from assetgen.asset.description import is_reserved_method
 from assetgen.build.worker.script_types import ScriptType, annotation, type_of
-from assetgen.build.worker.sources import define_class, function_from_lambda
+from assetgen.build.worker.signatures import ScriptSignature
+from assetgen.build.worker.sources import define_class, function_from_lambda, portable_name
 from assetgen.build.worker.steps import Refusal
 from assetgen.build.worker.vulkan import pack_for_vulkan
 from assetgen.cases import Case
 
-_WRAPPER = """\
-class {name}(torch.nn.Module):
-    def forward(self, {parameters}):
-        return {callee}({arguments}){afterwards}
-"""
+_TORCH_FOLDER = str(Path(torch.__file__).parent)
 
 
 @dataclass(frozen=True)
 class Script:
     code: Any  # a ScriptFunction or a ScriptModule
-    parameters: dict[str, ScriptType]
-    result_type: ScriptType
+    signature: ScriptSignature  # of the case's method, which may take more than the case gives it
+    parameters: Mapping[str, ScriptType]  # those that the case gives
+    exports: Mapping[str, tuple[str, ScriptSignature]] = field(default_factory=dict)
+    """The model's other methods, each with its path inside `code`."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def result_type(self) -> ScriptType:
+        return self.signature.result_type
 
     @property
     def arguments_type(self) -> ScriptType:
         return torch._C.TupleType([*self.parameters.values()])
 
 
+def entry_of(case: Case, subject: Callable[..., Any]) -> str:
+    """The method of a module that the case runs: the one that it names, if the module has it."""
+    if case.method and isinstance(subject, nn.Module) and not hasattr(nn.Module, case.method):
+        method = getattr(subject, case.method, None)
+        if inspect.ismethod(method) or isinstance(method, torch.ScriptMethod):
+            return case.method
+    return "forward"
+
+
 def script_case(case: Case, subject: Callable[..., Any], inputs: tuple[Any, ...]) -> Script:
-    if isinstance(subject, nn.Module) or case.form == "trace":
-        return _script_module(
-            case, subject, {f"arg{i}": type_of(value) for i, value in enumerate(inputs)}, inputs
-        )
+    if case.form == "trace":
+        return _trace(case, subject, inputs)
+    if isinstance(subject, nn.Module):
+        return _script_module(case, subject, inputs)
     if getattr(subject, "__name__", "") == "<lambda>":
         annotations = [annotation(type_of(value)) for value in inputs]
         subject = function_from_lambda(subject, f"case_{case.name}", annotations)
     function: Any = torch.jit.script(subject)
     if not hasattr(function, "schema"):
         raise Refusal("The case is neither a Python function nor a module; wrap it in a lambda.")
-    parameters = _parameters(function.schema.arguments, inputs)
+    whole = ScriptSignature.of_function(function.schema)
+    given = whole.taking(len(inputs))
+    signature = whole if case.method else given
     if case.form == "script":
-        return Script(function, parameters, _result_type(function.schema))
-    return _script_module(case, function, parameters, inputs)
+        return _script(function, function.schema, signature, given)
+    module = _compile(case, _wrap(case, function, signature, {}), [])
+    return _script(module, module.forward.schema, signature, given)
 
 
-def _parameters(arguments: Sequence[Any], inputs: tuple[Any, ...]) -> dict[str, ScriptType]:
-    required = sum(not argument.has_default_value() for argument in arguments)
-    if not required <= len(inputs) <= len(arguments):
-        raise Refusal(f"The function takes {len(arguments)} arguments, but has {len(inputs)} inputs.")
-    return {argument.name: argument.type for argument in arguments[: len(inputs)]}
+def _script_module(case: Case, subject: Any, inputs: tuple[Any, ...]) -> Script:
+    whole, entry = None, entry_of(case, subject)
+    if case.form == "vulkan":
+        exports: dict[str, ScriptSignature] = {}
+        notes = [f"A Vulkan asset leaves out the method {name}." for name in _exported(case, subject)]
+        subject = pack_for_vulkan(subject)
+    else:
+        names = _exported(case, subject)
+        if case.method:  # an app will call this, so it keeps the model's own interface
+            if entry != "forward" and not isinstance(subject, torch.jit.ScriptModule):
+                torch.jit.export(getattr(type(subject), entry))
+            subject = torch.jit.script(subject)
+            if subject._c._has_method(entry):  # an overloaded one goes by other names
+                whole = ScriptSignature.of_method(subject._c._get_method(entry).schema)
+        exports, notes = _signatures(subject, names)
+    given = whole.taking(len(inputs)) if whole else _signature_of(inputs)
+    module = _compile(case, _wrap(case, subject, whole or given, exports), [f"export_{n}" for n in exports])
+    script = _script(module, module.forward.schema, whole or given, given)
+    paths = {name: (f"export_{name}", signature) for name, signature in exports.items()}
+    return replace(script, exports=paths, warnings=tuple(notes))
 
 
-def _script_module(
-    case: Case, subject: Callable[..., Any], parameters: dict[str, ScriptType], inputs: tuple[Any, ...]
-) -> Script:
-    # Behind a wrapper, a module's hooks run and its overloaded or defaulted `forward` gets one signature.
-    name, on_gpu = f"Case_{case.name}", case.form == "vulkan"
-    if on_gpu and not any(kind.kind() == "TensorType" for kind in parameters.values()):
+def _trace(case: Case, subject: Any, inputs: tuple[Any, ...]) -> Script:
+    given = _signature_of(inputs)
+    with torch.no_grad(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", torch.jit.TracerWarning)
+        module = torch.jit.trace(_wrap(case, subject, given, {}), copy.deepcopy(inputs), check_trace=False)
+    names = _exported(case, subject)
+    exports, notes = _signatures(module.subject, names) if names else ({}, [])
+    notes += [
+        f"{portable_name(each.filename)}:{each.lineno}: {each.message}"
+        for each in caught
+        if each.category is torch.jit.TracerWarning and not each.filename.startswith(_TORCH_FOLDER)
+    ]
+    if case.method and isinstance(subject, nn.Module) and not isinstance(subject, torch.jit.ScriptModule):
+        parameters = list(inspect.signature(getattr(subject, entry_of(case, subject))).parameters.values())
+        if baked := [each.name for each in parameters[len(inputs) :] if each.default is not each.empty]:
+            notes.append(f"Tracing fixes {', '.join(baked)} at the default, so the file does not take it.")
+    paths = {name: (f"subject.{name}", signature) for name, signature in exports.items()}
+    script = _script(module, module.forward.schema, given, given)
+    return replace(script, exports=paths, warnings=tuple(dict.fromkeys(notes)))
+
+
+def _exported(case: Case, subject: Any) -> list[str]:
+    """The methods that an app may call beside the case's own."""
+    if not (case.method and isinstance(subject, nn.Module)):
+        return []
+    if isinstance(subject, torch.jit.ScriptModule):
+        names = [name for name in subject._c._method_names() if not name.startswith("_")]
+    else:
+        members = inspect.getmembers(type(subject), inspect.isfunction)
+        export = torch._jit_internal.FunctionModifiers.EXPORT
+        names = [name for name, each in members if getattr(each, "_torchscript_modifier", None) is export]
+    return [name for name in names if name not in ("forward", case.method) and not name.startswith("__")]
+
+
+def _signatures(scripted: Any, names: list[str]) -> tuple[dict[str, ScriptSignature], list[str]]:
+    """Of the methods that the file can keep, and a warning for each other."""
+    signatures, notes = {}, []
+    for name in names:
+        signature = ScriptSignature.of_method(scripted._c._get_method(name).schema)
+        try:
+            if is_reserved_method(name):
+                raise Refusal("The asset needs that name for its own checks.")
+            signature.header(name)
+            signatures[name] = signature
+        except Refusal as refusal:
+            notes.append(f"The file leaves out the method {name}. {refusal}")
+    return signatures, notes
+
+
+def _signature_of(inputs: tuple[Any, ...]) -> ScriptSignature:
+    return ScriptSignature({f"arg{i}": type_of(value) for i, value in enumerate(inputs)})
+
+
+def _wrap(
+    case: Case, subject: Any, signature: ScriptSignature, exports: Mapping[str, ScriptSignature]
+) -> Any:
+    """Behind a wrapper, a module's hooks run and its overloaded `forward` gets one signature."""
+    name, on_gpu, entry = f"Case_{case.name}", case.form == "vulkan", entry_of(case, subject)
+    tensors = [parameter for parameter, kind in signature.parameters.items() if kind.kind() == "TensorType"]
+    if on_gpu and not tensors:
         raise Refusal("A Vulkan case needs a tensor among its inputs, or it would run on the CPU.")
-    source = _WRAPPER.format(
-        name=name,
-        parameters=", ".join(f"{parameter}: {annotation(kind)}" for parameter, kind in parameters.items()),
-        callee="self.subject" if isinstance(subject, nn.Module) else "subject",
-        # The file moves its own tensors, since Android 2.1.0's `Device.VULKAN` moves none.
-        arguments=", ".join(
-            f"{parameter}.to('vulkan')" if on_gpu and kind.kind() == "TensorType" else parameter
-            for parameter, kind in parameters.items()
-        ),
-        afterwards=".cpu()" if on_gpu else "",
+    # The file moves its own tensors, since Android 2.1.0's `Device.VULKAN` moves none.
+    arguments = (
+        f"{each}.to('vulkan')" if on_gpu and each in tensors else each for each in signature.parameters
     )
+    callee = "self.subject" if isinstance(subject, nn.Module) else "subject"
+    call = f"{callee}{'' if entry == 'forward' else f'.{entry}'}({', '.join(arguments)})"
+    methods = (
+        f"{ScriptSignature(signature.parameters).header('forward')}\n    return {call}{'.cpu()' * on_gpu}\n"
+    )
+    for method, exported in exports.items():
+        delegate = ScriptSignature(exported.parameters).delegating(
+            f"export_{method}", f"self.subject.{method}"
+        )
+        methods += f"@torch.jit.export\n{delegate}"
+    source = f"class {name}(torch.nn.Module):\n{textwrap.indent(methods, '    ')}"
     wrapper = define_class(name, source, {"torch": torch, "subject": subject})().eval()
     if isinstance(subject, nn.Module):
-        wrapper.subject = pack_for_vulkan(subject) if on_gpu else subject
+        wrapper.subject = subject
+    return wrapper
 
-    if case.form == "trace":
-        with torch.no_grad():
-            module = torch.jit.trace(wrapper, copy.deepcopy(inputs), check_trace=False)
-    else:
-        module = torch.jit.script(wrapper)
+
+def _compile(case: Case, wrapper: nn.Module, kept_methods: list[str]) -> Any:
+    module = torch.jit.script(wrapper)
     if case.form == "freeze":
-        module = torch.jit.freeze(module)
-    elif case.form == "xnnpack":
-        module = optimize_for_mobile(module)
-    return Script(module, parameters, _result_type(module.forward.schema))
+        return torch.jit.freeze(module, preserved_attrs=kept_methods)
+    if case.form == "xnnpack":
+        return optimize_for_mobile(module, preserved_methods=kept_methods)
+    return module
 
 
-def _result_type(schema: Any) -> ScriptType:
-    result_type = schema.returns[0].type
-    annotation(result_type)  # refuses what cannot be compared
-    return result_type
+def _script(code: Any, schema: Any, signature: ScriptSignature, given: ScriptSignature) -> Script:
+    signature = replace(signature, result_type=schema.returns[0].type)
+    signature.header("method")  # refuses what cannot be compared
+    return Script(code, signature, given.parameters)

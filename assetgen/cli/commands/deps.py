@@ -7,8 +7,8 @@ import click
 from assetgen.cli.options import (
     PATH,
     dependency_option,
-    input_option,
     json_option,
+    npy_input_option,
     timeout_option,
     workspace_option,
 )
@@ -50,7 +50,7 @@ class _Command(click.Command):
 @click.option("--format", "form", type=click.Choice(list(_FORMATS)), default="bazel", show_default=True)
 @click.option(*_BASE_OPS, "base", multiple=True, metavar="OP...", help="Gather these under __BASE__.")
 @click.option("--output", type=PATH, metavar="FILE", help="Where to write it.  [default: standard output]")
-@input_option
+@npy_input_option
 @timeout_option(DEFAULT_TIMEOUT, "each traced case")
 @workspace_option
 @json_option

@@ -48,6 +48,7 @@ from assetgen.project.workspace import Workspace
 )
 @click.option("--no-cache", is_flag=True, help="Build again even if nothing has changed.")
 @dry_run_option
+@click.option("--check", is_flag=True, help="A dry run that exits with 1 if any asset would get a revision.")
 @reason_option
 @timeout_option(DEFAULT_STEP_TIMEOUT, "each step of each case")
 @modules_option
@@ -64,6 +65,7 @@ def command(
     bytecode: int,
     no_cache: bool,
     dry_run: bool,
+    check: bool,
     reason: str,
     timeout: float,
     modules: tuple[Path, ...],
@@ -93,6 +95,7 @@ def command(
             bytecode=bytecode,
             reason=reason,
             dry_run=dry_run,
+            check=check,
             use_cache=not no_cache,
             jobs=jobs,
             timeout=timeout,
@@ -101,12 +104,19 @@ def command(
     if as_json:
         print_json(report.to_dict())
     else:
-        _print_built([asset for asset in report.assets if asset.files], dry_run)
+        _print_built([asset for asset in report.assets if asset.files], report.dry_run)
         print_coverage_changes(report.coverage_changes, report.plan.production)
         _print_failed(report.failed)
         if report.coverage:
             say()
             print_levels(report.coverage)
+    for warning in (warning for asset in report.assets for warning in asset.warnings):
+        warn(f"warning: {warning}")
+    if check and report.outdated:
+        warn(
+            f"`assetgen generate` would make a revision of "
+            f"{', '.join(asset.name for asset in report.outdated)}."
+        )
     if file := report.plan.coverage_file:
         warn(f"Wrote {file}." if report.coverage else f"Left {file} as it was.")
     conclude(report.exit_status)

@@ -8,9 +8,9 @@ import click
 
 from assetgen.cli.options import (
     PATH,
-    input_option,
     json_option,
     kind_option,
+    npy_input_option,
     timeout_option,
     workspace_option,
 )
@@ -37,7 +37,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 @click.option("--dot", is_flag=True, help="Write Graphviz's DOT.")
 @click.option("--diff", is_flag=True, help="Compare two files or revisions, and exit with 1 if they differ.")
 @click.option("--out", type=PATH, metavar="DIR", help="Write a file for each model there.")
-@input_option
+@npy_input_option
 @timeout_option(DEFAULT_TIMEOUT, "each graph that torch makes")
 @workspace_option
 @json_option

@@ -8,9 +8,12 @@ import click
 from assetgen.api.run import run
 from assetgen.cli.options import (
     PATH,
+    check_option,
     device_option,
+    expected_option,
     input_option,
     json_option,
+    method_option,
     pattern_option,
     timeout_option,
     workspace_option,
@@ -36,6 +39,9 @@ def _parse_shard(context: click.Context, parameter: click.Parameter, text: str |
 @device_option
 @pattern_option
 @input_option
+@expected_option
+@method_option
+@check_option
 @click.option(
     "--shard", metavar="I/N", callback=_parse_shard, help="Run only the Ith of N shares of the files."
 )
@@ -50,6 +56,9 @@ def command(
     device_ids: tuple[str, ...],
     patterns: tuple[str, ...],
     input_files: tuple[Path, ...],
+    expected_files: tuple[Path, ...],
+    method: str | None,
+    check: str | None,
     shard: Shard | None,
     timeout: float,
     strict: bool,
@@ -60,8 +69,8 @@ def command(
 ) -> None:
     """Run assets or any .ptl files, and check their outputs.
 
-    With no target, the workspace's assets run. Anyone else's model is called with its first bundled
-    input, else with no arguments, else with --input.
+    With no target, the workspace's assets run. Anyone else's model is called with --input, or else with its
+    first bundled input, and held to --expected. Without that, several devices are held to each other.
     """
     with progress_bar() as progress:
         task = progress.add_task("Running", total=None)
@@ -70,6 +79,9 @@ def command(
             devices=device_ids,
             cases=patterns,
             inputs=input_files,
+            expected=expected_files,
+            method=method,
+            check=check,
             shard=shard,
             timeout=timeout,
             strict=strict,

@@ -25,6 +25,7 @@ from assetgen.operations import storage
 from assetgen.operations.selection import select_one_file
 from assetgen.project.workspace import Workspace
 from assetgen.storage import manifest
+from assetgen.storage.merge import merge
 from assetgen.storage.update import Update
 
 
@@ -109,7 +110,13 @@ def verify(
     else:
         for finding in findings:
             say(f"{finding.kind.value}: {finding.file}. {finding.advice}", "red" if finding.is_fault else "")
-        say(counted(len(faults), "fault") if faults else "The stored files match the manifest.", "bold")
+        unchecked = (
+            f" Not all was checked: see the {counted(len(findings), 'line')} above." if findings else ""
+        )
+        say(
+            counted(len(faults), "fault") if faults else f"The stored files match the manifest.{unchecked}",
+            "bold",
+        )
     context.exit(1 if faults else 0)
 
 
@@ -132,7 +139,7 @@ def restore(target: str, reason: str, workspace: Workspace, as_json: bool) -> No
     type=click.IntRange(0, 100_000),
     default=storage.DEFAULT_KEEP_DAYS,
     metavar="N",
-    help=f"Keep revisions made in the last N days.  [default: {storage.DEFAULT_KEEP_DAYS}]",
+    help=f"Keep revisions that were current in the last N days.  [default: {storage.DEFAULT_KEEP_DAYS}]",
 )
 @dry_run_option
 @workspace_option
@@ -147,6 +154,32 @@ def prune(keep_days: int, dry_run: bool, workspace: Workspace, as_json: bool) ->
     else:
         summary = f"{'Would drop' if dry_run else 'Dropped'} {counted(len(dropped), 'revision')}"
         say(f"{summary}: {', '.join(dropped)}" if dropped else f"{summary}.")
+
+
+@command.command("merge")
+@workspace_option
+@json_option
+def merge_revisions(workspace: Workspace, as_json: bool) -> None:
+    """Keep the revisions of both sides of a git merge.
+
+    Run it while `git merge` reports conflicts in assets/, or after the merge was committed.
+    """
+    kept = merge(workspace)
+    if as_json:
+        print_json(
+            {
+                "kept": [
+                    {"name": each.name, "revision": each.revision.number, "was": each.was} for each in kept
+                ]
+            }
+        )
+        return
+    for each in kept:
+        renumbered = (
+            f", which was {each.name}@{each.was} on its branch" if each.was != each.revision.number else ""
+        )
+        say(f"Kept {each.name}@{each.revision.number}{renumbered}.")
+    say("Both sides' revisions are here. Run `assetgen generate` for the merged sources, and commit assets/.")
 
 
 @command.command("import")

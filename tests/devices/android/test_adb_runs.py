@@ -14,6 +14,10 @@ from assetgen.testing import DeviceContract
 from assetgen.testing.damage import with_last_input
 from support.commands import assetgen
 from support.lite import assert_the_android_set_passes_on_1_13
+from support.own_models import (
+    assert_arguments_of_every_type_arrive,
+    assert_the_app_models_pass_until_a_weight_changes,
+)
 from support.processes import is_alive, wait_until
 
 
@@ -102,3 +106,11 @@ def test_libraries_that_do_not_load_are_the_devices_fault(phone, stand_in_runtim
     finished = assetgen("run", samples / "faults.ptl", "--device", phone.id)
 
     finished.assert_refused("before it was ready", "no pytorch_jni_lite in java.library.path", status=3)
+
+
+def test_arguments_of_every_type_arrive(phone):
+    assert_arguments_of_every_type_arrive(phone.id)
+
+
+def test_the_app_models(phone, real_files):
+    assert_the_app_models_pass_until_a_weight_changes(phone.id, real_files)

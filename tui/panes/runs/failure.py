@@ -86,7 +86,6 @@ class FailureReport(Dialog[bool]):
             lambda job: write_repro(
                 self._result,
                 options.workspace.local_folder("repro"),
-                input_files=options.input_files,
                 timeout=DEFAULT_TIMEOUT,
             ),
             lambda folder: app.notify(f"Wrote {folder}", timeout=15),

@@ -1,0 +1,37 @@
+"""From the options that say how to call a finished model, to values."""
+
+from assetgen.api.arguments import Paths, as_paths
+from assetgen.asset.expected import Rule
+from assetgen.cases.checks import Cosine, SignalToNoise, Tolerance, TopK, rule_of
+from assetgen.errors import InputError
+from assetgen.runs.inputs import read_value
+from assetgen.runs.plan import Given
+
+ModelCheck = Tolerance | TopK | Cosine | SignalToNoise
+
+_FORMS = "rtol=1e-3,atol=1e-4, top-k=5, cosine=0.99 or snr=30"
+
+
+def read_given(inputs: Paths, expected: Paths, method: str | None, check: ModelCheck | str | None) -> Given:
+    arguments, outputs = (tuple(map(read_value, as_paths(files))) for files in (inputs, expected))
+    return Given(arguments, outputs, method, None if check is None else _rule(check))
+
+
+def _rule(check: ModelCheck | str) -> Rule:
+    if not isinstance(check, str):
+        return rule_of(check)
+    try:
+        numbers = {
+            key.strip(): float(value) for key, _, value in (part.partition("=") for part in check.split(","))
+        }
+        match numbers:
+            case {"top-k": count, **others} if not others and count.is_integer():
+                return rule_of(TopK(int(count)))
+            case {"cosine": least, **others} if not others:
+                return rule_of(Cosine(least))
+            case {"snr": decibels, **others} if not others:
+                return rule_of(SignalToNoise(decibels))
+        return rule_of(Tolerance(**numbers))
+    except (TypeError, ValueError) as error:
+        cause = f" {error}." if str(error).startswith("A ") else ""
+        raise InputError(f"Cannot use the check {check!r}.{cause} Write it like {_FORMS}.") from error

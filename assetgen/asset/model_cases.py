@@ -1,0 +1,142 @@
+"""Cases for a finished model. They are kept beside it in `NAME.cases.npz`, so its bytes stay as shipped."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from assetgen.asset import resemblance
+from assetgen.asset.expected import TOLERANCE_KEYS, Expected, OutputComparison, Rule
+from assetgen.asset.layout import ModelCasesLayout, cases_file
+from assetgen.asset.outputs import as_outputs, expect, leaves_of, why_not_comparable
+from assetgen.documents.json_files import lay_out, parse
+from assetgen.errors import FormatError
+from assetgen.ptl.formats import LFS_POINTER
+from assetgen.ptl.tensors import Array
+from assetgen.system.files import read_bytes
+
+FORMAT_VERSION = 1
+_INDEX = "cases.json"
+_RULE_KINDS = (TOLERANCE_KEYS, *({key} for key in resemblance.KEYS))
+_DAMAGE = (
+    EOFError,
+    KeyError,
+    MemoryError,
+    RecursionError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCase:
+    """Values are as in the runner protocol: arrays, scalars, lists, and `{"dict": PAIRS}`."""
+
+    name: str
+    method: str
+    arguments: Sequence[Any]
+    outputs: Any = None  # what it must return; None if nothing is expected
+    recorded_on: str | None = None  # the runtime that gave the outputs; else they are a user's flat list
+    rule: Rule | None = None
+
+    @property
+    def expected(self) -> Expected | None:
+        return (
+            None
+            if self.outputs is None
+            else expect(self.outputs, self.rule, with_places=bool(self.recorded_on))
+        )
+
+    def compare(self, returned: Any) -> OutputComparison | None:
+        expected = self.expected
+        return (
+            expected.compare(as_outputs(returned, with_places=bool(self.recorded_on))) if expected else None
+        )
+
+    def why_it_proves_nothing(self) -> str | None:
+        if problem := why_not_comparable(leaves_of(self.outputs)):
+            return problem
+        return self.expected.why_it_cannot_fail() if self.expected else None
+
+
+def read_model_cases(model_file: Path) -> list[ModelCase]:
+    """None, where the model has no such file beside it."""
+    file = cases_file(model_file)
+    try:
+        return load_model_cases(read_bytes(file)) if file.exists() else []
+    except FormatError as error:
+        raise FormatError(f"its cases are in {file}, and {error}") from error
+
+
+def load_model_cases(data: bytes) -> list[ModelCase]:
+    if data.startswith(LFS_POINTER):
+        raise FormatError("that is a Git LFS pointer; fetch it with `git lfs pull`")
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            document = json.loads(archive.read(_INDEX))
+            if document["format"] != FORMAT_VERSION:
+                raise FormatError(f"that is in format {document['format']}; upgrade assetgen")
+            rows = parse(document, ModelCasesLayout).cases
+            if any(row.rule and row.rule.keys() not in _RULE_KINDS for row in rows):
+                raise ValueError("a rule is unknown")
+            return [
+                ModelCase(
+                    row.name,
+                    row.method,
+                    _load(row.arguments, archive),
+                    _load(row.outputs, archive),
+                    row.recorded_on,
+                    row.rule,
+                )
+                for row in rows
+            ]
+    except _DAMAGE as error:
+        raise FormatError(f"that is damaged ({error}); restore it from version control") from error
+
+
+def dump_model_cases(cases: Sequence[ModelCase]) -> bytes:
+    """Equal cases give equal bytes."""
+    arrays: list[Array] = []
+    rows = [
+        vars(case) | {key: _refer(getattr(case, key), arrays) for key in ("arguments", "outputs")}
+        for case in cases
+    ]
+    index = json.dumps(lay_out({"format": FORMAT_VERSION, "cases": rows}, ModelCasesLayout), indent=1)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_INDEX), index)
+        for number, array in enumerate(arrays):
+            with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as stream:
+                np.lib.format.write_array(stream, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _refer(value: Any, arrays: list[Array]) -> Any:
+    match value:
+        case np.ndarray():
+            arrays.append(value)
+            return {"tensor": f"{len(arrays) - 1}.npy"}
+        case {"dict": pairs}:
+            return {"dict": _refer(pairs, arrays)}
+        case list() | tuple():
+            return [_refer(item, arrays) for item in value]
+    return value
+
+
+def _load(value: Any, archive: zipfile.ZipFile) -> Any:
+    match value:
+        case {"tensor": str(name)}:
+            return np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
+        case {"dict": pairs}:
+            return {"dict": [[_load(key, archive), _load(item, archive)] for key, item in pairs]}
+        case list():
+            return [_load(item, archive) for item in value]
+    return value

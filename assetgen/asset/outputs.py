@@ -1,0 +1,95 @@
+"""What anyone's model returned, as a flat list that can be shown, stored and compared."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from assetgen.asset.expected import Expected, Outputs, Rule
+from assetgen.ptl.tensors import Array
+
+# A tensor, a scalar, or `{"opaque": TYPE}` for a value that the runner could not hand over.
+Leaf: TypeAlias = Any
+
+_RELATIVE_TOLERANCES = {"float16": 4e-3}
+_RELATIVE_TOLERANCE = 1e-4
+
+
+def take_apart(value: Any, place: str = "") -> Iterator[tuple[str, Leaf]]:
+    """Each leaf with its place, such as `[0]["logits"]`. Dicts go by key, since Java loses their order."""
+    match value:
+        case {"dict": list(pairs)}:
+            for key, item in sorted(pairs, key=lambda pair: (str(type(pair[0])), _order(pair[0]))):
+                yield from take_apart(item, f"{place}[{json.dumps(key, default=str)}]")
+        case list() | tuple():
+            for index, item in enumerate(value):
+                yield from take_apart(item, f"{place}[{index}]")
+        case _:
+            yield place, value
+
+
+def _order(key: Any) -> Any:
+    return key if isinstance(key, str | int | float) else str(key)
+
+
+def leaves_of(value: Any) -> list[Leaf]:
+    return [leaf for _, leaf in take_apart(value)]
+
+
+def describe(leaf: Leaf) -> str:
+    """All of a leaf that must match exactly."""
+    if isinstance(leaf, np.ndarray):
+        return f"{leaf.dtype.name} {list(leaf.shape)}"
+    if is_opaque(leaf):
+        return f"a {leaf.get('opaque')} that the runner cannot hand over"
+    return "float" if isinstance(leaf, float) else repr(leaf)
+
+
+def is_opaque(leaf: Leaf) -> bool:
+    return isinstance(leaf, dict)
+
+
+def as_outputs(value: Any, *, with_places: bool) -> Outputs:
+    parts = list(take_apart(value))
+    facts = [
+        f"{describe(leaf)} at {place}" if with_places and place else describe(leaf) for place, leaf in parts
+    ]
+    return Outputs(facts, [_numbers(leaf) for _, leaf in parts if isinstance(leaf, np.ndarray | float)])
+
+
+def expect(value: Any, rule: Rule | None, *, with_places: bool) -> Expected:
+    """`rule` is for the floating-point tensors. Integers and booleans are always exact."""
+    outputs = as_outputs(value, with_places=with_places)
+    rules = [_rule_for(tensor, rule) for tensor in outputs.tensors]
+    return Expected(outputs.facts, outputs.tensors, rules)
+
+
+def why_not_comparable(leaves: Sequence[Leaf]) -> str | None:
+    if opaque := next(filter(is_opaque, leaves), None):
+        return f"it returns {describe(opaque)}; convert that inside the model"
+    arrays = [_numbers(leaf) for leaf in leaves if isinstance(leaf, np.ndarray | float)]
+    if any(array.size and array.dtype.kind == "f" and np.isnan(array).all() for array in arrays):
+        return "an output is all NaN, which proves nothing"
+    if not any(leaf.size if isinstance(leaf, np.ndarray) else leaf is not None for leaf in leaves):
+        return "it returns no value"
+    return None
+
+
+def _numbers(leaf: Array | float) -> Array:
+    array = np.asarray(leaf)
+    return np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array
+
+
+def _rule_for(tensor: Array, rule: Rule | None) -> Rule:
+    if tensor.dtype.kind != "f":
+        return {"rtol": 0.0, "atol": 0.0}
+    if rule:
+        return rule
+    # Measured against a typical value, so that neither tiny outputs nor one huge one hide a change.
+    sizes = np.abs(tensor[np.isfinite(tensor) & (tensor != 0)].astype(np.float64))
+    relative = _RELATIVE_TOLERANCES.get(tensor.dtype.name, _RELATIVE_TOLERANCE)
+    return {
+        "rtol": relative,
+        "atol": relative * float(np.quantile(sizes, 0.5, method="lower")) if sizes.size else 0.0,
+    }

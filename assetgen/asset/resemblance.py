@@ -1,0 +1,51 @@
+"""Rules for whole models, which hold a tensor to what it means in place of each of its values.
+
+`assetgen.build.worker.checking_code` has their twins.
+"""
+
+import numpy as np
+
+from assetgen.ptl.tensors import Array
+
+TOP_K, COSINE, DECIBELS = KEYS = ("top_k", "cosine", "decibels")
+
+
+def find_mismatch(key: str, limit: float, wanted: Array, found: Array) -> str | None:
+    wanted, found = (np.atleast_1d(each).astype(np.float64) for each in (wanted, found))
+    if not np.isfinite(found).all():
+        return "it has values that are not finite"
+    if key == TOP_K:
+        inside, outside = _sides(wanted, int(limit))
+        lowest, highest = np.where(inside, found, np.inf).min(-1), np.where(outside, found, -np.inf).max(-1)
+        wrong = np.count_nonzero(lowest <= highest)
+        return f"the top {limit:g} differ in {wrong} of {lowest.size} rows" if wrong else None
+    signal = np.linalg.norm(wanted)
+    with np.errstate(all="ignore"):
+        if key == COSINE:
+            name, measure = "cosine similarity", (wanted * found).sum() / (signal * np.linalg.norm(found))
+        else:
+            name, measure = (
+                "signal-to-noise ratio in dB",
+                20 * np.log10(signal / np.linalg.norm(found - wanted)),
+            )
+    return None if measure >= limit else f"the {name} is {measure:.6g}, expected at least {limit:g}"
+
+
+def why_unfit(key: str, limit: float, wanted: Array) -> str | None:
+    """Why this rule could not tell a right result from a wrong one."""
+    if not (np.isfinite(wanted).all() and wanted.any()):
+        return "an expected tensor is empty, all zeros or not finite"
+    if key == TOP_K:
+        rows = np.atleast_1d(wanted)
+        if (
+            limit >= rows.shape[-1]
+            or not np.all([side.any(-1) for side in _sides(rows, int(limit))], 0).any()
+        ):
+            return f"no row of an expected tensor has values both inside and outside its top {limit:g}"
+    return None
+
+
+def _sides(wanted: Array, count: int) -> tuple[Array, Array]:
+    """The values that are surely among a row's largest, and surely not. A tie across the edge is neither."""
+    ranked = np.sort(wanted, -1)[..., ::-1]
+    return wanted > ranked[..., count : count + 1], wanted < ranked[..., count - 1 : count]

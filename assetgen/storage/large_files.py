@@ -1,0 +1,46 @@
+"""Tells git what to do with stored files of over 5 MB, as the project's `large-files` setting says."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from assetgen.project.settings import LargeFiles, find_project
+from assetgen.project.workspace import Workspace, add_line
+from assetgen.ptl.formats import LFS_POINTER
+from assetgen.system.files import read_bytes, write_atomically
+
+_IGNORED_BY_US = re.compile(rb"^/(android|ios|desktop|history)/.*\.(ptl|npz)\r?\n?", re.MULTILINE)
+_LARGEST_POINTER = 1024
+
+
+def policy_of(workspace: Workspace) -> LargeFiles:
+    """Release 0.1.0 ignored large files unasked. Where it did, that goes on unless a setting is made."""
+    return find_project(workspace.root).large_files or (
+        "ignore" if _IGNORED_BY_US.search(_ignored(workspace)) else "git"
+    )
+
+
+def apply_policy(workspace: Workspace, policy: LargeFiles, large_files: Iterable[Path]) -> None:
+    if policy != "ignore" and _IGNORED_BY_US.search(ignored := _ignored(workspace)):
+        write_atomically(workspace.assets / ".gitignore", _IGNORED_BY_US.sub(b"", ignored))
+    for file in large_files:
+        pattern = "/" + re.sub(r"([\[*?])", r"\\\1", file.relative_to(workspace.assets).as_posix())
+        if policy == "ignore":
+            add_line(workspace.assets / ".gitignore", pattern)
+        elif policy == "lfs":
+            attributes = "filter=lfs diff=lfs merge=lfs -text"
+            add_line(
+                workspace.assets / ".gitattributes", f"{pattern.replace(' ', '[[:space:]]')} {attributes}"
+            )
+
+
+def is_pointer(file: Path) -> bool:
+    """Whether Git LFS has left this in place of a file that it has not pulled."""
+    return (
+        file.is_file() and file.stat().st_size < _LARGEST_POINTER and read_bytes(file).startswith(LFS_POINTER)
+    )
+
+
+def _ignored(workspace: Workspace) -> bytes:
+    file = workspace.assets / ".gitignore"
+    return read_bytes(file) if file.is_file() else b""
