@@ -13,6 +13,7 @@ from assetgen.renamed import OldNameFinder
 
 if TYPE_CHECKING:
     from assetgen.api.add import add
+    from assetgen.api.audit import audit
     from assetgen.api.benchmark import benchmark
     from assetgen.api.check import check
     from assetgen.api.compare import compare
@@ -28,6 +29,7 @@ __all__ = [
     "InputError",
     "UnavailableError",
     "add",
+    "audit",
     "benchmark",
     "check",
     "compare",

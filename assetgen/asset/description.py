@@ -62,6 +62,7 @@ class CaseDescription:
     expected_failure: ExpectedFailure | None = None
     changes_inputs: bool = False
     raises: str | None = None  # text that its error must contain; such a case has no expected output
+    unchecked: tuple[str, ...] = ()  # the targets for which a wrong kernel would pass
 
     @property
     def is_self_checked(self) -> bool:

@@ -17,7 +17,7 @@ class ExpectedFailureLayout(Struct):
     on: str
 
 
-class CaseLayout(Struct):
+class CaseLayout(Struct, omit_defaults=True):
     name: str
     method: str
     targets: list[str]
@@ -25,6 +25,7 @@ class CaseLayout(Struct):
     expected_failure: ExpectedFailureLayout | None
     changes_inputs: bool
     raises: str | None
+    unchecked: list[str] = []
 
 
 class AssetLayout(Struct):

@@ -14,6 +14,7 @@ Leaf: TypeAlias = Any
 
 _RELATIVE_TOLERANCES = {"float16": 4e-3}
 _RELATIVE_TOLERANCE = 1e-4
+_MASK_GAP, _LEAST_MASK = 100, 1000
 
 
 def take_apart(value: Any, place: str = "") -> Iterator[tuple[str, Leaf]]:
@@ -61,7 +62,7 @@ def as_outputs(value: Any, *, with_places: bool) -> Outputs:
 def expect(value: Any, rule: Rule | None, *, with_places: bool) -> Expected:
     """`rule` is for the floating-point tensors. Integers and booleans are always exact."""
     outputs = as_outputs(value, with_places=with_places)
-    rules = [_rule_for(tensor, rule) for tensor in outputs.tensors]
+    rules = [rule_for(tensor, rule) for tensor in outputs.tensors]
     return Expected(outputs.facts, outputs.tensors, rules)
 
 
@@ -81,13 +82,16 @@ def _numbers(leaf: Array | float) -> Array:
     return np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array
 
 
-def _rule_for(tensor: Array, rule: Rule | None) -> Rule:
+def rule_for(tensor: Array, rule: Rule | None = None) -> Rule:
     if tensor.dtype.kind != "f":
         return {"rtol": 0.0, "atol": 0.0}
     if rule:
         return rule
     # Measured against a typical value, so that neither tiny outputs nor one huge one hide a change.
-    sizes = np.abs(tensor[np.isfinite(tensor) & (tensor != 0)].astype(np.float64))
+    sizes = np.sort(np.abs(tensor[np.isfinite(tensor) & (tensor != 0)].astype(np.float64)))
+    # Masked logits can be most of a tensor, and are far above the rest.
+    [gaps] = np.nonzero((sizes[1:] > _MASK_GAP * sizes[:-1]) & (sizes[1:] >= _LEAST_MASK))
+    sizes = sizes[: gaps[0] + 1] if gaps.size else sizes
     relative = _RELATIVE_TOLERANCES.get(tensor.dtype.name, _RELATIVE_TOLERANCE)
     return {
         "rtol": relative,

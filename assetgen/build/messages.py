@@ -76,3 +76,22 @@ class Built:
     failures: tuple[Failure, ...] = ()
     dependencies: tuple[str, ...] = field(default=(), repr=False)  # the files that the worker read
     warnings: tuple[str, ...] = ()
+
+
+# The mutant that is no other operator: a spoiled result, the first argument, or zeros.
+WRONG_RESULT = "a wrong result"
+
+
+@dataclass(frozen=True)
+class AuditRequest:
+    asset: bytes
+    alive: dict[str, frozenset[str]]  # for the targets of earlier assets, the only mutants left to try
+
+
+@dataclass(frozen=True)
+class Audited:
+    alive: dict[
+        str, frozenset[str]
+    ]  # for each of this asset's targets, the mutants that all its cases pass with
+    tried: int
+    failing: tuple[str, ...]  # the cases that fail as they are, and so can tell nothing

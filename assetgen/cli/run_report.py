@@ -6,7 +6,7 @@ from rich.text import Text
 
 from assetgen.cli.output import detail, print_table, say
 from assetgen.documents.text import counted
-from assetgen.runs.results import Outcome, Result, Run, label_files, tally
+from assetgen.runs.results import RAN_ALONE, Outcome, Result, Run, label_files, tally
 
 
 def print_run(run: Run) -> None:
@@ -21,6 +21,12 @@ def print_run(run: Run) -> None:
         results = [result for result in run.results if result.device == device]
         totals = f"{counted(len(results), 'case')} in {counted(len(labels), 'file')}"
         say(f"{device} ({runtime}), {totals}: {_summary(results, run.strict).plain}", "bold")
+        if alone := [result for result in results if result.message == RAN_ALONE]:
+            files = counted(len({result.file for result in alone}), "file")
+            say(
+                f"  {len(alone):,} passed from copies with one case each, "
+                f"since other cases keep {files} from loading there."
+            )
         for driver in dict.fromkeys(result.driver for result in results if result.driver):
             say(f"  Its Vulkan driver is {driver}.")
     if any(result.outcome is Outcome.RAN for result in run.results):
@@ -58,7 +64,7 @@ def _print_details(label: str, place: str, results: Sequence[Result], strict: bo
         say("".join(f"\n{label}::{each.case}{place} returned {', '.join(each.outputs)}" for each in shown))
     alike: dict[tuple[Outcome, str], list[Result]] = {}
     for result in results:
-        if result.message:
+        if result.message not in ("", RAN_ALONE):
             alike.setdefault((result.outcome, result.message), []).append(result)
     for (outcome, message), (first, *others) in alike.items():
         names = ", ".join(result.case for result in (first, *others))

@@ -22,6 +22,7 @@ from assetgen.ptl.model import Model
 
 # In the order in which a runtime would meet the faults.
 _RULES: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
+    container.check_archive,
     container.check_versions,
     container.check_debug_format,
     operators.check_operators,

@@ -11,6 +11,8 @@ class Code(str, Enum):
     OPERATOR_VERSION = "operator-version"
     FLATBUFFER = "flatbuffer"
     DEBUG_FORMAT = "debug-format"
+    DAMAGED_DEBUG = "damaged-debug"
+    STRAY_ENTRY = "stray-entry"
     MISSING_RECORD = "missing-record"
     UNKNOWN_OPERATOR = "unknown-operator"
     EXTERNAL_OPERATOR = "external-operator"

@@ -25,7 +25,7 @@ class Backport:
 
 @dataclass(frozen=True)
 class Compare:
-    """Run `forward` of both on `inputs`, or else on the original's bundled inputs."""
+    """Run the methods of both on `inputs`, or else on the original's bundled inputs."""
 
     original: bytes
     fixed: bytes
@@ -37,6 +37,8 @@ class Compared:
     inputs: str  # where they came from
     runs: int
     worst_error: float
+    methods: tuple[str, ...] = ("forward",)
+    not_compared: tuple[str, ...] = ()  # the other methods, each with the reason
 
 
 @dataclass(frozen=True)

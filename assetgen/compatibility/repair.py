@@ -52,6 +52,12 @@ class Repair:
         versions = self._profile.versions
         if self._errors([Code.OPERATOR_VERSION]):
             return  # nothing cures it
+        if self._has(Code.STRAY_ENTRY):
+            self._adopt(edits.as_zip(self.model), "Removed what the zip held outside the model's folder.")
+        if self._has(Code.DAMAGED_DEBUG):
+            self._adopt(
+                edits.drop_debug_records(self.model), "Removed its debug records, which were damaged."
+            )
         if self._errors([Code.FLATBUFFER]):
             self._adopt(edits.as_zip(self.model), "Converted it from a flatbuffer to a zip.")
         if self._errors([Code.FOREIGN_DEVICE]):

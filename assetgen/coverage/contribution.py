@@ -69,7 +69,11 @@ def _read_facts(file: Path) -> _Facts:
         platforms=list(asset.description.platforms if asset else MOBILE_PLATFORMS),
         present={name: sorted(operators) for name, operators in present.items()},
         # The seal does not cover the description, so a target counts only if the bytecode has it.
-        targets={case.name: sorted(present[case.name] & set(case.targets)) for case in cases if is_sealed},
+        targets={
+            case.name: sorted(present[case.name] & set(case.targets) - set(case.unchecked))
+            for case in cases
+            if is_sealed
+        },
         proven=[case.name for case in asset.description.proven_cases] if asset else [],
         is_altered=bool(asset) and not is_sealed,
     )

@@ -34,7 +34,11 @@ class Archive(Mapping[str, bytes]):
             raise FormatError(f"the archive unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB")
         if any(entry.filename.endswith("pkl") and entry.file_size > MAX_PICKLE_BYTES for entry in entries):
             raise FormatError(f"a pickle in it unpacks to more than {MAX_PICKLE_BYTES >> 20} MiB")
-        self._entries = {entry.filename.partition("/")[2]: entry for entry in entries}
+        places = [(entry, *entry.filename.partition("/")[::2]) for entry in entries]
+        roots = [folder for _, folder, name in places if name == "data.pkl"] or [each[1] for each in places]
+        self._entries = {name: entry for entry, folder, name in places if folder == roots[0]}
+        # torch refuses a zip with anything outside the root folder, as Finder's `__MACOSX/` is.
+        self.strays = [name for name in self._zip.namelist() if roots and not name.startswith(f"{roots[0]}/")]
 
     def size_of(self, name: str) -> int:
         return self._entries[name].file_size

@@ -13,6 +13,7 @@ from assetgen.ptl.archive import Archive
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.flatbuffer import Flatbuffer
 from assetgen.ptl.inert import Instance
+from assetgen.ptl.source_paths import DEBUG_RECORDS
 from assetgen.system.files import read_bytes
 
 BUNDLED_INPUTS = "get_all_bundled_inputs"  # the method that torch.utils.bundled_inputs adds
@@ -63,6 +64,21 @@ class Model:
         if not isinstance(self.root.state, dict):
             raise FormatError("its module restores itself with `__setstate__`, so it stores no attributes")
         return self.root.state
+
+    @property
+    def stray_entries(self) -> list[str]:
+        """What the zip holds outside the model's folder."""
+        return self.records.strays if isinstance(self.records, Archive) else []
+
+    @cached_property
+    def damaged_debug_records(self) -> list[str]:
+        damaged = []
+        for name in (name for name in self.records if name.endswith(DEBUG_RECORDS)):
+            try:
+                unpickler.loads(self.records[name])
+            except FormatError:
+                damaged.append(name)
+        return damaged
 
     def method(self, name: str) -> Method | None:
         """The method that the runtime finds under `name`: the first, whichever class owns it."""

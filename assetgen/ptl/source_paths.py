@@ -12,6 +12,7 @@ from assetgen.ptl.inert import Global, PickledCall, untagged
 Rename = Callable[[str], str]
 
 DEBUG_SUFFIX = ".debug_pkl"
+DEBUG_RECORDS = ("mobile_debug_handles.pkl", "callstack_debug_map.pkl", DEBUG_SUFFIX)  # how their names end
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 STRING_TABLE = "FORMAT_WITH_STRING_TABLE"
 _INT_LIST = Global("torch.jit._pickle", "build_intlist")

@@ -9,10 +9,9 @@ from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.inert import Instance, Storage, walk
 from assetgen.ptl.model import Model
-from assetgen.ptl.source_paths import DEBUG_SUFFIX, Rename, rename_sources
+from assetgen.ptl.source_paths import DEBUG_RECORDS, DEBUG_SUFFIX, Rename, rename_sources
 
 _RANDOM_ID = ".data/serialization_id"
-_DEBUG_RECORDS = ("mobile_debug_handles.pkl", "callstack_debug_map.pkl", DEBUG_SUFFIX)
 
 
 def file_name_only(path: str) -> str:
@@ -62,7 +61,7 @@ class Writer:
 
     def drop_debug_records(self) -> None:
         self.records = {
-            name: record for name, record in self.records.items() if not name.endswith(_DEBUG_RECORDS)
+            name: record for name, record in self.records.items() if not name.endswith(DEBUG_RECORDS)
         }
 
     def to_bytes(self) -> bytes:

@@ -21,8 +21,8 @@ from assetgen.devices.protocol import (
 from assetgen.errors import UnavailableError
 from assetgen.project.settings import KnownFailure
 from assetgen.runs.judge import Judge
-from assetgen.runs.plan import Plan, cut_plans
-from assetgen.runs.results import Evidence, Result
+from assetgen.runs.plan import Plan, control_plan, cut_plans
+from assetgen.runs.results import RAN_ALONE, Evidence, Outcome, Result
 from assetgen.system.logs import keep_log, mention_log
 from assetgen.system.processes import last_line
 
@@ -115,25 +115,44 @@ class _Session:
     def run(self, runner: Runner, judge: Judge) -> Iterator[Result]:
         while self._job:
             plan = self._job[0]
-            loading = reply = next_reply(runner, max(judge.timeout, LEAST_LOAD_TIMEOUT))
-            if plan.can_be_cut and isinstance(loading, Raised | Died):
-                # One unknown operator fails a whole file, and torch names only the first method's.
-                self._cut += cut_plans(plan, [(trial,) for trial in plan.trials], self._scratch)
-            else:
-                for done, trial in enumerate(plan.trials, start=1):
-                    if isinstance(loading, Loaded) and not trial.obstacle:
-                        reply = next_reply(runner, judge.timeout)
-                    result = judge.result(plan, trial, reply, at_load=reply is loading)
-                    if isinstance(loading, Loaded):
-                        result = replace(result, driver=loading.driver)
-                    if result.outcome.fails():
-                        result = replace(
-                            result, evidence=Evidence(reply, _log_after(reply, runner), trial.model_case)
-                        )
-                    self._job[0] = replace(plan, trials=plan.trials[done:])
-                    yield result
-                    if reply is not loading and isinstance(reply, Died | TimedOut):
-                        return
+            loading = next_reply(runner, max(judge.timeout, LEAST_LOAD_TIMEOUT))
+            if further := self._narrow_down(plan, loading):
+                self._cut += further
+            elif not (yield from self._conclude(plan, plan.load_fault or loading, runner, judge)):
+                return
             self._job.popleft()
             if isinstance(loading, Died | TimedOut):
                 return
+
+    def _narrow_down(self, plan: Plan, loading: Reply) -> list[Plan]:
+        """One unknown operator fails a whole file, and torch names only the first method's."""
+        if not isinstance(loading, Raised | Died):
+            return []
+        if plan.load_fault:
+            whole = replace(plan, load_fault=None)
+            return list(cut_plans(whole, [(trial,) for trial in plan.trials], self._scratch))
+        control = control_plan(plan, loading, self._scratch) if plan.can_be_cut else None
+        return [control] if control else []
+
+    def _conclude(
+        self, plan: Plan, loading: Reply, runner: Runner, judge: Judge
+    ) -> Generator[Result, None, bool]:
+        """Gives each trial's result, and returns whether the runner survived them."""
+        reply = loading
+        for done, trial in enumerate(plan.trials, start=1):
+            if isinstance(loading, Loaded) and not trial.obstacle:
+                reply = next_reply(runner, judge.timeout)
+            result = judge.result(plan, trial, reply, at_load=reply is loading)
+            if isinstance(loading, Loaded):
+                result = replace(result, driver=loading.driver)
+            if result.outcome.fails():
+                result = replace(
+                    result, evidence=Evidence(reply, _log_after(reply, runner), trial.model_case)
+                )
+            elif plan.cut_file and result.outcome is Outcome.PASSED:
+                result = replace(result, message=RAN_ALONE)
+            self._job[0] = replace(plan, trials=plan.trials[done:])
+            yield result
+            if reply is not loading and isinstance(reply, Died | TimedOut):
+                return False
+        return True

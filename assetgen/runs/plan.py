@@ -13,7 +13,7 @@ from assetgen.asset.expected import Expected, Rule
 from assetgen.asset.file import AssetFile
 from assetgen.asset.model_cases import ModelCase, read_model_cases
 from assetgen.asset.outputs import leaves_of
-from assetgen.devices.protocol import Call, Load, TensorFile
+from assetgen.devices.protocol import Call, Died, Load, Raised, TensorFile
 from assetgen.errors import InputError
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.model import BUNDLED_INPUTS, Model, open_model
@@ -78,6 +78,7 @@ class Plan:
     asset: str | None = None  # the name under which it was built, if it is one of ours
     can_be_cut: bool = False
     cut_file: Path | None = None  # loaded in place of `file`
+    load_fault: Raised | Died | None = None  # of `file`, while a copy is loaded to find its cause
 
     @property
     def backend(self) -> str:
@@ -85,7 +86,7 @@ class Plan:
 
     @property
     def load(self) -> Load:
-        calls = tuple(trial.call for trial in self.trials if not trial.obstacle)
+        calls = tuple(trial.call for trial in self.trials if not (trial.obstacle or self.load_fault))
         return Load(self.cut_file or self.file, self.engine, self.needs, calls)
 
 
@@ -106,6 +107,20 @@ def cut_plans(plan: Plan, groups: Iterable[tuple[Trial, ...]], scratch: Path) ->
             cut_file = scratch / f"{uuid.uuid4().hex}.ptl"
             cut_file.write_bytes(asset.cut([trial.name for trial in trials]))
             yield replace(plan, trials=trials, can_be_cut=False, cut_file=cut_file)
+
+
+def control_plan(plan: Plan, fault: Raised | Died, scratch: Path) -> Plan | None:
+    """Loads a rewritten copy with every case, to learn whether a case is what keeps the file from loading.
+
+    None where the file itself shows damage that rewriting would hide.
+    """
+    with reopen_model(plan.file, plan.sha256) as model:
+        asset = AssetFile.of(model)
+        if asset is None or model.stray_entries or model.damaged_debug_records:
+            return None
+        copy = scratch / f"{uuid.uuid4().hex}.ptl"
+        copy.write_bytes(asset.cut([case.name for case in asset.description.cases]))
+    return replace(plan, can_be_cut=False, cut_file=copy, load_fault=fault)
 
 
 def plan_files(

@@ -12,6 +12,8 @@ from assetgen.asset.model_cases import ModelCase
 from assetgen.devices.protocol import Reply
 from assetgen.errors import UnavailableError
 
+RAN_ALONE = "It ran from a copy with this case alone, since other cases keep the whole file from loading."
+
 
 class Outcome(Enum):
     PASSED = "passed"

@@ -14,7 +14,7 @@ asset.table(
         "aten::resolve_neg": lambda z: torch.imag(z.conj()).resolve_neg(),
         "aten::mH": lambda z: z.adjoint(),
     },
-    inputs=lambda: [complex_normal(2, 3)],
+    inputs=lambda: [complex_normal(2, 1, 3)],
 )
 asset.table({"aten::fft_ihfft": lambda x: torch.fft.ihfft(x)}, inputs=lambda: [torch.randn(3, 4, 10)])
 # The spectrum of a real signal: FFT libraries need not agree on input that is not Hermitian.

@@ -38,3 +38,9 @@ def coalesce(indices: Tensor, values: Tensor) -> tuple[bool, bool, Tensor, Tenso
 @asset.case("aten::sparse_resize_and_clear_", inputs=_entries)
 def sparse_resize_and_clear_(indices: Tensor, values: Tensor) -> Tensor:
     return torch.sparse_coo_tensor(indices, values).sparse_resize_and_clear_([2, 6], 2, 0)
+
+
+@asset.case("aten::_nnz", "aten::sparse_dim", inputs=lambda: [torch.tensor([[2, 0, 1]]), distinct(3, 2)])
+def with_a_dense_dimension(indices: Tensor, values: Tensor) -> tuple[int, int]:
+    hybrid = torch.sparse_coo_tensor(indices, values)
+    return hybrid._nnz(), hybrid.sparse_dim()

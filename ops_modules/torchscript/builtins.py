@@ -28,12 +28,12 @@ asset.table(
         "aten::neg.int": lambda a, b: (-a, -b),
         "aten::gcd.int": lambda a, b: math.gcd(a * 6, b * 4),
         "aten::__and__.int": lambda a, b: a & b,
-        "aten::__or__.int": lambda a, b: a | b,
+        "aten::__or__.int": lambda a, b: (a | b, b | a, 12 | b, 6 | b),
         "aten::__xor__.int": lambda a, b: a ^ b,
         "aten::__lshift__.int": lambda a, b: b << -a,
         "aten::__rshift__.int": lambda a, b: a >> b,
         "prim::abs.int": lambda a, b: (abs(a), abs(b)),
-        "prim::min.int": lambda a, b: min(a, b),
+        "prim::min.int": lambda a, b: (min(a, b), min(b, a)),
         "prim::max.int": lambda a, b: max(a, b),
         "aten::eq.int": lambda a, b: (a == b, a == a),
         "aten::ne.int": lambda a, b: (a != b, a != a),
@@ -62,7 +62,7 @@ asset.table(
         "aten::round.float": lambda a, b: (round(a), round(b)),
         "aten::Int.float": lambda a, b: (int(a), int(b)),
         "prim::abs.float": lambda a, b: (abs(a), abs(b)),
-        "prim::min.float": lambda a, b: min(a, b),
+        "prim::min.float": lambda a, b: (min(a, b), min(b, a)),
         "prim::max.float": lambda a, b: max(a, b),
         "aten::eq.float": lambda a, b: (a == b, a == a),
         "aten::ne.float": lambda a, b: (a != b, a != a),
@@ -137,7 +137,7 @@ asset.table(
 asset.table(
     {
         "aten::__and__.bool": lambda yes, no: (yes & no, yes & yes),
-        "aten::__or__.bool": lambda yes, no: (yes | no, no | no),
+        "aten::__or__.bool": lambda yes, no: (yes | no, no | no, no | yes, yes | yes),
         "aten::__xor__.bool": lambda yes, no: (yes ^ no, yes ^ yes),
         "aten::__not__": lambda yes, no: (not yes, not no),
         "aten::eq.bool": lambda yes, no: (yes == no, no == no),
@@ -253,7 +253,7 @@ asset.table(
 
 asset.table(
     {
-        "aten::device": lambda name, x: x.to(torch.device(name)),
+        "aten::device": lambda name, x: (x.to(torch.device(name)), torch.device(name).type),
         "aten::eq.device": lambda name, x: x.device == torch.device(name),
         "prim::type": lambda name, x: x.device.type == name,
     },

@@ -34,7 +34,14 @@ def test_full_torchscript_is_converted_frozen_and_compared_on_its_bundled_inputs
         "Converted it from full TorchScript.",
         "Froze it, which removes dead branches.",
     ]
-    assert report["comparison"] == {"outcome": "same", "inputs": "bundled", "runs": 2, "worst_error": 0.0}
+    assert report["comparison"] == {
+        "outcome": "same",
+        "inputs": "bundled",
+        "runs": 2,
+        "worst_error": 0.0,
+        "methods": ["forward"],
+        "not_compared": [],
+    }
     assert Model(OUTPUT.read_bytes()).extra_file("labels.txt") == b"cat"
     assert len(load_lite(OUTPUT.read_bytes()).run_method("get_all_bundled_inputs")) == 2
     assert assetgen("check", OUTPUT).status == 0
@@ -61,7 +68,14 @@ def test_repairs_keep_the_outputs(zoo, given, name, runtime, step, bytecode):
     report = fix(zoo[name], "--runtime", runtime, *given)
 
     assert (report["steps"][0], report["findings"]) == (step, [])
-    assert report["comparison"] == {"outcome": "same", "inputs": "given", "runs": 1, "worst_error": 0.0}
+    assert report["comparison"] == {
+        "outcome": "same",
+        "inputs": "given",
+        "runs": 1,
+        "worst_error": 0.0,
+        "methods": ["forward"],
+        "not_compared": [],
+    }
     assert Model(OUTPUT.read_bytes()).bytecode_version == bytecode
 
 

@@ -171,7 +171,8 @@ def test_verify_finds_each_kind_of_fault_and_its_advice_works(regenerate):
 
     assert findings() == lasting
     assert b"overwritten" in history().values()
-    assetgen("run", "mine@1").assert_refused("missing or altered")
+    finished = assetgen("run", "mine@1")
+    assert (finished.status, "missing or altered" in finished.stdout) == (1, True)
 
 
 def test_a_file_that_the_manifest_never_knew_is_not_lost(regenerate, drafts):

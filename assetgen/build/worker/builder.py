@@ -3,7 +3,8 @@
 import contextlib
 import importlib
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -32,19 +33,33 @@ def build_asset(request: BuildRequest, send: Callable[[Step | Failure], None]) -
     attempts = [compile_case(asset, case, request.weights, steps) for case in asset.cases.values()]
     cases = [case for case in attempts if case]
     prover = _export(asset, cases, request.bytecode, steps)
+    weaknesses: dict[str, dict[str, str]] = {}
     if prover:
         for case in prover.asset.description.cases:
             with steps.attempt(Stage.VERIFY, asset.cases[case.name]):
                 prover.prove(case)
+                weaknesses[case.name] = prover.weaknesses(case)
         _check_for_phones(prover.asset.model, asset, steps)
     if prover and not steps.failures:
         with steps.attempt(Stage.VERIFY):
+            if any(weaknesses.values()):  # the file has to say so
+                marked = [_with_unchecked(case, weaknesses[case.case.name]) for case in cases]
+                prover = _export_and_load(asset, marked, request.bytecode)
             prover.run_self_check()
             warnings = (
-                f"{name}::{case.case.name}: {each}" for case in cases for each in case.script.warnings
+                f"{name}::{each}" for case in cases for each in _warnings(case, weaknesses[case.case.name])
             )
             return Built(name, Content.of(prover.asset.model.data), len(cases), warnings=tuple(warnings))
     return Built(name, failures=tuple(steps.failures))
+
+
+def _with_unchecked(case: CompiledCase, targets: Iterable[str]) -> CompiledCase:
+    return replace(case, description=replace(case.description, unchecked=tuple(targets)))
+
+
+def _warnings(case: CompiledCase, weaknesses: dict[str, str]) -> list[str]:
+    weak = (f"{target} does not count as checked: {reason}." for target, reason in weaknesses.items())
+    return [f"{case.case.name}: {warning}" for warning in (*case.script.warnings, *weak)]
 
 
 def _check_for_phones(model: Model, asset: Asset, steps: Steps) -> None:

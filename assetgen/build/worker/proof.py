@@ -5,8 +5,9 @@ interpreter, which releases Python's lock. That finds faults of the build, and n
 """
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import torch
 
@@ -14,6 +15,7 @@ from assetgen.asset.description import CaseDescription
 from assetgen.asset.expected import Outputs
 from assetgen.asset.file import AssetFile
 from assetgen.build.messages import DEFAULT_BYTECODE
+from assetgen.build.worker.dependence import observe, with_spoiled
 from assetgen.build.worker.finishing import load_lite
 from assetgen.build.worker.reference import unmet_error
 from assetgen.build.worker.steps import Refusal
@@ -28,11 +30,20 @@ _TARGET_HINT = "Literal operands and unused results are compiled away; argument 
 _BACKPORT_HINT = "torch writes older bytecode by compiling the case again, which can change its operators."
 
 
+class Variant(NamedTuple):
+    """A changed copy of a case's method."""
+
+    case: CaseDescription
+    label: str
+    method: Method
+
+
 class Prover:
-    def __init__(self, asset: AssetFile, exported: bytes) -> None:
+    def __init__(self, asset: AssetFile, exported: bytes, further: Iterable[Variant] = ()) -> None:
+        """`exported` is needed only for autograd. The `further` variants can be tried with `passes`."""
         self.asset = asset
         needs = asset.description.needs
-        methods = [*asset.model.methods, *self._trapped_methods(asset.description.cases)]
+        methods = [*asset.model.methods, *self._methods_of([*self._trapped(), *further])]
         writer = Writer(asset.model)
         writer.set_methods(map(on_cpu, methods) if "vulkan" in needs else methods)
         self._call_trapped = load_lite(writer.to_bytes()).run_method
@@ -62,13 +73,36 @@ class Prover:
             if not self._reaches(case, index):
                 raise Refusal(f"{target} is in a branch that the case's inputs never take.")
 
+    def weaknesses(self, case: CaseDescription) -> dict[str, str]:
+        """For each target of a proven case whose wrong kernel would pass, the reason."""
+        if case.is_expected_to_fail(_RUNTIME) or "autograd" in self.asset.description.needs:
+            return {}
+        if case.raises:
+            return {each: "the case only raises" for each in case.targets if each != "prim::RaiseException"}
+        found = {}
+        for index, target in enumerate(case.targets):
+            seen = observe()
+            has_failed = not self.passes(case, f"spoil{index}")
+            if weakness := seen.weakness(target, has_failed):
+                found[target] = weakness
+        return found
+
+    def passes(self, case: CaseDescription, label: str) -> bool:
+        try:
+            return not self._compare(case, self._call_trapped(f"{label}_{case.outputs_method}"))
+        except Exception:  # torch raises several unrelated types
+            return False
+
     def run_self_check(self) -> None:
         self._call("self_check")
 
     def _mismatch(self, case: CaseDescription) -> str | None:
         if case.raises:
             return unmet_error(case.raises, lambda: self._call(case.outputs_method))
-        facts, tensors = self._call(case.outputs_method)
+        return self._compare(case, self._call(case.outputs_method))
+
+    def _compare(self, case: CaseDescription, outputs: tuple[list[str], list[torch.Tensor]]) -> str | None:
+        facts, tensors = outputs
         return self.asset.expected(case).compare(Outputs(facts, [t.numpy() for t in tensors])).mismatch
 
     def _require_failure(self, case: CaseDescription) -> None:
@@ -86,19 +120,28 @@ class Prover:
             return TRAP_MESSAGE in str(error)
         return False
 
-    def _trapped_methods(self, cases: Sequence[CaseDescription]) -> Iterator[Method]:
-        """For each target, a copy of the case in which it raises, and a method that calls that copy."""
-        for case in cases:
-            method, caller = self.asset.method_of(case), self.asset.model.method(case.outputs_method)
-            assert caller is not None
+    def _trapped(self) -> Iterator[Variant]:
+        """For each target, a copy of the case in which it raises, and one in which it is wrong."""
+        for case in self.asset.description.cases:
+            method = self.asset.method_of(case)
             for index, target in enumerate(case.targets):
-                name = f"trap{index}_case_{case.name}"
-                yield replace(with_trap(method, target), qualified_name=f"{method.owner}.{name}")
-                yield replace(
-                    caller,
-                    qualified_name=f"{method.owner}.trap{index}_{case.outputs_method}",
-                    constants=tuple(name if value == case.method else value for value in caller.constants),
-                )
+                yield Variant(case, f"trap{index}", with_trap(method, target))
+                yield Variant(case, f"spoil{index}", with_spoiled(method, target))
+
+    def _methods_of(self, variants: Iterable[Variant]) -> Iterator[Method]:
+        """Each variant under a name of its own, and a method that calls it on the case's inputs."""
+        for case, label, method in variants:
+            name, caller = f"{label}_case_{case.name}", self.asset.model.method(case.outputs_method)
+            assert caller is not None
+            # New tuples of constants, since the loader empties one that two methods share.
+            yield replace(
+                method, qualified_name=f"{method.owner}.{name}", constants=(*method.constants, None)
+            )
+            yield replace(
+                caller,
+                qualified_name=f"{method.owner}.{label}_{case.outputs_method}",
+                constants=tuple(name if value == case.method else value for value in caller.constants),
+            )
 
 
 def with_trap(method: Method, operator: str) -> Method:

@@ -63,6 +63,10 @@ def _print_fix(fix: Fix, file: Path, output: Path, runtime: str) -> None:
             if comparison.inputs != "none":
                 inputs = f"on {counted(comparison.runs, f'{comparison.inputs} input')}"
             say(f"The outputs agree {inputs}; the largest difference is {comparison.worst_error:.3g}.")
+            if len(comparison.methods) > 1:
+                say(f"That covers the methods {', '.join(comparison.methods)}.")
+            for reason in comparison.not_compared:
+                say(f"Not compared, and perhaps changed, is the method {reason}.", "yellow")
         else:
             say(f"The outputs were not compared: {comparison.reason}.", "yellow")
         say(f"Wrote {output}, which fits {runtime}.", "bold")

@@ -15,6 +15,22 @@ _HOME_FOLDER = re.compile(
 _HOME_HINTS = (b"/home/", b"/root/", b"Users")
 
 
+def check_archive(context: CheckContext) -> Iterator[Finding]:
+    if strays := context.model.stray_entries:
+        yield context.finding(
+            Code.STRAY_ENTRY,
+            f"The zip has {strays[0]!r} outside the model's folder, which torch refuses.",
+            "Use the file as it was exported, or let `assetgen fix` remove such entries.",
+        )
+    if damaged := context.model.damaged_debug_records:
+        yield context.finding(
+            Code.DAMAGED_DEBUG,
+            f"Its debug record {damaged[0]} is cut off or damaged, "
+            "and a runtime that reads it cannot load the file.",
+            "Copy or export the file again, or let `assetgen fix` remove the debug records.",
+        )
+
+
 def check_versions(context: CheckContext) -> Iterator[Finding]:
     model, name, versions = context.model, context.profile.name, context.profile.versions
     if model.operator_version > versions.newest_operators:
@@ -74,4 +90,8 @@ def check_home_paths(context: CheckContext) -> Iterator[Finding]:
 
 def _debug_records(context: CheckContext) -> Iterator[bytes]:
     records = context.model.records
-    return (records[name] for name in records if name.endswith(DEBUG_SUFFIX))
+    return (
+        records[name]
+        for name in records
+        if name.endswith(DEBUG_SUFFIX) and name not in context.model.damaged_debug_records
+    )

@@ -1,23 +1,32 @@
 """Runs a model before and after its repair, on this machine's torch, and compares what they return."""
 
 import copy
+import functools
 import io
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 from torch.jit.mobile import _load_for_lite_interpreter
 
+from assetgen.asset.description import EXTRA_FILE
+from assetgen.asset.expected import Expected, Outputs
+from assetgen.asset.outputs import rule_for
 from assetgen.compatibility.messages import Compare, Compared, Failed, NotCompared
 from assetgen.documents.text import first_line
 from assetgen.ptl.formats import FullTorchScriptError
 from assetgen.ptl.model import BUNDLED_INPUTS, Model
+from assetgen.ptl.tensors import Array
 
-# Relative to an output's largest value, since a fixed tolerance would pass any model with tiny outputs.
-_TOLERANCE = 1e-4
+_Rows = Sequence[Sequence[Any]]
 
 
 class _DifferenceError(Exception):
+    pass
+
+
+class _NotComparableError(Exception):
     pass
 
 
@@ -29,29 +38,72 @@ def reason_for(error: Exception) -> str:
 
 
 def compare(request: Compare) -> Compared | NotCompared | Failed:
+    model = Model(request.fixed)
     try:
         original = _load_original(request.original)
-        source, rows = _inputs(request, original)
-        expected = [_run(original, row) for row in rows]
+        source, rows = _inputs(request, model, original, "forward")
+        expected = [_run(original, "forward", row) for row in rows]
     except Exception as error:
         return _without_original(request, reason_for(error))
-    if not rows:
-        return NotCompared("it has no bundled inputs, and none were given with --input")
+    errors: dict[str, float] = {}
+    reasons: dict[str, str] = {}
+    name = "forward"
     try:
         fixed = _load_for_lite_interpreter(io.BytesIO(request.fixed))
-        actual = [_run(fixed, row) for row in rows]
-        return Compared(source, len(rows), max(_errors(expected, actual), default=0.0))
+        for name in ["forward", *_other_methods(model)]:
+            try:
+                inputs, wanted = (
+                    (rows, expected) if name == "forward" else _call(request, model, original, name)
+                )
+                errors[name] = _worst_error(wanted, [_run(fixed, name, row) for row in inputs])
+            except _NotComparableError as reason:
+                reasons[name] = str(reason)
     except _DifferenceError as difference:
-        return Failed(f"its outputs changed: {difference}")
+        return Failed(
+            f"{'its outputs' if name == 'forward' else f'the outputs of {name}'} changed: {difference}"
+        )
     except Exception as error:
         return Failed(f"the original runs, and the repaired model does not: {reason_for(error)}")
+    if "forward" in reasons:
+        return NotCompared(reasons["forward"])
+    left_out = tuple(f"{method}: {reason}" for method, reason in reasons.items())
+    return Compared(source, len(rows), max(errors.values()), tuple(errors), left_out)
+
+
+def _other_methods(model: Model) -> list[str]:
+    """An asset's `forward` checks all of its cases, some of which never give the same bytes twice."""
+    if model.extra_file(EXTRA_FILE):
+        return []
+    names = (method.name for method in model.methods if method.owner == str(model.root.cls))
+    return [
+        name
+        for name in names
+        if name != "forward" and not name.startswith("_") and "bundled_inputs" not in name
+    ]
+
+
+def _call(request: Compare, model: Model, original: Any, name: str) -> tuple[_Rows, list[Any]]:
+    try:
+        rows = _inputs(request, model, original, name)[1]
+        return rows, [_run(original, name, row) for row in rows]
+    except Exception as error:
+        raise _NotComparableError(f"the original does not run ({reason_for(error)})") from error
+
+
+def _worst_error(expected: list[Any], actual: list[Any]) -> float:
+    if not expected:
+        raise _NotComparableError("it has no bundled inputs, and none that suit it were given with --input")
+    errors = list(_errors(expected, actual))
+    if any(map(math.isnan, errors)):
+        raise _NotComparableError("an output is all NaN, before and after")
+    return max(errors, default=0.0)
 
 
 def _without_original(request: Compare, reason: str) -> NotCompared | Failed:
     """Inputs that the user gave must at least suit the repaired model."""
     if request.inputs:
         try:
-            _run(_load_for_lite_interpreter(io.BytesIO(request.fixed)), _given(request))
+            _run(_load_for_lite_interpreter(io.BytesIO(request.fixed)), "forward", _given(request))
         except Exception as error:
             return Failed(f"it runs on the given inputs neither before nor after: {reason_for(error)}")
     return NotCompared(f"the original does not run on this machine ({reason})")
@@ -70,27 +122,28 @@ def _given(request: Compare) -> list[torch.Tensor]:
     return [torch.from_numpy(array.copy()) for array in request.inputs]
 
 
-def _inputs(request: Compare, original: Any) -> tuple[str, Sequence[Sequence[Any]]]:
-    if request.inputs:
+def _inputs(request: Compare, model: Model, original: Any, name: str) -> tuple[str, _Rows]:
+    method = model.method(name)
+    needed = [each.type for each in method.signature.required] if method and method.signature else None
+    # A runtime crashes on arguments of the wrong type.
+    if request.inputs and (name == "forward" or needed == ["Tensor"] * len(request.inputs)):
         return "given", [_given(request)]
-    fixed = Model(request.fixed)
-    if fixed.method(BUNDLED_INPUTS):
-        is_full = isinstance(original, torch.jit.ScriptModule)
-        return "bundled", getattr(original, BUNDLED_INPUTS)() if is_full else original.run_method(
-            BUNDLED_INPUTS
-        )
-    forward = fixed.method("forward")
-    return "none", [()] if forward and forward.signature and not forward.signature.required else []
+    bundled = BUNDLED_INPUTS if name == "forward" else f"{BUNDLED_INPUTS}_for_{name}"
+    if model.method(bundled):
+        return "bundled", _run(original, bundled, ())
+    return "none", [()] if needed == [] else []
 
 
-def _run(module: Any, arguments: Sequence[Any]) -> Any:
+def _run(module: Any, name: str, arguments: Sequence[Any]) -> Any:
+    is_full = isinstance(module, torch.jit.ScriptModule)
+    method = getattr(module, name) if is_full else functools.partial(module.run_method, name)
     torch.manual_seed(0)
     with torch.no_grad():
-        return module(*copy.deepcopy(arguments))  # a model may change its inputs
+        return method(*copy.deepcopy(arguments))  # a model may change its inputs
 
 
 def _errors(expected: Any, actual: Any) -> Iterator[float]:
-    """The largest absolute error of each floating-point output."""
+    """The largest absolute error of each floating-point output, or NaN for one that has only NaNs."""
     if isinstance(expected, dict) and isinstance(actual, dict) and expected.keys() == actual.keys():
         for key in expected:
             yield from _errors(expected[key], actual[key])
@@ -122,12 +175,13 @@ def _tensor_error(expected: torch.Tensor, actual: torch.Tensor) -> float:
         if not torch.equal(expected, actual):
             raise _DifferenceError(f"{int((expected != actual).sum())} of {expected.numel()} integers differ")
         return 0.0
-    scale, error = _largest_finite(expected), _largest_finite(expected - actual)
-    if not torch.allclose(actual, expected, rtol=0, atol=_TOLERANCE * scale, equal_nan=True):
-        raise _DifferenceError(f"values of up to {scale:.3g} differ by up to {error:.3g}")
-    return error
+    wanted, found = map(_as_array, (expected, actual))
+    comparison = Expected([], [wanted], [rule_for(wanted)]).compare(Outputs([], [found]))
+    if comparison.mismatch:
+        raise _DifferenceError(comparison.mismatch.removeprefix("tensor 0: "))
+    return math.nan if expected.numel() and expected.isnan().all() else comparison.worst_error or 0.0
 
 
-def _largest_finite(tensor: torch.Tensor) -> float:
-    sizes = tensor[tensor.isfinite()].abs()
-    return float(sizes.max()) if sizes.numel() else 0.0
+def _as_array(tensor: torch.Tensor) -> Array:
+    tensor = torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)

@@ -1,0 +1,206 @@
+"""Finds out whether a case's verdict depends on what its target computes, by making the target wrong.
+
+The bytecode is made to call two operators of ours around each use of the target. They note what went in and
+what came out, and hand on a spoiled result.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from assetgen.build.worker.identities import MAY_RETURN_ITS_INPUT, RETURNS_NO_VALUE, RETURNS_ZEROS
+from assetgen.documents.text import first_line
+from assetgen.ptl.bytecode import Instruction, Method, Operator
+from assetgen.ptl.stack_effects import stack_effect
+
+_MOST_CALLS = 100_000  # a spoiled condition can make a loop endless
+_NOTE, _SPOIL, _SPOIL_IN_PLACE = (
+    Operator("assetgen::" + name, "", 1) for name in ("note_input", "spoil", "spoil_in_place")
+)
+
+
+@dataclass
+class Sighting:
+    """Of one run, over every use of the target."""
+
+    first_input: Any = None
+    first_kind: object = None
+    fault: Exception | None = None  # of ours, which must not pass for the case's failure
+    calls: int = 0
+    is_always_its_input: bool = True
+    is_always_zeros: bool = True
+    noise: torch.Generator = field(default_factory=lambda: torch.Generator().manual_seed(0))
+
+    def weakness(self, target: str, case_failed: bool) -> str | None:
+        """Why a wrong kernel would pass, if one would."""
+        name = target.partition(".")[0]
+        if self.fault:
+            return f"its result cannot be made wrong to try the case ({first_line(str(self.fault))})"
+        if not case_failed and name not in RETURNS_NO_VALUE:
+            return "the case still passes when its result is wrong"
+        if self.calls and self.is_always_its_input and name not in MAY_RETURN_ITS_INPUT:
+            return "with these inputs it returns its first argument, so a kernel that did nothing would pass"
+        if self.calls and self.is_always_zeros and name not in RETURNS_ZEROS:
+            return "with these inputs it returns only zeros, so a kernel that computed nothing would pass"
+        return None
+
+
+_sightings = [Sighting()]
+
+
+def observe() -> Sighting:
+    """Start afresh. The result fills in as a spoiled method runs."""
+    _sightings[0] = Sighting()
+    return _sightings[0]
+
+
+def with_spoiled(method: Method, target: str) -> Method:
+    """Each use of the target jumps to a detour at the end and back, which moves no other jump."""
+    table = (*method.operator_table, _NOTE, _SPOIL, _SPOIL_IN_PLACE)
+    instructions, registers = list(method.instructions), method.register_count
+    for position in range(len(method.instructions)):
+        if method.operator_at(position) == target:
+            detour, needed = _detour(method, position, table)
+            instructions[position] = Instruction("JMP", len(instructions) - position, 0)
+            instructions += detour
+            instructions.append(Instruction("JMP", position + 1 - len(instructions), 0))
+            registers = max(registers, method.register_count + needed)
+    return replace(method, instructions=tuple(instructions), operator_table=table, register_count=registers)
+
+
+def _detour(method: Method, position: int, table: tuple[Operator, ...]) -> tuple[list[Instruction], int]:
+    """The instructions, and how many registers they need."""
+    step, first_free = method.instructions[position], method.register_count + 1
+    taken, results, changes_container = _shape_of(method, step)
+    if taken and (changes_container or not results):  # its effect is its result, so it is left out
+        return [Instruction("DROP", 0, 0)] * (taken - len(results)), 0
+
+    def call(operator: Operator) -> Instruction:
+        return Instruction("OP", table.index(operator), 0)
+
+    detour = []
+    if taken:
+        detour += [Instruction("STOREN", first_free, taken), Instruction("LOAD", first_free, 0), call(_NOTE)]
+        detour += [Instruction("MOVE", first_free + i, 0) for i in range(taken)]
+    detour += [step, Instruction("STOREN", first_free, len(results))] if results else [step]
+    for i, is_in_place in enumerate(results):
+        detour += [Instruction("MOVE", first_free + i, 0), call(_SPOIL_IN_PLACE if is_in_place else _SPOIL)]
+    return detour, max(taken, len(results))
+
+
+def _shape_of(method: Method, step: Instruction) -> tuple[int, list[bool], bool]:
+    """Its number of arguments, which results it writes in place, and whether it only edits a container."""
+    if effect := stack_effect(step):
+        return effect.taken, [False] * effect.left, False
+    entry = method.operator_table[step.x]
+    schema = vars(torch._C)["_get_schema"](entry.name, entry.overload)
+    taken = len(schema.arguments) if entry.argument_count is None else max(entry.argument_count, 0)
+    writes = [bool(each.alias_info and each.alias_info.is_write) for each in schema.returns]
+    if str(schema).endswith("..."):  # any number of results, of which the last is spoiled
+        writes = [False]
+    edits_container = any(
+        first.alias_info
+        and first.alias_info.is_write
+        and first.type.kind() in ("ListType", "DictType")
+        and [each.type for each in schema.returns] == [first.type]
+        for first in schema.arguments[:1]
+    )
+    return step.n if step.opcode == "OPN" else taken, writes, edits_container
+
+
+def _note_input(value: Any) -> None:
+    _sightings[0].first_input = _plain(value).clone() if isinstance(value, Tensor) else value
+    _sightings[0].first_kind = _kind(value)
+
+
+def _spoil(value: Any) -> Any:
+    seen = _sightings[0]
+    seen.calls += 1
+    if seen.calls > _MOST_CALLS:
+        raise RuntimeError("The case no longer ends.")
+    seen.is_always_its_input &= seen.first_kind == _kind(value) and _is_same(seen.first_input, value)
+    seen.is_always_zeros &= _is_zeros(value)
+    try:
+        return _wrong(value, seen.noise)
+    except RuntimeError as error:
+        seen.fault = error
+        raise
+
+
+def _spoil_in_place(value: Any) -> Any:
+    wrong = _spoil(value)
+    return value.copy_(wrong) if isinstance(value, Tensor) else wrong
+
+
+def _wrong(value: Any, noise: torch.Generator) -> Any:
+    match value:
+        case Tensor():
+            return _wrong_tensor(value, noise)
+        case bool():
+            return not value
+        case int():
+            return value + 1 if value < 1 << 62 else value - 1
+        case float() | complex():
+            return value + abs(value) / 2 + 1
+        case str():
+            return value + "?"
+        case list() | tuple() if value:
+            return type(value)(_wrong(item, noise) for item in value)
+        case dict() if value:
+            return {key: _wrong(item, noise) for key, item in value.items()}
+    return None  # for packed weights, an empty list and the like, which only their consumer can miss
+
+
+def _wrong_tensor(tensor: Tensor, noise: torch.Generator) -> Tensor:
+    """Its dtype and shape stay. So do infinities and NaNs, which say little of the kernel that made them."""
+    if tensor.is_sparse:
+        return _wrong_tensor(tensor.to_dense(), noise).to_sparse()
+    if tensor.is_quantized:
+        wrong = _wrong_tensor(tensor.dequantize(), noise)
+        if tensor.qscheme() == torch.per_tensor_affine:
+            return torch.quantize_per_tensor(wrong, tensor.q_scale(), tensor.q_zero_point(), tensor.dtype)
+        scales, zero_points = tensor.q_per_channel_scales(), tensor.q_per_channel_zero_points()
+        return torch.quantize_per_channel(
+            wrong, scales, zero_points, tensor.q_per_channel_axis(), tensor.dtype
+        )
+    if tensor.dtype == torch.bool:
+        return ~tensor
+    if not (tensor.is_floating_point() or tensor.is_complex()):
+        return torch.where(tensor > 0, tensor - 1, tensor + 1)  # an index stays in range
+    # Uneven, because a softmax or a normalisation further on would undo a shift or a scaling.
+    signs = torch.randint(2, tensor.shape, generator=noise) * 2 - 1
+    amounts = (torch.rand(tensor.shape, generator=noise) + 0.5) * signs
+    return torch.where(tensor.isfinite(), tensor + (tensor.abs() + 1) * amounts, tensor).to(tensor.dtype)
+
+
+def _kind(value: Any) -> object:
+    return (value.dtype, value.layout) if isinstance(value, Tensor) else None
+
+
+def _plain(tensor: Tensor) -> Tensor:
+    return tensor.dequantize() if tensor.is_quantized else tensor.to_dense()
+
+
+def _is_same(before: Any, after: Any) -> bool:
+    if type(before) is not type(after):
+        return False
+    if isinstance(after, Tensor):
+        return _plain(before).equal(_plain(after))
+    if isinstance(after, list | tuple):
+        return list(map(_kind, before)) == list(map(_kind, after)) and all(map(_is_same, before, after))
+    return isinstance(after, int | float | complex | str) and bool(before == after)
+
+
+def _is_zeros(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.dtype != torch.bool and not _plain(value).count_nonzero()
+
+
+_LIBRARY = torch.library.Library("assetgen", "DEF")
+for _schema, _kernel in {
+    "note_input(Any value) -> ()": _note_input,
+    "spoil(Any value) -> Any": _spoil,
+    "spoil_in_place(Any value) -> Any": _spoil_in_place,
+}.items():
+    _LIBRARY.impl(_LIBRARY.define(_schema), _kernel, "CompositeExplicitAutograd")

@@ -1,0 +1,55 @@
+"""`assetgen audit`"""
+
+from pathlib import Path
+
+import click
+
+from assetgen.api.audit import AuditReport, audit
+from assetgen.cli.options import json_option, production_option, workspace_option
+from assetgen.cli.output import conclude, print_json, print_table, say, working
+from assetgen.documents.text import counted
+from assetgen.project.workspace import Workspace
+
+
+@click.command("audit")
+@click.argument("targets", nargs=-1, metavar="[SET|NAME|PATH]...")
+@production_option
+@workspace_option
+@json_option
+def command(
+    targets: tuple[str, ...], production_file: Path | None, workspace: Workspace, as_json: bool
+) -> None:
+    """Find the wrong kernels that the assets would let through.
+
+    Each target is replaced by every operator of the same signature, and has its result spoiled. The exit
+    status is 1 if its cases still pass with one that is not a known alias.
+    """
+    with working("Trying mutants"):
+        report = audit(targets, production=production_file, workspace=workspace.root)
+    if as_json:
+        print_json(report.to_dict())
+    else:
+        _print(report)
+    conclude(report.exit_status)
+
+
+def _print(report: AuditReport) -> None:
+    if report.survivors:
+        print_table(
+            ["target", ">weight", "still passes as", "cases"],
+            (
+                [each.target, str(each.weight), ", ".join(each.passes_as), ", ".join(each.cases)]
+                for each in report.survivors
+            ),
+        )
+        say()
+    for case in report.failing:
+        say(f"{case} fails as it is, so it tells no mutant apart.", "red")
+    for reason in report.not_audited:
+        say(f"Not audited: {reason}.", "yellow")
+    left = sum(len(each.passes_as) for each in report.survivors)
+    say(
+        f"{counted(report.mutants, 'mutant')} of {counted(report.targets, 'target')} ran. "
+        f"{report.aliases:,} passed as known aliases, and {left:,} survived.",
+        "bold",
+    )

@@ -1,0 +1,72 @@
+"""Mutation testing: which wrong kernels would a set of assets let through?"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from assetgen.asset.file import AssetFile
+from assetgen.build.aliases import why_alike
+from assetgen.build.messages import Audited, AuditRequest
+from assetgen.coverage.production import ProductionList
+from assetgen.ptl.model import open_model
+from assetgen.system.workers import start_worker
+
+_WORKER = "assetgen.build.worker.mutation:serve"
+
+
+@dataclass(frozen=True)
+class Survivor:
+    target: str
+    weight: int  # in the production list
+    passes_as: tuple[str, ...]  # what every case of the target passes with
+    cases: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Audit:
+    targets: int
+    mutants: int
+    aliases: int  # the mutants that pass because they are the same operator
+    survivors: tuple[Survivor, ...]  # heaviest first
+    failing: tuple[str, ...]  # cases that fail as they are
+    not_audited: tuple[str, ...]  # files and cases, each with the reason
+
+
+def audit_files(
+    files: Sequence[Path], production: ProductionList, on_file: Callable[[Path], None] = lambda file: None
+) -> Audit:
+    """A mutant survives if no case of its target, in any of the files, fails with it."""
+    alive: dict[str, frozenset[str]] = {}
+    cases: dict[str, list[str]] = {}
+    failing, not_audited, tried = [], [], 0
+    with start_worker(_WORKER) as worker:
+        for file in files:
+            on_file(file)
+            with open_model(file) as model:
+                asset = AssetFile.of(model)
+                if asset is None or not asset.description.proven_cases:
+                    reason = "only a device can run it" if asset else "it declares no targets"
+                    not_audited.append(f"{file}: {reason}")
+                    continue
+            for case in (case for case in asset.description.cases if case.targets):
+                if case.raises or case not in asset.description.proven_cases:
+                    not_audited.append(f"{file.stem}::{case.name}: it is meant to raise or fail")
+                    continue
+                for target in case.targets:
+                    cases.setdefault(target, []).append(f"{file.stem}::{case.name}")
+            worker.send(AuditRequest(model.data, alive))
+            audited: Audited = worker.receive()
+            alive |= audited.alive
+            tried += audited.tried
+            failing += [f"{file.stem}::{name}" for name in audited.failing]
+
+    unexplained = {
+        target: sorted(each for each in alive[target] if not why_alike(target, each)) for target in alive
+    }
+    weights = production.heaviest_first(target for target in unexplained if unexplained[target])
+    survivors = (
+        Survivor(target, weight, tuple(unexplained[target]), tuple(cases[target]))
+        for target, weight in weights.items()
+    )
+    aliases = sum(len(alive[target]) - len(unexplained[target]) for target in alive)
+    return Audit(len(alive), tried, aliases, tuple(survivors), tuple(failing), tuple(not_audited))
