@@ -32,6 +32,7 @@ class CoverageReport(CoverageResult, Report):
 def measure_coverage(
     *targets: Paths,
     production: AnyPath | None = None,
+    runtime: str | None = None,
     devices: Texts = (),
     against: Paths = (),
     operators: Texts = (),
@@ -44,9 +45,12 @@ def measure_coverage(
 
     `devices` adds what the workspace's run records show to have passed on each. The report is not `ok` if
     fewer than `fail_under` percent are covered at `level`: "present", "checked" or "passed". `operators` are
-    globs whose cases are listed, and `output` takes upstream's coverage.yaml.
+    globs whose cases are listed, and `output` takes upstream's coverage.yaml. With `runtime`, the list is
+    every operator that this runtime has a kernel for.
     """
     project = open_project(workspace, production=production, devices=devices)
+    if runtime and production:
+        raise InputError("Give either --production or --runtime, not both.")
     if level not in (PRESENT, CHECKED, PASSED):
         raise InputError(f"There is no level {level!r}; choose {PRESENT}, {CHECKED} or {PASSED}.")
     if level == PASSED and not project.devices:
@@ -55,6 +59,7 @@ def measure_coverage(
         as_targets(targets),
         project.workspace,
         production_file=project.production,
+        runtime=runtime,
         device_ids=project.devices,
         against=as_targets([against]),
     )

@@ -6,10 +6,12 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TypedDict
 
+from assetgen.compatibility.runtimes import find_profile
+from assetgen.compatibility.schema import parse_schema
 from assetgen.coverage.comparison import CoverageComparison
 from assetgen.coverage.contribution import Passes
 from assetgen.coverage.measure import DESKTOP, Coverage, measure
-from assetgen.coverage.production import load_production_list
+from assetgen.coverage.production import ProductionList, load_production_list
 from assetgen.devices.registry import ALL as ALL_DEVICES
 from assetgen.errors import InputError
 from assetgen.operations.selection import select_files
@@ -43,9 +45,10 @@ def measure_targets(
     production_file: Path | None = None,
     device_ids: Sequence[str] = (),
     against: Sequence[str] = (),
+    runtime: str | None = None,
 ) -> CoverageResult:
     """Measure `targets`, and compare them with `against` if given. It starts no device."""
-    production = load_production_list(production_file)
+    production = _operators_of(runtime) if runtime else load_production_list(production_file)
     passes, warnings = _latest_passes(workspace)
     devices = _expand(device_ids, passes)
     warnings += [_explain_no_runs(device, passes) for device in devices if device not in passes]
@@ -67,6 +70,17 @@ def measure_targets(
         for file in dict.fromkeys(altered)
     ]
     return CoverageResult(coverage, comparison, tuple(warnings))
+
+
+def _operators_of(runtime: str) -> ProductionList:
+    """Those that it has a kernel for, each with a weight of one."""
+    profile = find_profile(runtime)
+    if not profile.is_complete:
+        raise InputError(
+            f"The operators of {profile.name} are not known; `assetgen runtime` lists the others."
+        )
+    runnable = (name for name, text in profile.operators.items() if parse_schema(text).has_kernel)
+    return ProductionList(profile.name, dict.fromkeys(runnable, 1))
 
 
 def _latest_passes(workspace: Workspace) -> tuple[Passes, list[str]]:

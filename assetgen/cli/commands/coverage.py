@@ -22,6 +22,9 @@ _ROWS_SHOWN = 15
 @click.argument("targets", nargs=-1, metavar="[SET|NAME|PATH]...")
 @production_option
 @click.option(
+    "--runtime", metavar="NAME|FILE", help="Measure against every operator that this runtime can run."
+)
+@click.option(
     "--device",
     "device_ids",
     multiple=True,
@@ -56,6 +59,7 @@ _ROWS_SHOWN = 15
 def command(
     targets: tuple[str, ...],
     production_file: Path | None,
+    runtime: str | None,
     device_ids: tuple[str, ...],
     against: tuple[str, ...],
     patterns: tuple[str, ...],
@@ -71,7 +75,7 @@ def command(
 
     \b
     present   the operator is in the bytecode
-    checked   a passing case targets it, executes it and has its result compared
+    checked   a passing case targets it, and fails when its result is wrong
     passed    the latest result of such a case on --device is a pass
 
     Desktop-only assets are reported apart, and never count for a phone.
@@ -84,6 +88,7 @@ def command(
     report = measure_coverage(
         targets,
         production=production_file,
+        runtime=runtime,
         devices=device_ids,
         against=against,
         operators=patterns,
