@@ -29,8 +29,10 @@ _SECONDS_EACH = 10
 _MUTANTS_IN_A_FILE = 600
 _MOST_BYTES = 8 << 30
 _UNCHANGED = ""
-# They would act outside the case.
-_NEVER_SUBSTITUTED = ("aten::from_file", "aten::save", "aten::warn", "aten::_print", "prim::Print")
+_NEVER_SUBSTITUTED = (
+    *("aten::from_file", "aten::save", "aten::warn", "aten::_print", "prim::Print"),  # side effects
+    *("aten::empty", "aten::new_empty", "aten::_empty"),  # leftovers in memory would pass by chance
+)
 
 
 class _Mutant(NamedTuple):
