@@ -1,5 +1,6 @@
 """The keys of an asset's `assetgen.json`, and of a finished model's cases. See docs/formats.md."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,10 @@ CASES_SUFFIX = ".cases.npz"
 
 def cases_file(model_file: Path) -> Path:
     return model_file.with_name(model_file.stem + CASES_SUFFIX)
+
+
+def has_cases_file(model_file: Path) -> bool:
+    return os.path.exists(cases_file(model_file))  # noqa: PTH110 (its name may be too long for a file)
 
 
 class ExpectedFailureLayout(Struct):

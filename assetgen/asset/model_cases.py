@@ -13,7 +13,7 @@ import numpy as np
 
 from assetgen.asset import resemblance
 from assetgen.asset.expected import TOLERANCE_KEYS, Expected, OutputComparison, Rule
-from assetgen.asset.layout import ModelCasesLayout, cases_file
+from assetgen.asset.layout import ModelCasesLayout, cases_file, has_cases_file
 from assetgen.asset.outputs import as_outputs, expect, leaves_of, why_not_comparable
 from assetgen.documents.json_files import lay_out, parse
 from assetgen.errors import FormatError
@@ -71,7 +71,7 @@ def read_model_cases(model_file: Path) -> list[ModelCase]:
     """None, where the model has no such file beside it."""
     file = cases_file(model_file)
     try:
-        return load_model_cases(read_bytes(file)) if file.exists() else []
+        return load_model_cases(read_bytes(file)) if has_cases_file(model_file) else []
     except FormatError as error:
         raise FormatError(f"its cases are in {file}, and {error}") from error
 

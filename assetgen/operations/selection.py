@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from assetgen.asset.layout import cases_file
+from assetgen.asset.layout import cases_file, has_cases_file
 from assetgen.errors import InputError, did_you_mean
 from assetgen.project.workspace import SETS, Workspace
 from assetgen.storage.manifest import FILE_NAME, AbsentRevision, load_manifest
@@ -132,4 +132,4 @@ def _distinct(files: Iterable[Path]) -> list[Path]:
 
 
 def _content(file: Path) -> list[str]:
-    return [sha256_of(each) for each in (file, cases_file(file)) if each is file or each.exists()]
+    return [sha256_of(each) for each in (file, cases_file(file)) if each is file or has_cases_file(file)]

@@ -19,7 +19,7 @@ class ResultLayout(Struct):
     seconds: float | None = None
     worst_error: float | None = None
     driver: str | None = None
-    outputs: tuple[str, ...] = ()
+    outputs: list[str] = []
 
 
 class RunLayout(Struct, kw_only=True):

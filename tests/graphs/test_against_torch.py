@@ -10,6 +10,8 @@ from assetgen.graphs.graph import Block, Constant, Node, Value, without_overload
 from assetgen.graphs.listing import cases_of, methods_of
 from assetgen.ptl.model import Model
 
+pytestmark = pytest.mark.slow
+
 REWRITTEN_ON_LOAD = {"prim::RaiseException", "aten::div", "aten::true_divide"}
 LITERALS = {"prim::ListConstruct", "prim::TupleConstruct", "prim::Uninitialized"}
 

@@ -10,6 +10,8 @@ from support import MODULES
 from support.commands import assetgen, outcomes
 from support.models import load_lite
 
+pytestmark = pytest.mark.slow
+
 APPS = ["scripted", "frozen", "optimized", "traced", "ready_made"]
 
 

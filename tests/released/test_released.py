@@ -61,7 +61,7 @@ def test_a_run_record_opens_whole_and_has_gained_only_these_keys():
 
     assert written.pop("unavailable_devices") == {}
     assert [(result.pop("driver"), result.pop("outputs")) for result in written["results"]] == [
-        (None, ())
+        (None, [])
     ] * 2
     assert written | {"assetgen": stored["assetgen"]} == stored
 

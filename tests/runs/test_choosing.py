@@ -89,7 +89,7 @@ BAD_INPUTS = {
     "empty": (b"", "not one array"),
     "text": (b"1,2,3\n", "not one array"),
     "cut short": (npy(np.ones(9))[:-8], "not one array"),
-    "an archive": (npy(np.ones(2), np.savez), "not one array"),
+    "an archive cut short": (npy(np.ones(2), np.savez)[:-9], "not a whole file"),
     "a pickle": (npy(np.array([{}])), "not one array"),
     "huge": (npy(np.ones(2)).replace(b"(2,), }" + b" " * 30, b"(" + b"9" * 31 + b",), }"), "not one array"),
     "strings": (npy(np.array(["a"])), "convert the array"),

@@ -10,6 +10,8 @@ from assetgen.ptl.source_paths import DEBUG_SUFFIX
 from assetgen.ptl.writer import Writer
 from support.commands import assetgen, outcomes
 
+pytestmark = pytest.mark.slow
+
 
 def zipped_by_finder(data):
     Path("damaged.ptl").write_bytes(data)

@@ -1,5 +1,6 @@
 """What the Android set must do on a lite build of 1.13.1, however that is reached."""
 
+from assetgen.runs.results import RAN_ALONE
 from support.commands import assetgen
 
 
@@ -14,6 +15,7 @@ def assert_the_android_set_passes_on_1_13(device_id, workspace):
     }
     assert others == {
         ("passed", ""),
+        ("passed", RAN_ALONE),
         ("unsupported", "needs 2.0"),
         ("unsupported", "needs 2.1"),
         ("expected failure", "linear_on_several_rows"),

@@ -2,8 +2,12 @@
 
 import tempfile
 
+import pytest
+
 from assetgen.storage.manifest import load_manifest
 from support.processes import is_alive
+
+pytestmark = pytest.mark.slow
 
 DRAFT = """
 import torch
