@@ -1,6 +1,6 @@
 """Mutation testing: which wrong kernels would a set of assets let through?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,24 +32,22 @@ class Audit:
     not_audited: tuple[str, ...]  # files and cases, each with the reason
 
 
-def audit_files(
-    files: Sequence[Path], production: ProductionList, on_file: Callable[[Path], None] = lambda file: None
-) -> Audit:
+def audit_files(files: Sequence[Path], production: ProductionList) -> Audit:
     """A mutant survives if no case of its target, in any of the files, fails with it."""
     alive: dict[str, frozenset[str]] = {}
     cases: dict[str, list[str]] = {}
     failing, not_audited, tried = [], [], 0
     with start_worker(_WORKER) as worker:
         for file in files:
-            on_file(file)
             with open_model(file) as model:
                 asset = AssetFile.of(model)
                 if asset is None or not asset.description.proven_cases:
                     reason = "only a device can run it" if asset else "it declares no targets"
                     not_audited.append(f"{file}: {reason}")
                     continue
+            proven = {case.name for case in asset.description.proven_cases}
             for case in (case for case in asset.description.cases if case.targets):
-                if case.raises or case not in asset.description.proven_cases:
+                if case.raises or case.name not in proven:
                     not_audited.append(f"{file.stem}::{case.name}: it is meant to raise or fail")
                     continue
                 for target in case.targets:

@@ -195,7 +195,7 @@ def _unparse_method(method: Method) -> tuple[Any, ...]:
     code = (
         ("instructions", method.instructions),
         ("operators", tuple(operators)),
-        ("constants", method.constants),
+        ("constants", (*method.constants,)),  # a new tuple: the loader empties one that methods share
         ("types", method.types),
         ("register_size", method.register_count),
     )

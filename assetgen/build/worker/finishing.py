@@ -33,7 +33,7 @@ def finish(exported: bytes, description: AssetDescription, version: int, renames
     writer.normalise(portable_name)
     _drop_dangling_handles(writer)
     if renames:  # the same instructions, so the source and debug records still fit
-        methods = (_renamed(method, renames.get(method.name, {})) for method in model.methods)
+        methods = (with_renamed_operators(method, renames.get(method.name, {})) for method in model.methods)
         writer.records["bytecode.pkl"] = pickler.dumps(bytecode.unparse(model.bytecode_version, methods))
     data = seal(writer, description)
     return AssetFile(
@@ -64,7 +64,7 @@ def _to_flatbuffer(data: bytes, description: AssetDescription) -> bytes:
     return bytes(save(module, {EXTRA_FILE: sealed.to_json().decode()}))
 
 
-def _renamed(method: Method, new_names: dict[str, str]) -> Method:
+def with_renamed_operators(method: Method, new_names: dict[str, str]) -> Method:
     table = []
     for entry in method.operator_table:
         name, _, overload = new_names.get(str(entry), str(entry)).partition(".")

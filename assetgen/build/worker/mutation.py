@@ -10,7 +10,6 @@ import resource
 import signal
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -19,9 +18,10 @@ import torch
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.file import AssetFile
 from assetgen.build.messages import WRONG_RESULT, Audited, AuditRequest
+from assetgen.build.worker.finishing import with_renamed_operators
 from assetgen.build.worker.proof import Prover, Variant
 from assetgen.compatibility.runtimes import newest_profile
-from assetgen.ptl.bytecode import INSTRUCTION_OPERATORS, Method
+from assetgen.ptl.bytecode import INSTRUCTION_OPERATORS
 from assetgen.ptl.model import Model
 
 _FORK = multiprocessing.get_context("fork")
@@ -68,7 +68,7 @@ def _audit(request: AuditRequest) -> Audited:
         assert part is not None
         mutants = list(_mutants(group, alive))
         variants = (
-            Variant(case, label, _with_substitute(part.method_of(case), target, substitute))
+            Variant(case, label, with_renamed_operators(part.method_of(case), {target: substitute}))
             for case, target, substitute, label in mutants
             if substitute != WRONG_RESULT
         )
@@ -101,13 +101,6 @@ def _mutants(cases: Sequence[CaseDescription], alive: dict[str, set[str]]) -> It
         pairs = [(target, substitute) for target in case.targets for substitute in sorted(alive[target])]
         for number, pair in enumerate([("", _UNCHANGED), *pairs]):
             yield _Mutant(case, *pair, f"mutant{number}")
-
-
-def _with_substitute(method: Method, target: str, substitute: str) -> Method:
-    name, _, overload = substitute.partition(".")
-    entries = method.operator_table
-    table = (each._replace(name=name, overload=overload) if str(each) == target else each for each in entries)
-    return replace(method, operator_table=tuple(table))
 
 
 def _try_each(prover: Prover, mutants: Sequence[_Mutant]) -> Iterator[tuple[_Mutant, bool]]:

@@ -133,10 +133,7 @@ class Prover:
         for case, label, method in variants:
             name, caller = f"{label}_case_{case.name}", self.asset.model.method(case.outputs_method)
             assert caller is not None
-            # New tuples of constants, since the loader empties one that two methods share.
-            yield replace(
-                method, qualified_name=f"{method.owner}.{name}", constants=(*method.constants, None)
-            )
+            yield replace(method, qualified_name=f"{method.owner}.{name}")
             yield replace(
                 caller,
                 qualified_name=f"{method.owner}.{label}_{case.outputs_method}",
