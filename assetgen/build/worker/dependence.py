@@ -36,9 +36,11 @@ class Sighting:
     def weakness(self, target: str, case_failed: bool) -> str | None:
         """Why a wrong kernel would pass, if one would."""
         name = target.partition(".")[0]
+        if name in RETURNS_NO_VALUE:  # uninitialised memory is all zeros now and then
+            return None
         if self.fault:
             return f"its result cannot be made wrong to try the case ({first_line(str(self.fault))})"
-        if not case_failed and name not in RETURNS_NO_VALUE:
+        if not case_failed:
             return "the case still passes when its result is wrong"
         if self.calls and self.is_always_its_input and name not in MAY_RETURN_ITS_INPUT:
             return "with these inputs it returns its first argument, so a kernel that did nothing would pass"
