@@ -11,6 +11,7 @@ from pathlib import Path
 from assetgen.devices.cpp_runner import (
     BUILD_TIMEOUT,
     EXECUTABLE,
+    SOURCES,
     compile_with,
     compiler_arguments,
     fingerprint,
@@ -51,6 +52,7 @@ def build_runner() -> Path:
         arguments: list[str | Path] = [
             "-D_GLIBCXX_USE_CXX11_ABI=0",
             *compiler_arguments(wheel / "torch/include", RELEASE, folder / EXECUTABLE, runtime=RUNTIME),
+            SOURCES / "padded_allocator.cpp",
             *shared_torch_arguments(wheel / "torch/lib"),
             *("-Xlinker", "-rpath-link", "-Xlinker", wheel / "torch.libs"),
         ]

@@ -13,8 +13,7 @@ from assetgen.system.processes import run_tool, scratch_folder
 BUILD_TIMEOUT = 900.0
 EXECUTABLE = "assetgen-runner"
 GET_A_COMPILER = "install g++ or clang++, or name one in CXX"
-
-_FOLDER = Path(__file__).parent / "runners" / "cpp"
+SOURCES = Path(__file__).parent / "runners" / "cpp"
 
 
 def compiler_arguments(
@@ -23,7 +22,7 @@ def compiler_arguments(
     """What every build shares. Libraries go after these. By default the runtime is `torch-VERSION`."""
     runtime = runtime or f"torch-{torch_version}"
     name = f'-DASSETGEN_RUNTIME="{runtime}"'
-    return ["-std=c++17", "-O1", "-pthread", name, "-isystem", include, _FOLDER / source, "-o", output]
+    return ["-std=c++17", "-O1", "-pthread", name, "-isystem", include, SOURCES / source, "-o", output]
 
 
 def host_compiler(default: str = "c++") -> list[str]:
@@ -48,5 +47,5 @@ def shared_torch_arguments(libraries: Path) -> list[str | Path]:
 
 def fingerprint(*settings: str) -> str:
     """Changes with the source, so that an upgrade never runs an old build."""
-    sources = [file.read_bytes() for file in sorted(_FOLDER.iterdir()) if file.suffix in (".cpp", ".h")]
+    sources = [file.read_bytes() for file in sorted(SOURCES.iterdir()) if file.suffix in (".cpp", ".h")]
     return hashlib.sha256(repr([sources, settings]).encode()).hexdigest()[:16]

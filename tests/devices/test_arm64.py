@@ -1,3 +1,6 @@
+import subprocess
+from pathlib import Path
+
 import pytest
 
 from assetgen.devices import arm64 as provider
@@ -39,3 +42,15 @@ def test_a_wheel_with_another_hash_is_not_used(tmp_path, monkeypatch):
     monkeypatch.setattr(provider, "run_tool", download)
 
     assetgen("setup", "arm64").assert_refused("wrong SHA-256", status=3)
+
+
+def test_the_wheels_reads_past_small_weights_kill_no_runner(arm64, built_catalogue, tmp_path, monkeypatch):
+    source, guard = Path(__file__).with_name("guard_pages.c"), tmp_path / "guard_pages.so"
+    subprocess.run(["aarch64-linux-gnu-gcc", "-shared", "-fPIC", source, "-o", guard], check=True)
+    monkeypatch.setenv("QEMU_SET_ENV", f"LD_PRELOAD={guard}")
+
+    finished = assetgen(
+        "run", built_catalogue / "assets/android/transformer_ops.ptl", "--device", "arm64", "--json"
+    )
+
+    assert {each["outcome"] for each in finished.json["results"]} == {"passed"}
