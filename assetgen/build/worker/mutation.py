@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import resource
 import signal
+import time
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
@@ -25,7 +26,10 @@ from assetgen.ptl.bytecode import INSTRUCTION_OPERATORS
 from assetgen.ptl.model import Model
 
 _FORK = multiprocessing.get_context("fork")
-_SECONDS_EACH = 10
+# A mutant has hung once it takes so much longer than the unchanged case, in processor time.
+_SLOWEST = 20
+_LEAST_SECONDS = 1.0
+_SECONDS_UNCHANGED = 300.0
 _MUTANTS_IN_A_FILE = 600
 _MOST_BYTES = 8 << 30
 _UNCHANGED = ""
@@ -105,11 +109,11 @@ def _mutants(cases: Sequence[CaseDescription], alive: dict[str, set[str]]) -> It
 
 def _try_each(prover: Prover, mutants: Sequence[_Mutant]) -> Iterator[tuple[_Mutant, bool]]:
     """In a process for each case, which a mutant may crash or hang. It has then not passed."""
-    waiting = deque(mutants)
+    waiting, limit = deque(mutants), _FORK.RawValue("d", _LEAST_SECONDS)
     while waiting:
         batch = list(itertools.takewhile(lambda each: each.case is waiting[0].case, waiting))
         verdicts, sender = _FORK.Pipe(duplex=False)
-        process = _FORK.Process(target=_work, args=(prover, batch, sender))
+        process = _FORK.Process(target=_work, args=(prover, batch, limit, sender))
         with sender:
             process.start()
         with verdicts:
@@ -123,17 +127,21 @@ def _try_each(prover: Prover, mutants: Sequence[_Mutant]) -> Iterator[tuple[_Mut
         process.join()
 
 
-def _work(prover: Prover, mutants: Sequence[_Mutant], verdicts: Connection) -> None:
+def _work(prover: Prover, mutants: Sequence[_Mutant], limit: Any, verdicts: Connection) -> None:
     faulthandler.disable()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError):  # there is a lower limit already
         resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
     for case, target, substitute, label in mutants:
-        signal.alarm(_SECONDS_EACH)
+        start = time.process_time()
+        signal.setitimer(signal.ITIMER_PROF, _SECONDS_UNCHANGED if substitute == _UNCHANGED else limit.value)
         torch.default_generator.manual_seed(0)
-        verdicts.send(
+        verdict = (
             target in prover.weaknesses(case) if substitute == WRONG_RESULT else prover.passes(case, label)
         )
+        if substitute == _UNCHANGED:
+            limit.value = _LEAST_SECONDS + _SLOWEST * (time.process_time() - start)
+        verdicts.send(verdict)
     os._exit(0)
 
 
