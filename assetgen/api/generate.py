@@ -113,6 +113,7 @@ def _asset_keys(asset: Generated) -> dict[str, Any]:
         **(asset.update.to_dict() if asset.update else {}),
         "failures": [_failure_keys(failure) for failure in asset.failures],
         "warnings": asset.warnings,
+        "left_out": [asdict(each) for each in asset.left_out],
     }
 
 

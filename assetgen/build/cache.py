@@ -9,9 +9,10 @@ import platform
 import sys
 import time
 from collections.abc import Iterable
+from dataclasses import astuple
 from pathlib import Path
 
-from assetgen.build.messages import BuildRequest, Built, Content
+from assetgen.build.messages import BuildRequest, Built, Content, LeftOut
 from assetgen.errors import InputError
 from assetgen.system.cache import cache_folder
 from assetgen.system.files import read_bytes, write_atomically
@@ -43,6 +44,7 @@ class BuildCache:
                         (),
                         tuple(entry["files"]),
                         tuple(entry["warnings"]),
+                        tuple(LeftOut(*row) for row in entry["left_out"]),
                     )
         return None
 
@@ -57,6 +59,7 @@ class BuildCache:
             "sha256": built.content.sha256,
             "cases": built.case_count,
             "warnings": built.warnings,
+            "left_out": [astuple(each) for each in built.left_out],
         }
         with contextlib.suppress(InputError):  # a full or read-only cache only costs time
             write_atomically(_slot(request), json.dumps(entry).encode() + b"\n" + built.content.read())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
+from assetgen.build import conformance
 from assetgen.project.catalogue import DeclaredAsset
 
 DEFAULT_BYTECODE = 8  # what torch writes, and what the last mobile runtimes were built with
@@ -27,6 +28,10 @@ class BuildRequest:
     entry: DeclaredAsset
     weights: str | None = None  # `cases.PRETRAINED` or a file, for a model that takes weights
     bytecode: int = DEFAULT_BYTECODE
+
+    @property
+    def is_conformance(self) -> bool:
+        return self.entry.module == conformance.MODULE
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,15 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """A sample of the conformance set that is not in its file. Many share a reason."""
+
+    case: str
+    reason: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
 class Content:
     """A file's bytes."""
 
@@ -76,6 +90,7 @@ class Built:
     failures: tuple[Failure, ...] = ()
     dependencies: tuple[str, ...] = field(default=(), repr=False)  # the files that the worker read
     warnings: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
 
 # The mutant that is no other operator: a spoiled result, the first argument, or zeros.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from assetgen.asset.description import MOBILE_PLATFORMS
-from assetgen.build.messages import Built, Content, Failure
+from assetgen.build.messages import Built, Content, Failure, LeftOut
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT, build
 from assetgen.compatibility.runtimes import runtime_names
 from assetgen.coverage.measure import Coverage, measure
@@ -31,6 +31,7 @@ class Generated:
     update: Update | None = None  # for a stored asset
     failures: tuple[Failure, ...] = ()
     warnings: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()  # of the conformance set
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def publish(
     generation = Generation(assets, changes)
     if dry_run or generation.failed or not plan.measures_coverage:
         return generation
-    coverage = measure([asset.files[0] for asset in assets], plan.production)
+    coverage = measure([asset.files[0] for asset in assets if asset.files], plan.production)
     if plan.coverage_file:
         write_atomically(plan.coverage_file, to_upstream_yaml(coverage))
     return replace(generation, coverage=coverage)
@@ -119,7 +120,11 @@ def _write(
 ) -> Generated:
     """Write the files that are not the store's."""
     if (content := built.content) is None:
-        return Generated(built.name, State.FAILED, failures=built.failures)
+        if built.failures:
+            return Generated(built.name, State.FAILED, failures=built.failures)
+        for file in () if dry_run else order.files.values():  # every case was left out
+            file.unlink(missing_ok=True)
+        return Generated(built.name, State.UNCHANGED, left_out=built.left_out)
     plain = {file for asset_set, file in order.files.items() if asset_set.temporary or not stored}
     outdated = [file for file in sorted(plain) if not (file.is_file() and sha256_of(file) == content.sha256)]
     if plain and not dry_run:
@@ -132,5 +137,5 @@ def _write(
         state = State.WRITTEN
     files = tuple(dict.fromkeys(order.files.values()))
     return Generated(
-        built.name, state, files, built.case_count, content.size, stored, warnings=built.warnings
+        built.name, state, files, built.case_count, content.size, stored, (), built.warnings, built.left_out
     )

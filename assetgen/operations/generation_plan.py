@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from assetgen.build.conformance import conformance_assets
 from assetgen.build.messages import DEFAULT_BYTECODE, BuildRequest
 from assetgen.cases import PRETRAINED
 from assetgen.coverage.production import ProductionList, load_production_list
 from assetgen.errors import InputError, did_you_mean
-from assetgen.operations.destinations import Checkout, Destination
+from assetgen.operations.destinations import Checkout, Destination, Folder
 from assetgen.project.catalogue import DeclaredAsset
 from assetgen.project.provenance import source_digests
-from assetgen.project.workspace import SETS, AssetSet, Workspace
+from assetgen.project.workspace import CONFORMANCE, SETS, AssetSet, Workspace
 from assetgen.storage.manifest import FILE_NAME, load_manifest
 
 
@@ -41,6 +42,10 @@ class GenerationPlan:
     measures_coverage: bool
     coverage_file: Path | None
 
+    @property
+    def is_conformance(self) -> bool:
+        return any(order.request.is_conformance for order in self.orders)
+
 
 def plan_generation(
     targets: Sequence[str],
@@ -52,6 +57,12 @@ def plan_generation(
     bytecode: int = DEFAULT_BYTECODE,
 ) -> GenerationPlan:
     """With no target, every stored set is built."""
+    if CONFORMANCE in targets and CONFORMANCE not in catalogue:
+        if len(set(targets)) > 1 or weights or isinstance(destination, Checkout):
+            raise InputError(
+                f"{CONFORMANCE} is built on its own, into the workspace or --out, and takes no --weights."
+            )
+        return _plan_conformance(destination, production_file, bytecode)
     everything = [name for name, each in SETS.items() if not each.temporary and destination.folder(name)]
     files: dict[str, dict[AssetSet, Path]] = {}
     for target in targets or everything:
@@ -80,6 +91,19 @@ def plan_generation(
     return GenerationPlan(orders, destination, production, production_file is not None, coverage_file)
 
 
+def _plan_conformance(
+    destination: Workspace | Folder, production_file: Path | None, bytecode: int
+) -> GenerationPlan:
+    folder = destination.local_folder(CONFORMANCE) if isinstance(destination, Workspace) else destination.path
+    unstored = AssetSet("android", temporary=True)
+    orders = tuple(
+        Order(BuildRequest(entry, None, bytecode), {unstored: folder / f"{entry.name}.ptl"}, None)
+        for entry in conformance_assets()
+    )
+    production = load_production_list(production_file)
+    return GenerationPlan(orders, Folder(folder), production, production_file is not None, None)
+
+
 def _place(
     target: str, catalogue: Mapping[str, DeclaredAsset], destination: Destination
 ) -> list[tuple[str, AssetSet, Path]]:
@@ -92,7 +116,7 @@ def _place(
     elif target in catalogue:
         members = [(target, AssetSet(platform)) for platform in catalogue[target].platforms]
     else:
-        advice = did_you_mean(target, [*catalogue, *SETS]) or " `assetgen list` shows the names."
+        advice = did_you_mean(target, [*catalogue, *SETS, CONFORMANCE]) or " `assetgen list` shows the names."
         raise InputError(f"There is no asset or set named {target!r}.{advice}")
     return [
         (name, asset_set, folder / asset_set.file_name(name))

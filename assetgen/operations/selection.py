@@ -5,7 +5,7 @@ from pathlib import Path
 
 from assetgen.asset.layout import cases_file, has_cases_file
 from assetgen.errors import InputError, did_you_mean
-from assetgen.project.workspace import SETS, Workspace
+from assetgen.project.workspace import CONFORMANCE, SETS, Workspace
 from assetgen.storage.manifest import FILE_NAME, AbsentRevision, load_manifest
 from assetgen.storage.transaction import STAGING, exclusively
 from assetgen.system.files import sha256_of
@@ -36,6 +36,8 @@ def _select(targets: Sequence[str], workspace: Workspace, absent: list[AbsentRev
         for file in workspace.files(asset_set):
             named.setdefault(set_name, []).append(file)
             named.setdefault(file.stem, []).append(file)
+    if CONFORMANCE in targets and (generated := sorted(workspace.conformance.glob("*.ptl"))):
+        named.setdefault(CONFORMANCE, generated)
     unusable = set()
     if absent is not None and not (
         targets and all(Path(each).suffix and each not in named for each in targets)
@@ -80,7 +82,7 @@ def _resolve(
         return [path]
     if "@" in target and "/" not in target:
         return _revision_files(target, workspace, absent)
-    if target in SETS:
+    if target in (*SETS, CONFORMANCE):
         raise InputError(f"The workspace has no {target} assets; run `assetgen generate {target}`.")
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"Cannot read {path}: there is no such file or folder.")

@@ -8,6 +8,7 @@ from assetgen.asset.description import PLATFORMS
 from assetgen.system.files import read_bytes, write_atomically
 
 TEMPORARY_SUFFIX = "_temp"
+CONFORMANCE = "conformance"  # the one set that is never stored
 _LOCAL = ".assetgen"
 
 
@@ -44,6 +45,10 @@ class Workspace:
     @property
     def runs(self) -> Path:
         return self.root / _LOCAL / "runs"
+
+    @property
+    def conformance(self) -> Path:
+        return self.root / _LOCAL / CONFORMANCE
 
     def local_folder(self, name: str) -> Path:
         """A place to write what stays on this machine, out of git."""

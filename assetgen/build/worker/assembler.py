@@ -150,7 +150,8 @@ def _interfaces(root: Any, methods: Sequence[str]) -> dict[str, str]:
         name, members = f"Methods{start}", methods[start : start + _METHODS_IN_AN_INTERFACE]
         source = "".join(_interface_source(root, name, members))
         interface = torch.jit.interface(define_class(name, source, {"torch": torch}))
-        names |= dict.fromkeys(members, torch._jit_internal._qualified_name(interface))
+        # In a second export the name is taken by other methods, and torch gives this interface a new one.
+        names |= dict.fromkeys(members, interface.__torch_script_interface__)
     return names
 
 

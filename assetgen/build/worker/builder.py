@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 import torch
 
 from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
-from assetgen.build.messages import BuildRequest, Built, Content, Failure, Stage, Step
+from assetgen.build.messages import BuildRequest, Built, Content, Failure, LeftOut, Stage, Step
 from assetgen.build.worker.assembler import export
 from assetgen.build.worker.compiler import CompiledCase, compile_case, takes_weights
 from assetgen.build.worker.finishing import finish
@@ -18,15 +19,31 @@ from assetgen.build.worker.proof import TORCH_VERSION, Prover
 from assetgen.build.worker.steps import Refusal, Steps
 from assetgen.cases import Asset
 from assetgen.compatibility.check import platform_errors
+from assetgen.documents.text import first_line
+from assetgen.project.catalogue import DeclaredAsset
 from assetgen.ptl.model import Model
+
+# Why a sample of the conformance set is left out, by the stage at which it failed.
+_REASONS = {
+    Stage.PREPARE: "its inputs cannot be made",
+    Stage.SCRIPT: "TorchScript cannot record the call",
+    Stage.REFERENCE: "its result could not be stored, or would prove nothing",
+    Stage.EXPORT: "torch cannot save or load it as bytecode",
+    Stage.VERIFY: "it does not pass on this torch's own lite interpreter",
+}
 
 
 def build_asset(request: BuildRequest, send: Callable[[Step | Failure], None]) -> Built:
-    """Make the asset's bytes, or find every case that stands in the way."""
+    """Make the asset's bytes, or find every case that stands in the way.
+
+    The conformance set leaves such cases out, and says why.
+    """
     name, steps = request.entry.name, Steps(str(request.entry.file), send)
-    asset = None
+    asset, left_out = None, list[LeftOut]()
     with steps.attempt(Stage.IMPORT):
-        asset = import_asset(request)
+        asset, left_out = (
+            _declare_conformance(request) if request.is_conformance else (import_asset(request), [])
+        )
     if asset is None:
         return Built(name, failures=tuple(steps.failures))
 
@@ -40,17 +57,43 @@ def build_asset(request: BuildRequest, send: Callable[[Step | Failure], None]) -
                 prover.prove(case)
                 weaknesses[case.name] = prover.weaknesses(case)
         _check_for_phones(prover.asset.model, asset, steps)
-    if prover and not steps.failures:
+    if request.is_conformance:
+        dropped = _excuse_failed_cases(steps)
+        cases = [case for case in cases if case.case.name not in dropped]
+        left_out += dropped.values()
+    if prover and cases and not steps.failures:
         with steps.attempt(Stage.VERIFY):
-            if any(weaknesses.values()):  # the file has to say so
+            # The file has to say which targets are unchecked.
+            if any(weaknesses.values()) or len(cases) < len(prover.asset.description.cases):
                 marked = [_with_unchecked(case, weaknesses[case.case.name]) for case in cases]
                 prover = _export_and_load(asset, marked, request.bytecode)
             prover.run_self_check()
             warnings = (
                 f"{name}::{each}" for case in cases for each in _warnings(case, weaknesses[case.case.name])
             )
-            return Built(name, Content.of(prover.asset.model.data), len(cases), warnings=tuple(warnings))
-    return Built(name, failures=tuple(steps.failures))
+            content = Content.of(prover.asset.model.data)
+            return Built(name, content, len(cases), warnings=tuple(warnings), left_out=tuple(left_out))
+    return Built(name, failures=tuple(steps.failures), left_out=tuple(left_out))
+
+
+def _declare_conformance(request: BuildRequest) -> tuple[Asset, list[LeftOut]]:
+    from assetgen.build.worker import opinfo  # it takes seconds, and only this set needs it
+
+    _set_up_torch(request.entry)
+    return opinfo.declare(request.entry.name)
+
+
+def _excuse_failed_cases(steps: Steps) -> dict[str, LeftOut]:
+    """Takes them off the list of failures, which keeps those of the whole file."""
+    dropped = {}
+    for failure in steps.failures:
+        if case := failure.step.case:
+            detail = first_line(failure.message)
+            code = re.search(r"\[([a-z-]+)\]$", failure.message, re.MULTILINE)
+            for_phones = f"a phone cannot run it [{code[1] if code else 'unchecked'}]"
+            dropped[case] = LeftOut(case, _REASONS.get(failure.step.stage, for_phones), detail)
+    steps.failures = [failure for failure in steps.failures if not failure.step.case]
+    return dropped
 
 
 def _with_unchecked(case: CompiledCase, targets: Iterable[str]) -> CompiledCase:
@@ -76,10 +119,14 @@ def _check_for_phones(model: Model, asset: Asset, steps: Steps) -> None:
             )
 
 
-def import_asset(request: BuildRequest) -> Asset:
-    entry = request.entry
+def _set_up_torch(entry: DeclaredAsset) -> None:
     torch.set_num_threads(1)
     torch.backends.quantized.engine = entry.engine
+
+
+def import_asset(request: BuildRequest) -> Asset:
+    entry = request.entry
+    _set_up_torch(entry)
     if entry.import_root:
         sys.path.insert(0, str(entry.import_root))
     module = importlib.import_module(entry.module)

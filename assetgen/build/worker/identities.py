@@ -20,6 +20,9 @@ MAY_RETURN_ITS_INPUT = {
 }
 RETURNS_ZEROS = _each("It makes zeros", "new_zeros sparse_resize_and_clear_ zero_ zeros zeros_like")
 RETURNS_NO_VALUE = {
-    **_each("Its values are uninitialised memory", "empty empty_like empty_strided new_empty"),
+    **_each(
+        "Its values are uninitialised memory",
+        "empty empty_like empty_permuted empty_strided new_empty new_empty_strided",
+    ),
     **_each("It has no result to compare", "prim::Print prim::Uninitialized"),
 }

@@ -5,6 +5,7 @@ and a crash or a hang would cost more than one asset.
 """
 
 import contextlib
+import importlib
 import multiprocessing
 import os
 import signal
@@ -14,9 +15,11 @@ from dataclasses import replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
+from assetgen.build import conformance
 from assetgen.build.messages import Batch, BuildRequest, Built, Failure, Stage, Step
 from assetgen.build.worker.builder import build_asset
 from assetgen.build.worker.dependencies import watch_files
+from assetgen.errors import UnavailableError
 from assetgen.system.logs import keep_log, mention_log
 from assetgen.system.processes import describe_exit, log_tail
 
@@ -26,6 +29,8 @@ _FORK = multiprocessing.get_context("fork")
 def serve(command: Connection) -> None:
     """Build the batch that arrives on the connection, and answer with a `Built` for each asset."""
     batch: Batch = command.recv()
+    if any(request.is_conformance for request in batch.requests):
+        _import_samples()
     waiting = deque(batch.requests)
     workers: list[_Worker] = []
     while waiting or workers:
@@ -39,6 +44,17 @@ def serve(command: Connection) -> None:
                 workers.remove(worker)
                 with contextlib.suppress(ConnectionError):  # noticed by the next wait
                     command.send(built)
+
+
+def _import_samples() -> None:
+    """Once, in place of once for each file."""
+    try:
+        importlib.import_module(conformance.MODULE)
+    except ImportError as error:
+        raise UnavailableError(
+            f"The conformance set is made from torch's own test samples, which cannot be read: {error}. "
+            "They need `pip install expecttest`."
+        ) from error
 
 
 class _Worker:

@@ -1,5 +1,7 @@
 """`assetgen generate`"""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -78,6 +80,7 @@ def command(
     \b
     android, ios, desktop    that platform's stored set
     android-test, ios-test   the same as NAME_temp.ptl files, which git ignores
+    conformance              a large set from torch's own test samples, never stored
     NAME                     one asset, for each of its platforms
     (nothing)                every stored set
     """
@@ -103,15 +106,19 @@ def command(
         )
     if as_json:
         print_json(report.to_dict())
+    elif report.plan.is_conformance:
+        _print_conformance(report.assets, report.dry_run)
     else:
         _print_built([asset for asset in report.assets if asset.files], report.dry_run)
         print_coverage_changes(report.coverage_changes, report.plan.production)
+    if not as_json:
         _print_failed(report.failed)
         if report.coverage:
             say()
             print_levels(report.coverage)
-    for warning in (warning for asset in report.assets for warning in asset.warnings):
-        warn(f"warning: {warning}")
+    for asset in () if report.plan.is_conformance else report.assets:
+        for warning in asset.warnings:
+            warn(f"warning: {warning}")
     if check and report.outdated:
         warn(
             f"`assetgen generate` would make a revision of "
@@ -147,6 +154,18 @@ def _print_built(assets: list[Generated], dry_run: bool) -> None:
     for asset in assets:
         if asset.update:
             print_update(asset.name, asset.update)
+
+
+def _print_conformance(assets: Sequence[Generated], dry_run: bool) -> None:
+    reasons = Counter(each.reason for asset in assets for each in asset.left_out)
+    print_table([">left out", "because"], ([f"{count:,}", why] for why, count in reasons.most_common()))
+    files = [file for asset in assets for file in asset.files]
+    cases = counted(sum(asset.case_count for asset in assets), "case")
+    place = "; a dry run, so nothing was written" if dry_run or not files else f" in {files[0].parent}"
+    say(f"\n{counted(len(files), 'file')} with {cases}{place}")
+    weak = counted(sum(len(asset.warnings) for asset in assets), "target")
+    say(f"In them, {weak} would pass with wrong values, as on an empty tensor, and do not count as checked.")
+    say("--json names each of these, and each sample that was left out.")
 
 
 def _label(asset: Generated) -> str:
