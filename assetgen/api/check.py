@@ -1,35 +1,35 @@
 """`assetgen.check`"""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from assetgen.api.arguments import AnyPath, Paths, Texts, as_path, as_targets, open_project
 from assetgen.api.report import Report
-from assetgen.compatibility.check import Verdict, judge
+from assetgen.compatibility.apps.app import is_package, read_package, read_project
+from assetgen.compatibility.apps.dependency import Dependency
+from assetgen.compatibility.check import judge
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.profile import Profile
 from assetgen.errors import InputError
-from assetgen.operations.check import choose_profiles, to_document
-from assetgen.operations.selection import select_files
+from assetgen.operations.check import CheckedFile, choose_profiles, to_document
+from assetgen.operations.check_app import CheckedApp, check_app
+from assetgen.operations.selection import is_workspace_name, model_files_in, select_files
+from assetgen.ptl.full import read_either
 from assetgen.ptl.model import examine_each
-
-
-@dataclass(frozen=True)
-class CheckedFile:
-    path: Path
-    verdicts: tuple[Verdict, ...] = ()  # one for each runtime
-    unreadable: str | None = None  # why; then there are no verdicts
 
 
 @dataclass(frozen=True)
 class CheckReport(Report):
     profiles: tuple[Profile, ...]
     files: tuple[CheckedFile, ...]
+    apps: tuple[CheckedApp, ...] = ()  # their models are among `files` too
 
     @property
     def findings(self) -> list[Finding]:
-        return [each for file in self.files for verdict in file.verdicts for each in verdict.findings]
+        of_models = (each for file in self.files for verdict in file.verdicts for each in verdict.findings)
+        return [*(each for app in self.apps for each in app.findings), *of_models]
 
     @property
     def exit_status(self) -> int:
@@ -40,12 +40,30 @@ class CheckReport(Report):
     def to_dict(self) -> dict[str, Any]:
         rows: list[dict[str, Any]] = []
         for file in self.files:
-            about = [{"runtime": each.profile.name, **to_document(each)} for each in file.verdicts]
+            about = [
+                {
+                    "runtime": verdict.profile.name,
+                    "runtime_source": _source_keys(library),
+                    **to_document(verdict),
+                }
+                for verdict, library in zip_longest(file.verdicts, file.libraries)
+            ]
             rows += ({"path": str(file.path), **each} for each in about or [{"unreadable": file.unreadable}])
+        runtime = self.profiles[-1].name
+        used = (each for app in self.apps if not app.is_overridden for each in app.libraries)
         return {
-            "runtime": self.profiles[-1].name,
+            "runtime": runtime,
+            "runtime_source": _source_keys(next((each for each in used if each.runtime == runtime), None)),
             "runtimes": [profile.name for profile in self.profiles],
             "operators_checked": all(profile.is_complete for profile in self.profiles),
+            "apps": [
+                {
+                    "path": str(app.path),
+                    "runtimes": list(map(_source_keys, app.libraries)),
+                    "findings": list(map(asdict, app.findings)),
+                }
+                for app in self.apps
+            ],
             "files": rows,
         }
 
@@ -58,16 +76,47 @@ def check(
 ) -> CheckReport:
     """Say whether models will run on each runtime, and if not, why not. It needs no torch.
 
-    A target is a file, a folder, or the name of a stored asset or set. `runtime` is the name or file of a
-    profile, or several; by default the project's, or else the newest Android release. `selected_ops` is the
-    YAML of a selective build.
+    A target is a file, a folder, the name of a stored asset or set, or an app: its project folder, APK, AAB
+    or IPA. `runtime` is the name or file of a profile, or several. By default it is the one that the app has,
+    or else the project's, or else the newest Android release. `selected_ops` is a selective build's YAML.
     """
-    project = open_project(workspace, runtimes=runtime)
-    profiles = choose_profiles(project.runtimes, as_path(selected_ops))
-    paths = select_files(as_targets(targets), project.workspace)
-    found = examine_each(paths, lambda model: tuple(judge(model, profile) for profile in profiles))
-    files = (
+    project, selective_build = open_project(workspace, runtimes=runtime), as_path(selected_ops)
+    profiles = choose_profiles(project.runtimes, selective_build)
+    apps, others = [], []
+    for target in as_targets(targets):
+        path = Path(target)
+        is_folder = bool(target) and path.is_dir() and not is_workspace_name(target, project.workspace)
+        app = read_package(path) if is_package(path) else read_project(path) if is_folder else None
+        if app and app.platforms:
+            named, fallback = (profiles if chosen else () for chosen in (runtime, project.runtimes))
+            apps.append(check_app(app, named, fallback, selective_build))
+        else:
+            others += (
+                [
+                    f"./{file}" if file.parent == Path() else str(file)
+                    for file in model_files_in(path, or_full=True)
+                ]
+                if is_folder
+                else [target]
+            )
+    paths = select_files(others, project.workspace) if others or not apps else []
+    found = examine_each(paths, lambda model: tuple(judge(model, each) for each in profiles), read_either)
+    files = [
         CheckedFile(path, unreadable=str(each)) if isinstance(each, InputError) else CheckedFile(path, each)
         for path, each in found
-    )
-    return CheckReport(profiles, tuple(files))
+    ]
+    used = {each.name: each for app in apps for each in app.profiles if not (paths and each in profiles)}
+    of_apps = [file for app in apps for file in app.files]
+    return CheckReport((*used.values(), *(profiles if paths else ())), (*of_apps, *files), tuple(apps))
+
+
+def _source_keys(library: Dependency | None) -> dict[str, Any] | None:
+    if library is None:
+        return None
+    return {
+        "name": library.runtime,
+        "version": library.version,
+        "library": "full" if library.is_full else "lite",
+        "file": library.source or None,
+        "assumption": library.assumption or None,
+    }

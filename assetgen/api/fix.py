@@ -6,6 +6,8 @@ from typing import Any
 
 from assetgen.api.arguments import AnyPath, Paths, Texts, as_path, as_paths, open_project
 from assetgen.api.report import Report
+from assetgen.compatibility.check import not_checked
+from assetgen.compatibility.findings import Code
 from assetgen.compatibility.messages import Compared, Failed, NotCompared
 from assetgen.compatibility.profile import Profile
 from assetgen.operations.check import choose_profiles
@@ -23,11 +25,19 @@ class FixReport(Fix, Report):
     def exit_status(self) -> int:
         return 0 if self.is_written else 1
 
+    @property
+    def caveats(self) -> list[str]:
+        """What "fits" leaves open."""
+        needs_library = any(finding.code is Code.EXTERNAL_OPERATOR for finding in self.findings)
+        library = ["only if the app loads the library named above"] if needs_library else []
+        return [*dict.fromkeys(filter(None, map(not_checked, self.profiles))), *library]
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "runtime": self.profiles[-1].name,
             "runtimes": [profile.name for profile in self.profiles],
             "output": self.output and str(self.output),
+            "caveats": self.caveats,
             "steps": self.steps,
             "setbacks": self.setbacks,
             "findings": [asdict(finding) for finding in self.findings],

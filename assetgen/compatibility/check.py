@@ -9,27 +9,35 @@ from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.rules import (
     arguments,
     container,
+    dtypes,
     features,
+    full,
     gpu,
+    habits,
     java,
     kernels,
     operators,
     types,
     values,
 )
-from assetgen.compatibility.runtimes import newest_profile, platform_profiles
+from assetgen.compatibility.runtimes import FULL, find_built_in, newest_profile, platform_profiles
+from assetgen.ptl.full import FullModel, has_source
 from assetgen.ptl.model import Model
 
 # In the order in which a runtime would meet the faults.
 _RULES: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
+    full.check_form,
     container.check_archive,
     container.check_versions,
     container.check_debug_format,
     operators.check_operators,
+    full.check_source_operators,
+    full.check_source_arguments,
     types.check_types,
     values.check_classes,
     values.check_tensors,
     values.check_sparse_tensors,
+    values.check_half_weights,
     values.check_enums,
     arguments.check_recorded_counts,
     arguments.check_unrecorded_counts,
@@ -39,9 +47,16 @@ _RULES: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
     kernels.check_kernelless,
     kernels.check_conjugation,
     gpu.check_kernels,
+    dtypes.check_layers,
+    dtypes.check_quantized_inputs,
+    dtypes.check_vulkan_dtypes,
 )
 _ADVICE: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
+    dtypes.check_known_faults,
     values.check_training_mode,
+    habits.check_dropout,
+    habits.check_forward,
+    habits.check_duplicate_weights,
     java.check_outputs,
     container.check_home_paths,
 )
@@ -56,6 +71,13 @@ class Verdict:
     @property
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.is_error]
+
+
+def not_checked(profile: Profile) -> str | None:
+    """What a verdict for this runtime leaves open, beyond what every verdict does."""
+    if not profile.is_complete:
+        return "operators not checked"
+    return "argument types and dtypes not checked" if profile.is_full else None
 
 
 def find_faults(model: Model, profile: Profile) -> list[Finding]:
@@ -73,8 +95,8 @@ def has_errors(model: Model, profile: Profile) -> bool:
 
 
 def judge(model: Model, profile: Profile) -> Verdict:
-    subject = ModelFacts(model)
-    return Verdict(profile, tuple(_findings(subject, profile)), _oldest_fit(subject, profile.platform))
+    subject = ModelFacts(FullModel(model.data) if profile.is_full and has_source(model) else model)
+    return Verdict(profile, tuple(_findings(subject, profile)), _oldest_fit(subject, profile))
 
 
 def _findings(subject: ModelFacts, profile: Profile) -> list[Finding]:
@@ -88,14 +110,7 @@ def _has_errors(subject: ModelFacts, profile: Profile) -> bool:
     return any(finding.is_error for rule in _RULES for finding in rule(context))
 
 
-def _oldest_fit(subject: ModelFacts, platform: str) -> Profile | None:
-    """A runtime whose operators are unknown counts only if the next, whose operators are known, fits too."""
-    by_versions = None
-    for profile in platform_profiles(platform):
-        if _has_errors(subject, profile):
-            by_versions = None
-        elif profile.is_complete:
-            return by_versions or profile
-        else:
-            by_versions = by_versions or profile
-    return None
+def _oldest_fit(subject: ModelFacts, like: Profile) -> Profile | None:
+    profiles = platform_profiles(like.platform)
+    candidates = (find_built_in(each.name + FULL) for each in profiles) if like.is_full else profiles
+    return next((profile for profile in candidates if not _has_errors(subject, profile)), None)

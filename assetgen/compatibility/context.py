@@ -10,6 +10,7 @@ from assetgen.compatibility.branches import can_avoid
 from assetgen.compatibility.dataflow import Flow, TracedValue, follow
 from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.profile import Profile
+from assetgen.compatibility.tensor_facts import TensorFacts, infer
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.contents import Stored, stored_values
 from assetgen.ptl.inert import Instance
@@ -58,6 +59,11 @@ class ModelFacts:
             return method.name == "__setstate__"
         return method.owner == str(self.model.root.cls)
 
+    def is_called_by_an_app(self, method: Method) -> bool:
+        is_inner = self.cases and method.name != "forward"  # an asset calls its cases itself
+        is_helper = method.name.startswith("_") or "bundled_inputs" in method.name
+        return self.is_entry_point(method) and not is_inner and not is_helper
+
 
 class CheckContext:
     def __init__(self, subject: ModelFacts, profile: Profile, *, cites_lines: bool = True) -> None:
@@ -65,6 +71,8 @@ class CheckContext:
         self.model = subject.model
         self.profile = profile
         self._cites_lines = cites_lines
+        self._stored: dict[Flow, dict[TracedValue, Any]] = {}
+        self._tensors: dict[Flow, dict[TracedValue, TensorFacts]] = {}
 
     @cached_property
     def flows(self) -> list[tuple[Method, Flow]]:
@@ -73,6 +81,32 @@ class CheckContext:
 
     def stored_values(self, method: Method, flow: Flow) -> dict[TracedValue, Any]:
         """The values that the file holds: constants, attributes, and the inputs of an asset's case."""
+        if flow not in self._stored:
+            self._stored[flow] = self._find_stored(method, flow)
+        return self._stored[flow]
+
+    def tensors_of(self, method: Method, flow: Flow) -> dict[TracedValue, TensorFacts]:
+        if flow not in self._tensors:
+            self._tensors[flow] = infer(flow, self.stored_values(method, flow))
+        return self._tensors[flow]
+
+    def attribute_name(self, method: Method, flow: Flow, value: TracedValue) -> str | None:
+        """Of a value that a method reads from a module."""
+        owner = self.stored_values(method, flow).get(value.inputs[0]) if value.inputs else None
+        if value.kind != "GET_ATTR" or not (isinstance(owner, Instance) and isinstance(owner.state, dict)):
+            return None
+        slot = max(method.instructions[value.position].x, 0)
+        return next(map(str, itertools.islice(owner.state, slot, None)), None)
+
+    def module_path(self, method: Method, flow: Flow, weight: TracedValue) -> str:
+        """Such as `features.0`. Freezing leaves none."""
+        names: list[str] = []
+        while weight.kind == "GET_ATTR" and weight.inputs:
+            weight = weight.inputs[0]
+            names = [*filter(None, [self.attribute_name(method, flow, weight)]), *names]
+        return ".".join(name for name in names if name != "_packed_params")
+
+    def _find_stored(self, method: Method, flow: Flow) -> dict[TracedValue, Any]:
         arguments = [value for value in flow.values if value.kind == "ARGUMENT"]
         stored = dict(zip(arguments, self.subject.stored_arguments(method), strict=False))
         for value in flow.values:
@@ -113,7 +147,7 @@ class CheckContext:
         if method is None:
             return Finding(code, severity, message, remedy)
         case = self.subject.cases.get(method.name)
-        source = None if position is None else self._source(method, position)
+        source = None if position is None else self.source_of(method, position)
         return Finding(code, severity, message, remedy, method.name, case.name if case else None, source)
 
     def failure_when_run(
@@ -132,7 +166,7 @@ class CheckContext:
         severity = Severity.WARNING if doubt else Severity.ERROR
         return self.finding(code, message + doubt, remedy, method, calls[0].position, severity)
 
-    def _source(self, method: Method, position: int) -> str | None:
+    def source_of(self, method: Method, position: int) -> str | None:
         if not self._cites_lines:
             return None
         lines, operator = self.subject.lines, method.operator_at(position)

@@ -61,7 +61,7 @@ class Imbalance(NamedTuple):
     surplus: int
 
 
-@dataclass
+@dataclass(eq=False)
 class Flow:
     values: list[TracedValue] = field(default_factory=list)  # each after its inputs
     imbalances: list[Imbalance] = field(default_factory=list)
@@ -72,9 +72,10 @@ class Flow:
         return [value for value in self.values if value.operator]
 
 
-def upgrader_arguments(operator: str, operator_version: int) -> int | None:
+def upgrader_arguments(operator: str, operator_version: int, profile: Profile | None = None) -> int | None:
     last_version, count = _UPGRADERS.get(operator, (-1, None))
-    return count if operator_version <= last_version else None
+    has_changed = profile is None or profile.versions.newest_operators > last_version
+    return count if has_changed and operator_version <= last_version else None
 
 
 def follow(method: Method, profile: Profile, operator_version: int) -> Flow:
@@ -150,7 +151,7 @@ class _Follower:
         count = step.n if step.opcode == "OPN" else operator.argument_count
         is_assumed = count is None or count < 0
         if count is None or is_assumed:
-            upgraded = upgrader_arguments(name, self._operator_version)
+            upgraded = upgrader_arguments(name, self._operator_version, self._profile)
             count = upgraded or len(schema.arguments if schema else ())
         # torch miscounts the arguments of a `raise`, which raises all the same.
         if schema is None or name == "prim::RaiseException" or (is_assumed and schema.is_variadic):

@@ -29,6 +29,20 @@ class Code(str, Enum):
     TRAINING_MODE = "training-mode"
     HOME_PATH = "home-path"
     JAVA_OUTPUT = "java-output"
+    WRONG_DTYPE = "wrong-dtype"
+    WRONG_SHAPE = "wrong-shape"
+    WRONG_FORM = "wrong-form"
+    KNOWN_FAULT = "known-fault"
+    RANDOM_OUTPUT = "random-output"
+    NO_FORWARD = "no-forward"
+    DUPLICATE_WEIGHTS = "duplicate-weights"
+    WRONG_LOADER = "wrong-loader"
+    STALE_COPY = "stale-copy"
+    PAGE_SIZE = "page-size"
+
+
+# These never make a call fail.
+ADVISORY = (Code.TRAINING_MODE, Code.HOME_PATH, Code.RANDOM_OUTPUT, Code.NO_FORWARD, Code.DUPLICATE_WEIGHTS)
 
 
 class Severity(str, Enum):

@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-Section = Literal["features", "types", "dtypes", "classes", "vulkan_kernels", "metal_kernels", "operators"]
+Section = Literal[
+    "features", "types", "dtypes", "classes", "vulkan_kernels", "metal_kernels", "operators", "faults"
+]
 
 
 class VersionsLayout(Struct):

@@ -7,7 +7,10 @@ from assetgen.ptl.tensors import Array
 
 @dataclass(frozen=True)
 class Export:
-    """Compile the TorchScript in a model, full or lite, to bytecode. Answered with the bytes."""
+    """Compile the TorchScript in a model, full or lite, to bytecode. Answered with the bytes.
+
+    A method that bytecode cannot express is left out, unless it is `forward`.
+    """
 
     model: bytes
     extra_files: dict[str, bytes]

@@ -50,6 +50,7 @@ class Profile:
     sections: Sections = field(repr=False)
     platform: str = "desktop"
     selection: frozenset[str] | None = None  # a selective build's operators; `NAME.*` keeps all overloads
+    is_full: bool = False  # the full library, which loads source in place of bytecode
 
     @property
     def operators(self) -> Mapping[str, str]:
@@ -66,6 +67,13 @@ class Profile:
 
     def has(self, feature: str) -> bool:
         return feature in self.sections["features"]
+
+    def faults(self, operator: str) -> list[str]:
+        """What an operator is known to fail on: a dtype of its first argument, or `ARGUMENT:TRAIT`.
+
+        `layers` stands for the weights of linear and convolution layers.
+        """
+        return self.sections["faults"].get(operator, "").split()
 
     def has_device(self, device: str) -> bool:
         kind = device.partition(":")[0]

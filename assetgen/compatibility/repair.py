@@ -10,6 +10,7 @@ from assetgen.compatibility.profile import Profile
 from assetgen.errors import FormatError
 from assetgen.ptl.archive import Archive
 from assetgen.ptl.formats import FullTorchScriptError
+from assetgen.ptl.full import FullModel, has_source
 from assetgen.ptl.model import Model
 
 Ask = Callable[[Export | Backport], bytes | Failed]
@@ -36,11 +37,22 @@ class Repair:
         self._ask = ask
         self.steps: list[str] = []
         self.setbacks: list[str] = []  # what was tried in vain
+        self.is_converted = False
         try:
             self.model = Model(data)
         except FullTorchScriptError:
             self.model = Model(convert(data, ask))
             self.steps.append("Converted it from full TorchScript.")
+            self.is_converted = True
+            if lost := [
+                name
+                for name in FullModel(data).signatures
+                if not self.model.method(name) and name[:2] != "__"
+            ]:
+                self.steps.append(
+                    f"Left out {', '.join(lost)}, since bytecode cannot express a `with` block such as "
+                    "`torch.no_grad()`. That took freezing the model in eval mode."
+                )
         self.findings = find_faults(self.model, profile)
 
     def run_for(self, profile: Profile) -> None:
@@ -106,9 +118,7 @@ class Repair:
             self._adopt(answer, f"Backported it to bytecode {version}.")
 
     def _ask_with_source(self, request: Callable[[bytes], Export | Backport]) -> bytes | Failed:
-        if "constants.pkl" not in self.model.records or not any(
-            n.startswith("code/") for n in self.model.records
-        ):
+        if not has_source(self.model):
             return Failed("the file holds no TorchScript source; export the model again as a zip")
         return self._ask(request(self.model.data))
 

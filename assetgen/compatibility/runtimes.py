@@ -12,6 +12,7 @@ from assetgen.errors import InputError, did_you_mean
 from assetgen.system.files import read_text
 
 DEFAULT_RUNTIME = "android-2.1.0"
+FULL = "+full"  # after a phone's runtime: the library with the full interpreter
 
 _FOLDER = Path(__file__).parent.parent / "data" / "runtimes"
 _COMMENT_LINE = re.compile(r"^[ \t]*(//|#).*", re.MULTILINE)
@@ -37,6 +38,8 @@ def find_profile(runtime: str) -> Profile:
 
 
 def find_built_in(runtime: str) -> Profile:
+    if runtime.endswith(FULL):
+        return _full(find_built_in(runtime.removesuffix(FULL)).name)
     if matches := _matches(runtime):
         return _built_in(matches[-1])
     advice = did_you_mean(runtime, runtime_names()) or " `assetgen runtime` lists them."
@@ -70,6 +73,16 @@ def _release_order(name: str) -> tuple[str, list[int]]:
 @cache
 def _built_in(name: str) -> Profile:
     return combine(name, _with_bases(_built_in_layer(name)))
+
+
+@cache
+def _full(name: str) -> Profile:
+    lite = _built_in(name)
+    desktop = [each for each in runtime_names("desktop") if release_of(each) == release_of(name)]
+    operators = {**_built_in(desktop[-1]).operators, **lite.operators}
+    origin = f"The full library is taken to have the operators of {desktop[-1]} too."
+    sections = {**lite.sections, "operators": operators}
+    return replace(lite, name=name + FULL, origins=(*lite.origins, origin), sections=sections, is_full=True)
 
 
 @cache

@@ -3,13 +3,13 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from assetgen.compatibility.check import find_faults
-from assetgen.compatibility.findings import Finding
+from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.messages import Compare, Compared, Failed, NotCompared
 from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.repair import Repair
@@ -56,6 +56,8 @@ def fix_model(
     also: Sequence[Profile] = (),
 ) -> Fix:
     """The result has to fit the runtimes in `also` too."""
+    if any(each.is_full for each in (profile, *also)):
+        raise InputError("`fix` writes models for the lite interpreter; name a runtime without +full.")
     refuse_to_overwrite(output, [file, *input_files])
     if output.is_dir():
         raise InputError(f"{output} is a folder; give the name of the file to write.")
@@ -70,6 +72,8 @@ def fix_model(
             raise FormatError(f"Cannot use {file}: {error}.") from error
         faults = (find_faults(repair.model, each) for each in (profile, *also))
         findings = list(dict.fromkeys(itertools.chain(*faults))) if also else repair.findings
+        if repair.is_converted:
+            findings = list(map(_as_a_task_for_the_app, findings))
         has_errors = any(finding.is_error for finding in findings)
         if has_errors or not repair.steps:
             comparison = NotCompared("errors remain" if has_errors else "nothing was changed")
@@ -79,3 +83,8 @@ def fix_model(
     if is_sound:
         write_atomically(output, repair.model.data)
     return Fix(repair.steps, repair.setbacks, findings, comparison, is_sound)
+
+
+def _as_a_task_for_the_app(finding: Finding) -> Finding:
+    """The full model needed the same library, so the conversion is no worse for it."""
+    return replace(finding, severity=Severity.WARNING) if finding.code is Code.EXTERNAL_OPERATOR else finding

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from assetgen.compatibility.interface import Interface, interfaces
 from assetgen.errors import InputError
 from assetgen.ptl.bytecode import INSTRUCTION_OPERATORS, Method
-from assetgen.ptl.contents import Stored, StoredTensor, as_tensor, custom_class, stored_values
+from assetgen.ptl.contents import Stored, StoredTensor, as_tensor, class_names, stored_values
+from assetgen.ptl.full import FullModel, read_either
 from assetgen.ptl.inert import device_named, untagged
 from assetgen.ptl.model import BUNDLED_INPUTS, Model, examine_each
 
@@ -45,7 +47,7 @@ class OperatorSummary:
 class Inspection:
     container: str
     size: int
-    bytecode_version: int
+    bytecode_version: int  # 0 for full TorchScript, which has none
     operator_version: int
     back_ends: list[str]
     module: str  # the class of the top-level module
@@ -56,10 +58,11 @@ class Inspection:
     tensor_bytes: int  # as stored: tensors may share their bytes
     bundled_inputs: dict[str, int | None]  # for each method, how many, if that shows without running it
     extra_files: dict[str, int]
+    interfaces: dict[str, Interface] = field(default_factory=dict)  # of the methods that an app calls
 
 
 def inspect_files(files: Iterable[Path]) -> Iterator[tuple[Path, Inspection | InputError]]:
-    return examine_each(files, inspect_model)
+    return examine_each(files, inspect_model, read_either)
 
 
 def inspect_model(model: Model) -> Inspection:
@@ -68,7 +71,7 @@ def inspect_model(model: Model) -> Inspection:
     attributes = model.root.state if isinstance(model.root.state, dict) else {}
     training = attributes.get("training")
     records = {tensor.record for tensor in tensors if tensor.record in model.records}
-    return Inspection(
+    found = Inspection(
         container="flatbuffer" if model.is_flatbuffer else "zip",
         size=len(model.data),
         bytecode_version=model.bytecode_version,
@@ -85,6 +88,18 @@ def inspect_model(model: Model) -> Inspection:
         tensor_bytes=sum(map(model.records.size_of, records)),
         bundled_inputs=dict(_bundled_inputs(model, attributes)),
         extra_files={name: model.records.size_of(f"extra/{name}") for name in model.extra_file_names},
+        interfaces=interfaces(model),
+    )
+    if not isinstance(model, FullModel):
+        return found
+    return replace(
+        found,
+        container="full TorchScript",
+        methods=[MethodSummary(name, found.module, text, 0) for name, text in model.signatures.items()],
+        operators=[
+            OperatorSummary(*row, [])
+            for row in sorted(Counter(call.operator for call in model.calls).items())
+        ],
     )
 
 
@@ -103,7 +118,7 @@ def _operators(methods: Sequence[Method]) -> list[OperatorSummary]:
 
 
 def _back_ends(model: Model, values: Sequence[Stored]) -> list[str]:
-    classes = {name for stored in values if (name := custom_class(stored.value))}
+    classes = class_names(model, values)
     namespaces = {
         *(name.partition(".")[0] for name in classes),
         *(operator.partition("::")[0] for operator in model.operators),

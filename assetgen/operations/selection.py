@@ -1,11 +1,13 @@
 """From what a user typed (paths, asset names, set names or nothing) to model files."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from assetgen.asset.layout import cases_file, has_cases_file
 from assetgen.errors import InputError, did_you_mean
 from assetgen.project.workspace import CONFORMANCE, SETS, Workspace
+from assetgen.ptl.finding import is_model
 from assetgen.storage.manifest import FILE_NAME, AbsentRevision, load_manifest
 from assetgen.storage.transaction import STAGING, exclusively
 from assetgen.system.files import sha256_of
@@ -14,6 +16,22 @@ from assetgen.system.files import sha256_of
 def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
     """With no target: the workspace's stored assets, or its on-the-fly ones if it has only those."""
     return _select(targets, workspace, None)
+
+
+def is_workspace_name(target: str, workspace: Workspace) -> bool:
+    """A name wins over a path, which can always be written ./NAME: app projects have an `android` folder."""
+    return target in _files_by_name([target], workspace)
+
+
+def _files_by_name(targets: Sequence[str], workspace: Workspace) -> dict[str, list[Path]]:
+    named: dict[str, list[Path]] = {}
+    for set_name, asset_set in SETS.items():
+        for file in workspace.files(asset_set):
+            named.setdefault(set_name, []).append(file)
+            named.setdefault(file.stem, []).append(file)
+    if CONFORMANCE in targets and (generated := sorted(workspace.conformance.glob("*.ptl"))):
+        named.setdefault(CONFORMANCE, generated)
+    return named
 
 
 def select_with_absent(
@@ -31,13 +49,7 @@ def _select(targets: Sequence[str], workspace: Workspace, absent: list[AbsentRev
     if (workspace.assets / STAGING).exists():
         with exclusively(workspace.assets):
             pass  # taking the lock finishes a change that was cut short, or waits for one under way
-    named: dict[str, list[Path]] = {}
-    for set_name, asset_set in SETS.items():
-        for file in workspace.files(asset_set):
-            named.setdefault(set_name, []).append(file)
-            named.setdefault(file.stem, []).append(file)
-    if CONFORMANCE in targets and (generated := sorted(workspace.conformance.glob("*.ptl"))):
-        named.setdefault(CONFORMANCE, generated)
+    named = _files_by_name(targets, workspace)
     unusable = set()
     if absent is not None and not (
         targets and all(Path(each).suffix and each not in named for each in targets)
@@ -72,7 +84,6 @@ def _workspace_files(workspace: Workspace, *, temporary: bool) -> list[Path]:
 def _resolve(
     target: str, named: Mapping[str, list[Path]], workspace: Workspace, absent: list[AbsentRevision] | None
 ) -> list[Path]:
-    # A name wins over a path, which can always be written ./NAME: app projects have an `android` folder.
     if target in named:
         return named[target]
     path = Path(target)
@@ -109,18 +120,21 @@ def _revision_files(target: str, workspace: Workspace, absent: list[AbsentRevisi
         return revision_files(store, target, None if absent is None else absent.append)
 
 
-def model_files_in(folder: Path) -> list[Path]:
-    """Hidden files and folders are skipped: macOS leaves a `._NAME.ptl` beside each file that it copies."""
+def model_files_in(folder: Path, *, or_full: bool = False) -> list[Path]:
+    """The lite models, whatever they are called; with `or_full`, full TorchScript too.
+
+    Hidden files and folders are skipped: macOS leaves a `._NAME.ptl` beside each file that it copies.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    files = [
-        file
-        for file in sorted(folder.rglob("*.[pP][tT][lL]"))
-        if not file.is_dir() and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
+    files = []
+    for place, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name[0] != "."]
+        paths = (f"{place}{os.sep}{name}" for name in names if name[0] != ".")
+        files += [Path(path) for path in paths if is_model(path, or_full=or_full)]
     if not files:
-        raise InputError(f"There is no .ptl file in {folder}.")
-    return files
+        raise InputError(f"There is no .ptl file in {folder}, and no lite model by another name.")
+    return sorted(files)
 
 
 def _distinct(files: Iterable[Path]) -> list[Path]:

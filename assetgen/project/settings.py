@@ -1,7 +1,6 @@
 """`assetgen.toml`, or `[tool.assetgen]` in `pyproject.toml`: what a team would repeat on every command."""
 
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -11,14 +10,10 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, structs
 
 from assetgen.documents.json_files import parse
+from assetgen.documents.toml_files import read_toml
 from assetgen.errors import InputError, did_you_mean
 from assetgen.project.workspace import Workspace
 from assetgen.system.files import read_text
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 FILE_NAME = "assetgen.toml"
 
@@ -86,11 +81,10 @@ def _read_table(file: Path) -> Any:
     if not is_ours and "assetgen" not in text:
         return None
     try:
-        # Pasting from a page leaves no-break spaces.
-        document = tomllib.loads(text.replace("\xa0", " "))
-    except (RecursionError, tomllib.TOMLDecodeError) as error:
+        document = read_toml(file)
+    except InputError:
         if is_ours or "tool.assetgen" in text:
-            raise InputError(f"Cannot use {file}: it is not valid TOML: {error}.") from error
+            raise
         return None
     tools = document.get("tool")
     table = tools.get("assetgen") if isinstance(tools, dict) else None

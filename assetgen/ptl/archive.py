@@ -16,7 +16,7 @@ _EARLIEST_ZIP_DATE = (1980, 1, 1, 0, 0, 0)
 _ALIGNMENT = 64  # torch aligns records, so that tensors can be mapped in place
 _LOCAL_HEADER_BYTES = 30
 _PADDING_HEADER = struct.Struct("<2sH")
-_ZIP_FAULTS = (
+ZIP_FAULTS = (
     zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, OverflowError, RuntimeError, ValueError
 )  # fmt: skip
 
@@ -27,7 +27,7 @@ class Archive(Mapping[str, bytes]):
     def __init__(self, data: bytes) -> None:
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
-        except _ZIP_FAULTS as error:
+        except ZIP_FAULTS as error:
             raise FormatError("the archive is cut off or damaged; copy or download it again") from error
         entries = [entry for entry in self._zip.infolist() if not entry.filename.endswith("/")]
         if sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES:
@@ -49,7 +49,7 @@ class Archive(Mapping[str, bytes]):
             raise FormatError(f"its record {name} is compressed in a way that torch cannot read")
         try:
             return self._zip.read(entry)
-        except _ZIP_FAULTS as error:
+        except ZIP_FAULTS as error:
             raise FormatError(f"its record {name} is damaged; copy or download the file again") from error
 
     def __contains__(self, name: object) -> bool:

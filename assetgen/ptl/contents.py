@@ -1,6 +1,6 @@
 """The values that a model stores, each with the place where it is kept. It needs no NumPy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import prod
 from typing import Any, NamedTuple
 
@@ -69,6 +69,13 @@ def custom_class(value: Any) -> str | None:
     if isinstance(value, Instance) and str(value.cls).startswith(CUSTOM_CLASS_PREFIX):
         return str(value.cls).removeprefix(CUSTOM_CLASS_PREFIX)
     return None
+
+
+def class_names(model: Model, values: Iterable[Stored] = ()) -> list[str]:
+    """The C++ classes that the model's methods make, and those of `values`."""
+    types = (text for method in model.methods for text in method.types if isinstance(text, str))
+    made = (text.removeprefix(CUSTOM_CLASS_PREFIX) for text in types if text.startswith(CUSTOM_CLASS_PREFIX))
+    return list(dict.fromkeys([*filter(None, (custom_class(each.value) for each in values)), *made]))
 
 
 def _is_shape(sizes: tuple[Any, ...]) -> bool:

@@ -36,7 +36,7 @@ class Model:
             formats.require_bytecode(self.records)
             table = unpickler.loads(self.records["bytecode.pkl"])
             self.bytecode_version, self.methods = bytecode.parse(table)
-            self.operator_version = _read_operator_version(self.records)
+            self.operator_version = read_operator_version(self.records)
 
     @property
     def is_flatbuffer(self) -> bool:
@@ -97,29 +97,29 @@ class Model:
 
 
 @contextlib.contextmanager
-def open_model(path: Path) -> Iterator[Model]:
+def open_model(path: Path, read: Callable[[bytes], Model] = Model) -> Iterator[Model]:
     """Read a model. A fault found in it, now or inside the block, is reported with its path."""
     try:
-        yield Model(read_bytes(path))
+        yield read(read_bytes(path))
     except FormatError as error:
         raise FormatError(f"Cannot use {path}: {error}.") from error
 
 
 def examine_each(
-    paths: Iterable[Path], examine: Callable[[Model], _Result]
+    paths: Iterable[Path], examine: Callable[[Model], _Result], read: Callable[[bytes], Model] = Model
 ) -> Iterator[tuple[Path, _Result | InputError]]:
     """What `examine` says of each model, or why it cannot be read: one bad file does not hide the others."""
     for path in paths:
         outcome: _Result | InputError
         try:
-            with open_model(path) as model:
+            with open_model(path, read) as model:
                 outcome = examine(model)
         except InputError as error:
             outcome = error
         yield path, outcome
 
 
-def _read_operator_version(records: Archive) -> int:
+def read_operator_version(records: Archive) -> int:
     """torch calls this the file format version. It rises when an operator changes its meaning."""
     try:
         return int(records[".data/version" if ".data/version" in records else "version"])

@@ -70,6 +70,13 @@ class SourceLines:
         return lines.pop() if len(lines) == 1 else None
 
     @cached_property
+    def is_traced(self) -> bool:
+        with contextlib.suppress(FormatError, *MALFORMED):
+            spans = (span for record in self._debug_records for span in self._spans_in(record))
+            return any(span.lines and STACK_FRAME.fullmatch(span.lines[0]) for span in spans)
+        return False
+
+    @cached_property
     def _debug_records(self) -> list[str]:
         return [name for name in self._records if name.startswith("code/") and name.endswith(DEBUG_SUFFIX)]
 

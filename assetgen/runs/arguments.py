@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from assetgen.asset.outputs import describe
-from assetgen.compatibility.input_sizes import required_sizes
+from assetgen.compatibility.interface import required_sizes
 from assetgen.devices.protocol import Argument, DictOf, ListOf, TensorFile
 from assetgen.errors import InputError
 from assetgen.ptl.bytecode import Method

@@ -1,8 +1,11 @@
 """From a runner's reply to a case's outcome."""
 
+import contextlib
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,8 +24,10 @@ from assetgen.devices.protocol import (
     TimedOut,
     Unsupported,
 )
+from assetgen.errors import InputError
 from assetgen.project.settings import KnownFailure
 from assetgen.ptl.model import Model
+from assetgen.runs.explanation import Explainer, missing_back_end, shorten
 from assetgen.runs.plan import Plan, Trial, reopen_model
 from assetgen.runs.results import Outcome, Result
 from assetgen.system.logs import mention_log
@@ -53,6 +58,8 @@ class Judge:
             verdict = self._judge_loading(reply) if at_load else self._judge_call(trial, reply)
         if isinstance(reply, Raised | Died) and verdict.outcome.fails():
             verdict = self._excuse_an_old_release(plan, trial) or verdict
+        if isinstance(reply, Raised) and verdict.outcome is Outcome.ERROR and (at_load or not trial.obstacle):
+            verdict = self._explain(plan, trial, verdict.message, at_load=at_load)
         seconds = reply.seconds if isinstance(reply, Returned) else None
         result = self._result(plan, trial, self._apply_expected_failure(plan, trial, verdict), seconds)
         if trial.model_case and isinstance(reply, Returned) and not trial.obstacle:
@@ -89,6 +96,15 @@ class Judge:
             alone = Model(asset.cut([trial.name]))
         release = newer_release_needed(alone, self.runtime, asset.description.platforms)
         return _Verdict(Outcome.UNSUPPORTED, f"needs {release}") if release else None
+
+    def _explain(self, plan: Plan, trial: Trial, error: str, *, at_load: bool) -> _Verdict:
+        if reason := missing_back_end(error, self.runtime):
+            return _Verdict(Outcome.UNSUPPORTED, reason)
+        lines = []
+        with contextlib.suppress(InputError):  # the runtime's own words remain
+            explainer = _explainer(plan.file, plan.sha256, self.runtime)
+            lines = explainer.explain(error, trial.own_method or trial.call.method, at_load=at_load)
+        return _Verdict(Outcome.ERROR, "\n".join([*lines, shorten(error)]))
 
     def _judge_loading(self, reply: Reply) -> _Verdict:
         if isinstance(reply, Unsupported):
@@ -145,6 +161,12 @@ class Judge:
             ):
                 return f"{known.reason} (in known-failures)"
         return None
+
+
+@functools.lru_cache(maxsize=1)
+def _explainer(file: Path, sha256: str, runtime: str) -> Explainer:
+    with reopen_model(file, sha256) as model:
+        return Explainer(model, runtime)
 
 
 def _compare(expected: Expected, value: Any) -> _Verdict:

@@ -16,6 +16,7 @@ from assetgen.asset.outputs import leaves_of
 from assetgen.devices.protocol import Call, Died, Load, Raised, TensorFile
 from assetgen.errors import InputError
 from assetgen.ptl.bytecode import Method
+from assetgen.ptl.contents import class_names
 from assetgen.ptl.model import BUNDLED_INPUTS, Model, open_model
 from assetgen.runs.arguments import ArgumentCountError, MisfitError, fit_arguments, spread
 from assetgen.runs.inputs import Arrays, read_value
@@ -45,6 +46,7 @@ class Trial:
     source: str | None = None
     obstacle: tuple[Outcome, str] | None = None  # why no device can make the call
     model_case: ModelCase | None = None  # for anyone else's model
+    own_method: str | None = None  # holds an asset's case, without the checking code
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,13 @@ class Plan:
     can_be_cut: bool = False
     cut_file: Path | None = None  # loaded in place of `file`
     load_fault: Raised | Died | None = None  # of `file`, while a copy is loaded to find its cause
+    delegate: str | None = None  # the back end that the model hands its work to
 
     @property
     def backend(self) -> str:
-        return next((need for need in ("vulkan", "metal", "xnnpack") if need in self.needs), "cpu")
+        return self.delegate or next(
+            (need for need in ("vulkan", "metal", "xnnpack") if need in self.needs), "cpu"
+        )
 
     @property
     def load(self) -> Load:
@@ -161,7 +166,9 @@ def plan_model(file: Path, model: Model, cases: Sequence[ModelCase], scratch: Pa
             trials.append(
                 Trial(case.name, Call(case.method), obstacle=(Outcome.ERROR, str(error)), model_case=case)
             )
-    return Plan(file, model.sha256, MOBILE_ENGINE, _infer_needs(model), tuple(trials))
+    return Plan(
+        file, model.sha256, MOBILE_ENGINE, _infer_needs(model), tuple(trials), delegate=_delegate(model)
+    )
 
 
 def find_method(model: Model, name: str) -> Method:
@@ -213,6 +220,7 @@ def _plan_file(file: Path, given: Given, scratch: Path, *, is_alone: bool) -> Pl
             asset.description.engine if asset else MOBILE_ENGINE,
             _infer_needs(model),
             (trial,),
+            delegate=_delegate(model),
         )
 
 
@@ -228,12 +236,20 @@ def _plan_case(asset: AssetFile, case: CaseDescription) -> Trial:
         expected_error=case.raises,
         expected_failure=case.expected_failure,
         source=case.source,
+        own_method=case.method,
     )
 
 
 def _infer_needs(model: Model) -> tuple[str, ...]:
     namespaces = {operator.partition("::")[0] for operator in model.operators}
     return tuple(need for namespace, need in _NEEDS_BY_NAMESPACE.items() if namespace in namespaces)
+
+
+def _delegate(model: Model) -> str | None:
+    for name in class_names(model):
+        if name.startswith(("_nnapi.", "__backends__.")):
+            return name.removeprefix("__backends__.").partition(".")[0].lstrip("_")
+    return None
 
 
 def _plan_given(model: Model, given: Given, scratch: Path, *, uses_inputs: bool) -> Trial:

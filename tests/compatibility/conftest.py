@@ -3,6 +3,7 @@
 import enum
 import functools
 import io
+from collections import OrderedDict
 from typing import NamedTuple
 
 import pytest
@@ -10,6 +11,7 @@ import torch
 import torch.nn.functional as F
 import torchvision  # noqa: F401  (it registers its operators)
 from torch import Tensor, nn
+from torch.backends._nnapi.prepare import convert_model_to_nnapi
 from torch.jit.mobile import _backport_for_mobile_to_buffer
 from torch.utils.bundled_inputs import augment_model_with_bundled_inputs
 from torch.utils.mobile_optimizer import optimize_for_mobile
@@ -284,6 +286,81 @@ class Stores(nn.Module):
         return x * self.stored.conj().abs().sum()
 
 
+class AlwaysDrops(nn.Module):
+    def forward(self, x):
+        return F.dropout(x, 0.5)
+
+
+class WithoutGradients(nn.Module):
+    def forward(self, x):
+        with torch.no_grad():
+            return x.relu()
+
+
+class EmbedsWithoutGradients(nn.Module):
+    def forward(self, x):
+        return x.tanh()
+
+    @torch.jit.export
+    def embed(self, x):
+        with torch.no_grad():
+            return x.relu()
+
+    @torch.jit.export
+    def score(self, x):
+        return x.sum()
+
+
+class Classifier(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.features, self.head = nn.Conv2d(1, 2, 3), nn.Linear(8, 5)
+
+    def forward(self, image):
+        scores = self.head(self.features(image / 255).relu().flatten(1)).softmax(-1)
+        return scores, scores.argmax(), scores > 0.5
+
+
+def vulkan_integers(x):
+    return x.long().to("vulkan").cpu()
+
+
+class FixedSize(nn.Module):
+    def forward(self, x):
+        return x.relu().view(2, 8)
+
+
+def gather_by_int32(x):
+    return x.gather(3, torch.zeros_like(x).to(torch.int32))
+
+
+def half_pooling(x):
+    return F.avg_pool2d(x.half(), 2).float()
+
+
+def static_quantized(engine="qnnpack", *, stub=True, floats=False):
+    """With `floats`, the convolution is left as it was."""
+    torch.backends.quantized.engine, tools = engine, torch.ao.quantization
+    layers = {"quantize": tools.QuantStub(), "stem": nn.Conv2d(1, 8, 3), "dequantize": tools.DeQuantStub()}
+    model = nn.Sequential(OrderedDict(list(layers.items())[not stub :])).eval()
+    model.qconfig = tools.get_default_qconfig(engine)
+    model.stem.qconfig = None if floats else model.qconfig
+    model = tools.prepare(model)
+    model(INPUT)
+    return tools.convert(model)
+
+
+def dynamic_half():
+    torch.backends.quantized.engine = "fbgemm"
+    return torch.ao.quantization.quantize_dynamic(
+        nn.Sequential(OrderedDict(head=linear())), dtype=torch.float16
+    )
+
+
+def traced_while_training(module):
+    return optimize_for_mobile(torch.jit.trace(module.train(), INPUT, check_trace=False))
+
+
 def script(subject, training=False):
     module = subject if isinstance(subject, nn.Module) else Calls(subject)
     return script_alone(module.train(training))
@@ -351,7 +428,7 @@ FUNCTIONS = [
     conjugate_of_real, conjugate_unused, conjugate_physically, hermitian_transform, hermitian_transform_2d,
     inverse_hermitian_transform, inverse_hermitian_transform_2d, inverse_transform_of_real,
     inverse_transform_of_real_2d, inverse_transform, covariance, correlation, dot_products, vulkan_select,
-    vulkan_softmax, vulkan_log_softmax,
+    vulkan_softmax, vulkan_log_softmax, vulkan_integers,
 ]  # fmt: skip
 RECIPES = {
     **{function.__name__: functools.partial(export, function) for function in FUNCTIONS},
@@ -392,7 +469,38 @@ RECIPES = {
     "from_mac_home": lambda: saved_in("/Users/ada/app/", export(linear())),
     "from_windows_home": lambda: saved_in("C:\\Users\\ada\\app\\", export(linear())),
     "full": lambda: full_torchscript(with_bundled_input(script(Stft())), _extra_files={"labels.txt": "cat"}),
+    "half_convolution": lambda: export(nn.Sequential(OrderedDict(stem=nn.Conv2d(1, 2, 3))).half()),
+    "double_for_xnnpack": lambda: export(optimize_for_mobile(script(nn.Conv2d(1, 2, 3).double()))),
+    "mismatched_layers": lambda: export(nn.Sequential(nn.Conv2d(1, 2, 1), nn.Conv2d(3, 2, 1))),
+    "quantized": lambda: export(optimize_for_mobile(script(static_quantized()))),
+    "quantized_by_fbgemm": lambda: export(optimize_for_mobile(script(static_quantized("fbgemm")))),
+    "float_between_stubs": lambda: export(static_quantized(floats=True)),
+    "no_quant_stub": lambda: export(static_quantized(stub=False)),
+    "dynamic_half": lambda: export(dynamic_half()),
+    "always_drops": lambda: export(AlwaysDrops()),
+    "dropout_traced": lambda: export(traced_while_training(nn.Sequential(linear(), nn.Dropout()))),
+    "mode_without_effect": lambda: export(script(linear(), training=True)),
+    "classifier": lambda: export(Classifier()),
+    "fixed_size": lambda: export(torch.jit.trace(FixedSize(), INPUT)),
     "from_server": lambda: saved_in("/srv/build/", export(linear())),
+}
+
+
+# Models that cannot be called as those above are, or whose faults are only warnings.
+OTHERS = {
+    "no_forward": lambda: export(torch.jit.script(nn.ModuleList([linear()]).eval())),
+    "gather_by_int32": lambda: export(gather_by_int32),
+    "half_pooling": lambda: export(half_pooling),
+    "nnapi": lambda: export(
+        convert_model_to_nnapi(torch.jit.trace(linear().eval(), INPUT[0, 0]), INPUT[0, 0])
+    ),
+    "full_classifier": lambda: full_torchscript(script(Classifier())),
+    "full_newer_operator": lambda: full_torchscript(script(newer_operator)),
+    "full_sort": lambda: full_torchscript(script(sort_tuples)),
+    "full_interpolate": lambda: full_torchscript(script(Interpolate())),
+    "full_nms": lambda: full_torchscript(script(nms)),
+    "full_no_grad": lambda: full_torchscript(script(WithoutGradients())),
+    "full_other_no_grad": lambda: full_torchscript(script(EmbedsWithoutGradients())),
 }
 
 
@@ -408,7 +516,7 @@ class Zoo:
     def __getitem__(self, name):
         file = self._folder / f"{name}.ptl"
         if not file.exists():
-            file.write_bytes(RECIPES[name]())
+            file.write_bytes((RECIPES | OTHERS)[name]())
         return file
 
 

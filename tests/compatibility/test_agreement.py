@@ -10,11 +10,12 @@ import pytest
 import torch
 
 from assetgen.asset.file import AssetFile
-from assetgen.compatibility.check import find_faults, has_errors
+from assetgen.compatibility.check import find_faults, has_errors, judge
 from assetgen.compatibility.dataflow import follow
 from assetgen.compatibility.runtimes import find_profile
 from assetgen.devices.host import HostDevice
 from assetgen.devices.protocol import Call, TensorFile
+from assetgen.ptl.full import read_either
 from assetgen.ptl.model import BUNDLED_INPUTS, Model
 from assetgen.ptl.writer import Writer
 from assetgen.runs.execution import execute
@@ -201,3 +202,27 @@ def test_every_statement_of_real_bytecode_leaves_the_stack_empty(real_files):
 
     assert sum(len(flow.calls) for flow in flows) > 1000
     assert [imbalance for flow in flows for imbalance in flow.imbalances] == []
+
+
+def test_verdicts_on_source_against_the_full_interpreter(old_python, zoo):
+    names = [
+        name
+        for name in (*zoo.names, "full_sort", "full_interpolate", "full_nms", "full_newer_operator")
+        if "flat" not in name
+    ]
+    load = (
+        "import sys, torch\ntorch.backends.quantized.engine = 'qnnpack'\nfor file in sys.argv[1:]:\n"
+        "    try: torch.jit.load(file); print(file)\n    except Exception: pass"
+    )
+
+    loaded = subprocess.run(
+        [old_python, "-c", load, *(zoo[name] for name in names)], capture_output=True, text=True, check=True
+    ).stdout.split()
+
+    profile = find_profile("2.1+full")
+    verdicts = {name: judge(read_either(zoo[name].read_bytes()), profile) for name in names}
+    fits = {name for name, verdict in verdicts.items() if not verdict.errors}
+    loads = {Path(file).stem for file in loaded}
+    assert loads - fits == {"stores_sparse"}  # which only a desktop has
+    assert fits - loads == {"full", "stft", "stft_in_branch"}  # another overload takes as many arguments
+    assert all("argument-count" in [each.code for each in verdicts[name].findings] for name in fits - loads)

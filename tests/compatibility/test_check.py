@@ -7,6 +7,7 @@ import pytest
 
 from assetgen.asset.description import EXTRA_FILE, ExpectedFailure
 from assetgen.asset.file import AssetFile
+from assetgen.build.worker.finishing import with_renamed_operators
 from assetgen.compatibility.check import platform_errors
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
@@ -70,6 +71,18 @@ def check(file, runtime="android-2.1.0", *options):
         ("sparse", "ios", "missing-feature", ["aten::to_sparse needs sparse tensors"]),
         ("stores_sparse", "2.1.0", "missing-feature", ["stored is sparse"]),
         ("conjugate", "ios", "missing-feature", ["aten::conj conjugates", "conj_physical"]),
+        ("half_convolution", "2.1.0", "wrong-dtype", ["layer stem", "float16", "no kernel", "in float32"]),
+        ("double_for_xnnpack", "2.1.0", "wrong-dtype", ["float64", "no kernel", "in float32"]),
+        ("float_between_stubs", "ios", "wrong-dtype", ["layer stem", "is given a quantized tensor"]),
+        ("no_quant_stub", "2.1.0", "wrong-dtype", ["layer stem", "QuantStub"]),
+        ("mismatched_layers", "2.1.0", "wrong-shape", ["layer 1", "takes 3", "given 2"]),
+        ("dynamic_half", "2.1.0", "missing-feature", ["layer head", "QNNPACK", "does not load"]),
+        ("vulkan_integers", "2.1.0", "wrong-dtype", ["int64 to Vulkan"]),
+        ("nnapi", "2.1.0", "missing-feature", ["NNAPI"]),
+        ("full_classifier", "2.1.0", "wrong-form", ["assetgen fix", "android-2.1.0+full"]),
+        ("full_newer_operator", "2.1+full", "unknown-operator", ["aten::rms_norm"]),
+        ("full_nms", "2.1+full", "external-operator", ["torchvision_ops"]),
+        ("linear_flat", "2.1+full", "wrong-form", ["only bytecode"]),
     ],
 )
 def test_errors(zoo, name, runtime, code, fragments):
@@ -97,6 +110,12 @@ def test_there_is_no_fft_before_1_11(zoo, runtime, is_missing):
         ("stft_in_branch", "argument-count", "inside a branch"),
         ("attention_in_branch_5", "argument-count", "inside a branch"),
         ("training", "training-mode", "training mode"),
+        ("always_drops", "random-output", "each call gives another result"),
+        ("dropout_traced", "random-output", "each call gives another result"),
+        ("quantized_by_fbgemm", "duplicate-weights", "stored twice"),
+        ("no_forward", "no-forward", "no `forward`"),
+        ("gather_by_int32", "known-fault", "`index` is int32"),
+        ("half_pooling", "known-fault", "aten::avg_pool2d has been seen to fail"),
         ("from_linux_home", "home-path", "/home/ada,"),
         ("from_mac_home", "home-path", "/Users/ada,"),
         ("from_windows_home", "home-path", "C:\\Users\\ada,"),
@@ -132,6 +151,10 @@ def test_warnings(zoo, name, code, fragment):
         ("vulkan_gelu", "2.1.0", "android-2.1.0"),
         ("mask_as_bytes", "2.1.0", "android-1.12.0"),
         ("mask", "ios", "ios-1.12.0"),
+        ("quantized", "2.1.0", "android-1.12.0"),
+        ("mode_without_effect", "2.1.0", "android-1.12.0"),
+        ("full_sort", "2.1+full", "android-1.12.0+full"),
+        ("sort_tuples", "2.1+full", "android-1.12.0+full"),
         ("from_server", "2.1.0", "android-1.12.0"),
     ],
 )
@@ -153,12 +176,32 @@ def test_the_report_gives_method_line_and_remedy(zoo):
     assert finished.stdout.endswith("  No known android runtime fits.\n")
 
 
-def test_an_old_runtime_fits_by_versions_alone(real_files):
+def test_an_old_runtime_has_operators_of_its_own(real_files, zoo):
     finished = assetgen("check", real_files / "apps" / "neural", "--runtime", "1.9")
+    _, report = check(zoo["interpolate"], "1.10")
 
     assert finished.status == 0
-    assert "operators not checked" in finished.stdout
-    assert "Oldest runtime that fits: android-1.9.0, going by versions alone." in finished.stdout
+    assert "Oldest runtime that fits: android-1.9.0." in finished.stdout
+    assert "unknown-operator" in [finding["code"] for finding in report["findings"]]
+
+
+def test_a_verdict_on_source_says_what_it_leaves_open(zoo):
+    finished = assetgen("check", zoo["full_sort"], "--runtime", "2.1+full")
+
+    assert "fits android-2.1.0+full (" in finished.stdout
+    assert "argument types and dtypes not checked)" in finished.stdout
+
+
+def test_an_operator_of_caffe2_has_no_library_to_build(zoo):
+    model = Model(zoo["linear"].read_bytes())
+    writer = Writer(model)
+    renamed = {"aten::linear": "_caffe2::RoIAlign"}
+    writer.set_methods(with_renamed_operators(method, renamed) for method in model.methods)
+    Path("caffe2.ptl").write_bytes(writer.to_bytes())
+
+    _, report = check(Path("caffe2.ptl"))
+
+    assert report["findings"][0]["remedy"].startswith("Export without Caffe2 operators")
 
 
 def test_an_unreadable_file_does_not_hide_the_others(zoo):

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -135,3 +136,39 @@ def test_bad_usage_touches_nothing(zoo):
     assetgen("fix", "notes.ptl", "--output", OUTPUT).assert_refused("notes.ptl", "a text file")
     assetgen("fix", zoo["stft"], "--output", OUTPUT, "--input", "notes.ptl").assert_refused("numpy.save")
     assert OUTPUT.read_text() == "precious"
+
+
+def test_a_scripted_upsample_is_frozen_for_an_old_runtime(zoo):
+    finished = assetgen("fix", zoo["interpolate"], "--runtime", "1.10", "--output", "old.ptl", "--json")
+
+    assert finished.json["steps"][0].startswith("Froze it")
+    assert "aten::__interpolate" not in str(Model(Path("old.ptl").read_bytes()).operators)
+
+
+def test_fix_keeps_the_caveat_of_a_profile_without_operators(zoo):
+    versions = {"oldest_bytecode": 3, "newest_bytecode": 8, "newest_operators": 10}
+    layer = {"format": 2, "origin": "Ours.", "versions": versions, "adds": {"features": ["compact-debug"]}}
+    Path("bare.json").write_text(json.dumps(layer))
+
+    finished = assetgen("fix", zoo["from_server"], "--runtime", "bare.json", "--output", "copy.ptl")
+
+    assert "fits bare (operators not checked)" in finished.stdout
+
+
+def test_a_with_block_costs_its_method_or_is_named_in_forward(zoo):
+    other = assetgen("fix", zoo["full_other_no_grad"], "--output", "lite.ptl")
+    forward = assetgen("fix", zoo["full_no_grad"], "--output", "none.ptl")
+
+    lines = Path(__file__).with_name("conftest.py").read_text().splitlines()
+    assert "Left out embed," in other.stdout
+    assert {method.name for method in Model(Path("lite.ptl").read_bytes()).methods} == {"forward", "score"}
+    forward.assert_refused(f"conftest.py:{lines.index('        with torch.no_grad():') + 1},")
+
+
+def test_a_model_with_torchvision_operators_is_converted(zoo):
+    finished = assetgen("fix", zoo["full_nms"], "--output", "lite.ptl")
+
+    assert finished.status == 0
+    assert "org.pytorch:torchvision_ops" in finished.stdout
+    assert "only if the app loads the library named above" in finished.stdout
+    assert "torchvision::nms" in Model(Path("lite.ptl").read_bytes()).operators

@@ -82,7 +82,6 @@ def zip_of(name):
 
 LFS_POINTER = "version https://git-lfs.github.com/spec/v1\r\noid sha256:00\r\nsize 1\r\n"
 IMPOSTORS = {
-    "full": (lambda zoo: zoo["full"].read_bytes(), "full TorchScript", "assetgen fix"),
     "checkpoint": (lambda zoo: checkpoint(), "`torch.save` checkpoint", "script the model"),
     "old checkpoint": (lambda zoo: checkpoint(_use_new_zipfile_serialization=False), "checkpoint", "script"),
     "lfs": (lambda zoo: LFS_POINTER.encode(), "Git LFS pointer", "git lfs pull"),
@@ -108,3 +107,36 @@ def test_other_files_are_called_what_they_are(zoo, command, kind):
     Path("model.ptl").write_bytes(make(zoo))
 
     assetgen(command, "model.ptl").assert_refused("model.ptl", *fragments)
+
+
+def test_what_a_model_takes_and_gives(zoo):
+    [found] = assetgen("inspect", zoo["classifier"], "--json").json["files"]
+
+    interface = found["interfaces"]["forward"]
+    assert [(each["name"], each["shape"]) for each in interface["inputs"]] == [("image", "[..., 1, ?, ?]")]
+    assert [(each["dtype"], each["shape"], each["java"]) for each in interface["outputs"]] == [
+        ("float32", "[..., 5]", "toTuple()[0].toTensor().getDataAsFloatArray()"),
+        ("int64", None, "toTuple()[1].toTensor().getDataAsLongArray()"),
+        ("bool", None, None),
+    ]
+    assert "float32 [..., 4]" in assetgen("inspect", zoo["linear_xnnpack"]).stdout
+
+
+def test_full_torchscript(zoo):
+    [found] = assetgen("inspect", zoo["full_classifier"], "--json").json["files"]
+
+    assert found["container"] == "full TorchScript"
+    assert [each["signature"] for each in found["methods"]] == [
+        "(image: Tensor) -> Tuple[Tensor, Tensor, Tensor]"
+    ]
+    assert {"aten::conv2d", "aten::argmax"} <= {each["name"] for each in found["operators"]}
+    assert "head.weight" in [each["place"] for each in found["tensors"]]
+
+
+def test_a_delegate_is_named(zoo, real_files):
+    found = assetgen("inspect", zoo["nnapi"], real_files / "pytorch/old-formats/delegate_test.ptl", "--json")
+
+    assert [each["back_ends"] for each in found.json["files"]] == [
+        ["NNAPI"],
+        ["delegate backend_with_compiler_demo"],
+    ]

@@ -18,7 +18,7 @@ def test_every_profile_says_where_it_came_from():
     assert all("not examined" in each["origin"] for each in listed.values() if each["platform"] != "desktop")
     assert "substitute" in listed["android-1.12.2"]["origin"]
     assert {"lapack", "flatbuffer"} <= set(listed["ios-1.13.0"]["lacks"])
-    assert listed["android-1.10.0"]["operator_count"] is None
+    assert listed["android-1.10.0"]["operator_count"] > 2000
     assert "android-2.1.0" in assetgen("runtime", "list").stdout
 
 
@@ -74,7 +74,8 @@ def test_nnapi_ends_with_1_12():
         if "_nnapi.Compilation" in find_profile(name).sections["classes"]
     ]
 
-    assert has_it == ["android-1.12.0", "android-1.12.1", "android-1.12.2"]
+    assert has_it == list(runtime_names("android")[:6])
+    assert has_it[-1] == "android-1.12.2"
 
 
 def test_a_derived_profile_can_hold_only_differences(zoo):

@@ -1,4 +1,4 @@
-"""Declares the conformance set's cases, from the OpInfo samples that the installed torch tests itself with."""
+"""Declares the conformance set's cases, from the OpInfo samples of the installed torch."""
 
 import inspect
 import itertools
@@ -16,8 +16,11 @@ from torch.utils._pytree import tree_flatten, tree_map, tree_unflatten
 from assetgen.build.conformance import asset_of
 from assetgen.build.messages import LeftOut
 from assetgen.build.worker.identities import RETURNS_NO_VALUE
+from assetgen.build.worker.reference import dtype_name
 from assetgen.build.worker.steps import Refusal
-from assetgen.cases import Asset
+from assetgen.cases import Asset, Tolerance
+from assetgen.cases.declaration import CaseOptions
+from assetgen.compatibility.runtimes import newest_profile
 from assetgen.documents.text import first_line
 
 _C: Any = torch._C
@@ -38,9 +41,13 @@ _MOST_VALUES = 2000
 # What tracing adds to pass sizes and numbers around.
 _PLUMBING = ("prim::", "aten::size", "aten::Int", "aten::ScalarImplicit")
 
+# These subtract nearly equal numbers, so a CPU that fuses multiply and add differs in the fourth digit.
+_ILL_CONDITIONED = ("aten::matrix_exp", "aten::layer_norm", "aten::native_layer_norm")
+_LOOSE = Tolerance(rtol=5e-3, atol=1e-4)
+
 _NO_SAMPLE = "torch has no CPU sample of it that is small enough"
 _NOT_TRACEABLE = "TorchScript cannot record the call"
-_NOT_REPEATABLE = "its result is random or uninitialised"
+_NOT_REPEATABLE = "its result is random, uninitialised or in no fixed order"
 
 
 @dataclass(frozen=True)
@@ -88,6 +95,9 @@ def declare(name: str) -> tuple[Asset, list[LeftOut]]:
 
 
 def _declare_case(asset: Asset, name: str, call: _Call) -> None:
+    readable = newest_profile("android").sections["dtypes"]
+    if any(dtype_name(tensor.dtype) not in readable for tensor in call.tensors):
+        raise Refusal("a phone cannot run it [unknown-dtype]")
     # A clone has the strides that the file's own copy of the input will have.
     inputs = [tensor.detach().clone() for tensor in call.tensors]
     copies, names = tuple(each.clone() for each in inputs), [f"x{i}" for i in range(len(inputs))]
@@ -99,10 +109,18 @@ def _declare_case(asset: Asset, name: str, call: _Call) -> None:
     ]
     if not schemas:
         raise Refusal(_NOT_TRACEABLE)
-    if any(each.name in RETURNS_NO_VALUE or _is_random(each) for each in schemas):
+    if call.keywords.get("sorted") is False or any(
+        each.name in RETURNS_NO_VALUE or _is_random(each) for each in schemas
+    ):
         raise Refusal(_NOT_REPEATABLE)
     targets = dict.fromkeys(f"{each.name}.{each.overload_name}".rstrip(".") for each in schemas)
-    asset.case(*targets, name=name, inputs=lambda: inputs, reference=call.run)(traced)
+    options = CaseOptions(inputs=lambda: inputs, reference=call.run)
+    if not targets.keys().isdisjoint(_ILL_CONDITIONED) and inputs[0].dtype in (
+        torch.float32,
+        torch.complex64,
+    ):
+        options["check"] = _LOOSE
+    asset.case(*targets, name=name, **options)(traced)
 
 
 def _is_random(schema: Any) -> bool:
@@ -114,7 +132,7 @@ def _is_random(schema: Any) -> bool:
 def _calls_of(entry: Any, label: str) -> Iterator[tuple[str, _Call]]:
     dtypes = [dtype for dtype in _PLAIN if dtype in entry.supported_dtypes("cpu")]
     for dtype in dtypes:
-        prefix = f"{label}_{str(dtype).removeprefix('torch.')}"
+        prefix = f"{label}_{dtype_name(dtype)}"
         samples = _samples(entry, dtype, prefix)
         yield from ((f"{prefix}_{number}", call) for number, call in samples[: _PLAIN[dtype]])
         if dtype == dtypes[0]:

@@ -97,7 +97,7 @@ def take_apart(script_type: ScriptType, value: Any) -> Iterator[str | Numbers]:
         case "StringType":
             yield f'"{value}"'
         case "IntType" if isinstance(value, torch.dtype):
-            yield str(DTYPE_NAMES.index(_dtype_name(value)))
+            yield str(DTYPE_NAMES.index(dtype_name(value)))
         case "ListType":
             yield f"a list of {len(value)}"
             for item in value:
@@ -117,14 +117,14 @@ def take_apart(script_type: ScriptType, value: Any) -> Iterator[str | Numbers]:
             yield str(value)
 
 
-def _dtype_name(dtype: torch.dtype) -> str:
+def dtype_name(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
 
 def _take_tensor_apart(tensor: Any, tolerance: Tolerance | None = None) -> Iterator[str | Numbers]:
     if not isinstance(tensor, Tensor):
         raise Refusal(f"TorchScript has a Tensor where eager torch has a {type(tensor).__name__}.")
-    yield f"{'sparse ' if tensor.is_sparse else ''}{_dtype_name(tensor.dtype)} {list(tensor.shape)}"
+    yield f"{'sparse ' if tensor.is_sparse else ''}{dtype_name(tensor.dtype)} {list(tensor.shape)}"
     tolerance = tolerance or _default_tolerance(tensor)
     tensor = tensor.detach()
     if tensor.is_sparse:

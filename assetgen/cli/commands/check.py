@@ -8,10 +8,11 @@ import click
 from assetgen.api.check import check
 from assetgen.cli.options import PATH, json_option, workspace_option
 from assetgen.cli.output import conclude, print_json, say, warn
-from assetgen.compatibility.check import Verdict
+from assetgen.compatibility.check import Verdict, not_checked
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.runtimes import DEFAULT_RUNTIME
 from assetgen.documents.text import counted
+from assetgen.operations.check_app import CheckedApp
 from assetgen.project.workspace import Workspace
 
 runtime_option = click.option(
@@ -20,7 +21,7 @@ runtime_option = click.option(
     multiple=True,
     metavar="NAME|FILE",
     help="A runtime that the app ships; `assetgen runtime` lists them. Repeatable.  "
-    f"[default: the project's, or {DEFAULT_RUNTIME}]",
+    f"[default: the app's, the project's, or {DEFAULT_RUNTIME}]",
 )
 selective_build_option = click.option(
     "--selected-ops",
@@ -46,9 +47,12 @@ def command(
 ) -> None:
     """Say whether models will run on a runtime, and if not, why not.
 
-    Errors give exit status 1; warnings do not.
+    A PATH is a model, a folder, or an app: its project folder, APK, AAB or IPA.
+    An app's models are checked against the runtime that it has. Errors give exit status 1; warnings do not.
     """
     report = check(paths, runtime=runtimes, selected_ops=selective_build, workspace=workspace.root)
+    for app in () if as_json else report.apps:
+        _print_app(app)
     for file in report.files:
         if file.unreadable:
             warn(f"assetgen: {file.unreadable}")
@@ -69,17 +73,30 @@ def print_findings(findings: Iterable[Finding]) -> None:
         say(f"    {finding.message}\n    {finding.remedy}")
 
 
+def _print_app(app: CheckedApp) -> None:
+    say(str(app.path), "bold")
+    for library in app.libraries:
+        if library.version:
+            kind = "full" if library.is_full else "lite"
+            say(f"  It has the {kind} {library.platform} library {library.version}, from {library.source}.")
+        elif library.source:
+            say(f"  It has a PyTorch library for {library.platform}, from {library.source}.")
+        if note := library.doubt if app.is_overridden else library.assumption:
+            say(f"  {note}", "yellow")
+    if app.is_overridden:
+        say(f"  Its models are checked for {', '.join(each.name for each in app.profiles)}, as was asked.")
+    print_findings(app.findings)
+
+
 def _print_verdict(file: Path, verdict: Verdict) -> None:
     profile, oldest = verdict.profile, verdict.oldest_fit
     tally = {"error": len(verdict.errors), "warning": len(verdict.findings) - len(verdict.errors)}
     notes = [counted(number, noun) for noun, number in tally.items() if number]
-    if not profile.is_complete:
-        notes.append("operators not checked")
+    notes += filter(None, [not_checked(profile)])
     outcome = f"{'will not run on' if verdict.errors else 'fits'} {profile.name}"
     say(f"{file}: {outcome}{' (' + ', '.join(notes) + ')' if notes else ''}", "bold")
     print_findings(verdict.findings)
     if oldest is None:
         say(f"  No known {profile.platform} runtime fits.")
     else:
-        caveat = "" if oldest.is_complete else ", going by versions alone"
-        say(f"  Oldest runtime that fits: {oldest.name}{caveat}.")
+        say(f"  Oldest runtime that fits: {oldest.name}.")

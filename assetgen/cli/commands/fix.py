@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 import assetgen
+from assetgen.api.fix import FixReport
 from assetgen.cli.commands.check import print_findings, runtime_option, selective_build_option
 from assetgen.cli.options import PATH, json_option
 from assetgen.cli.output import conclude, print_json, say
 from assetgen.compatibility.messages import Compared, Failed
 from assetgen.documents.text import counted
-from assetgen.operations.fix import Fix
 
 
 @click.command("fix")
@@ -47,11 +47,13 @@ def command(
     conclude(report.exit_status)
 
 
-def _print_fix(fix: Fix, file: Path, output: Path, runtime: str) -> None:
+def _print_fix(fix: FixReport, file: Path, output: Path, runtime: str) -> None:
     for line in (*fix.steps, *fix.setbacks):
         say(line)
     print_findings(fix.findings)
     comparison = fix.comparison
+    if fix.is_written and fix.caveats:
+        runtime += f" ({'; '.join(fix.caveats)})"
     if not fix.is_written:
         reason = comparison.reason if isinstance(comparison, Failed) else "the errors above remain"
         say(f"Could not fix {file} for {runtime}: {reason}. Nothing was written.", "bold")

@@ -8,6 +8,7 @@ import click
 from assetgen.api.inspect import inspect
 from assetgen.cli.options import json_option, workspace_option
 from assetgen.cli.output import conclude, print_json, say, warn
+from assetgen.compatibility.interface import Port
 from assetgen.documents.text import counted
 from assetgen.errors import InputError
 from assetgen.operations.inspect import Inspection
@@ -22,7 +23,7 @@ _TENSORS_SHOWN = 10
 @workspace_option
 @json_option
 def command(paths: tuple[str, ...], show_all: bool, workspace: Workspace, as_json: bool) -> None:
-    """Show the versions, methods, operators and tensors of any .ptl file."""
+    """Show the versions, methods, operators and tensors of any lite or full TorchScript model."""
     report = inspect(paths, workspace=workspace.root)
     for file, found in report.files.items():
         if isinstance(found, InputError):
@@ -42,7 +43,7 @@ def _lines(file: Path, found: Inspection, show_all: bool) -> Iterator[str]:
     yield from _columns(
         [
             ("format", f"{found.container}, {_size(found.size)}"),
-            ("versions", f"bytecode {found.bytecode_version}, operators {found.operator_version}"),
+            ("versions", f"bytecode {found.bytecode_version or 'none'}, operators {found.operator_version}"),
             ("back end", ", ".join(found.back_ends)),
             ("mode", {True: "training", False: "eval", None: "not recorded"}[found.training]),
             ("bundled inputs", ", ".join(bundled) or "none"),
@@ -56,6 +57,10 @@ def _lines(file: Path, found: Inspection, show_all: bool) -> Iterator[str]:
     for method in found.methods:
         owner = "" if method.owner == found.module else f"{method.owner.rpartition('.')[2]}."
         yield f"  {owner}{method.name}{method.signature or ' (no signature recorded)'}"
+        if not owner and (interface := found.interfaces.get(method.name)):
+            rows = [_port("takes", port) for port in interface.inputs]
+            rows += [_port("gives", port) for port in interface.outputs]
+            yield from (f"  {line}" for line in _columns(rows))
 
     yield f"\n{counted(len(found.operators), 'operator')}"
     yield from _columns(
@@ -74,6 +79,11 @@ def _lines(file: Path, found: Inspection, show_all: bool) -> Iterator[str]:
     if len(shown) < len(found.tensors):
         yield f"  and {len(found.tensors) - len(shown):,} more; --all lists them"
     yield ""
+
+
+def _port(role: str, port: Port) -> tuple[str, ...]:
+    what = f"{port.dtype or 'dtype not known'} {port.shape or ''}" if port.type == "Tensor" else port.type
+    return role, port.name, what.strip(), f"in Java: {port.java}" if port.java else ""
 
 
 def _arguments(counts: Sequence[int]) -> str:

@@ -37,7 +37,7 @@ def _fault(context: CheckContext, call: TracedValue, count: int) -> tuple[str, s
     if schema is None or schema.is_variadic:
         return None
     given = f"{call.operator} is called with {counted(count, 'argument')}"
-    if (upgraded := upgrader_arguments(call.operator, version)) is not None:
+    if (upgraded := upgrader_arguments(call.operator, version, context.profile)) is not None:
         if count == upgraded:
             return None
         return (

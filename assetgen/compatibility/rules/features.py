@@ -9,8 +9,7 @@ from assetgen.compatibility.dataflow import TracedValue
 from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.profile import FEATURES
 from assetgen.ptl.bytecode import Method
-from assetgen.ptl.dtypes import BY_STORAGE, DTYPES
-from assetgen.ptl.inert import Global, Instance, device_named
+from assetgen.ptl.inert import device_named
 
 _LAPACK_NAMES = """
     cholesky cholesky_inverse cholesky_solve det eig geqrf inverse logdet lstsq lu_solve nuclear_norm orgqr
@@ -25,7 +24,6 @@ _LAPACK_NAMES = """
 _LAPACK_OPERATORS = frozenset(f"aten::{name}" for name in _LAPACK_NAMES.split())
 # Norms that come from singular values, by the `ord` that asks for them.
 _SPECTRAL_NORMS = ("nuc", 2, -2)
-_FLOAT16 = DTYPES.index(BY_STORAGE["HalfStorage"])
 _PREFIXES = {
     "autograd": ("aten::backward",),
     "fbgemm": ("aten::fbgemm_", "quantized::linear_prepack_fp16", "quantized::linear_dynamic_fp16",
@@ -54,7 +52,7 @@ def check_libraries(context: CheckContext) -> Iterator[Finding]:
         return (call.operator.partition(".")[0], library) if library else None
 
     for method, (operator, library), calls in context.calls_by(lacking):
-        if library == "fbgemm" and _is_unused_half_path(context, method, calls):
+        if library == "fbgemm" and _is_half_path(method, calls):
             continue
         message = (
             f"{operator} needs {FEATURES[library]}, which {context.profile.name} is built without: "
@@ -103,25 +101,26 @@ def target_device(call: TracedValue) -> str | None:
     return None
 
 
-def _is_unused_half_path(context: CheckContext, method: Method, calls: list[TracedValue]) -> bool:
-    """Every quantized linear layer has a branch for float16 weights, which its stored dtype rules out."""
-    for stored in context.subject.values:
-        match stored.value:
-            case Instance(Global(name="LinearPackedParams"), {"dtype": dtype} | (*_, dtype)) if (
-                dtype == _FLOAT16
-            ):
-                return False
+def _is_half_path(method: Method, calls: list[TracedValue]) -> bool:
+    """Every quantized linear layer has a branch for float16 weights, which fail the load if it has them."""
     return "_fp16" in calls[0].operator and can_avoid(method, {call.position for call in calls})
 
 
 def _library(call: TracedValue) -> str | None:
     name = call.operator.partition(".")[0]
-    if name in _LAPACK_OPERATORS or _is_spectral(name, call):
+    if _is_spectral(name, call):
+        return "lapack"
+    if (layout := call.argument("layout")) and layout.kind == "LOADC" and layout.detail == _SPARSE_COO:
+        return "sparse"
+    return library_by_name(name)
+
+
+def library_by_name(name: str) -> str | None:
+    """What an operator needs whatever its arguments."""
+    if name in _LAPACK_OPERATORS:
         return "lapack"
     if _TRANSFORM.match(name):
         return "fft"
-    if (layout := call.argument("layout")) and layout.kind == "LOADC" and layout.detail == _SPARSE_COO:
-        return "sparse"
     return next((library for library, prefixes in _PREFIXES.items() if name.startswith(prefixes)), None)
 
 

@@ -1,36 +1,29 @@
 """Results that Android's Java API cannot receive, where the file shows it. They throw after the model ran."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.dataflow import HOLDERS, TracedValue
 from assetgen.compatibility.findings import Code, Finding, Severity
-from assetgen.ptl.bytecode import Method
+from assetgen.compatibility.interface import JAVA_ARRAYS
+from assetgen.compatibility.tensor_facts import QUANTIZED, TensorFacts, keeps_dtype
 
-_CROSSING_DTYPES = ("uint8", "int8", "int32", "int64", "float32", "float64")
 _STRANDED_TYPE = re.compile(
     r"\b(?:Device|complex|Stream|Generator)\b|Dict\[(?!str\b|int\b)\w+|__torch__\.torch\.classes"
 )
-_MAKERS = {
-    "bool": re.compile(r"aten::(eq|ne|[gl][te]|logical_\w+|is(nan|inf|finite|close|in)|any|all|signbit)\b"),
-    "complex": re.compile(r"aten::(fft_(r|i)?fft[2n]?|complex|polar|view_as_complex)\b"),
-    "quantized": re.compile(r"aten::quantize_per_|quantized::(add|mul|cat|conv\dd|linear)(_relu)?\b"),
-    "sparse": re.compile(r"aten::(to_sparse|sparse_\w+_tensor)"),
-}
-_KEEPS_DTYPE = re.compile(
-    r"aten::(clone|contiguous|cpu|detach|expand|flatten|permute|reshape|select|slice|(un)?squeeze|t|transpose|view)\b"
-)
+_MAKES_SPARSE = re.compile(r"aten::(to_sparse|sparse_\w+_tensor)")
 
 
 def check_outputs(context: CheckContext) -> Iterator[Finding]:
     if context.profile.platform != "android":
         return
     for method, flow in context.flows:
-        if not _is_called_from_java(context, method):
+        if not context.subject.is_called_by_an_app(method):
             continue
         faults: list[tuple[str, int | None]] = [
-            (f"a {kind} tensor", call.position) for kind, call in _stranded_tensors(flow.result)
+            (f"a {kind} tensor", call.position)
+            for kind, call in _stranded_tensors(flow.result, context.tensors_of(method, flow))
         ]
         for result in method.signature.returns if method.signature else ():
             if _STRANDED_TYPE.search(result.type):
@@ -39,7 +32,7 @@ def check_outputs(context: CheckContext) -> Iterator[Finding]:
             yield context.finding(
                 Code.JAVA_OUTPUT,
                 f"It returns {what}, which Java cannot receive.",
-                f"Return only dense tensors of {', '.join(_CROSSING_DTYPES)}; numbers; strings; "
+                f"Return only dense tensors of {', '.join(JAVA_ARRAYS)}; numbers; strings; "
                 "and tuples, lists and dicts (keyed by str or int) of those.",
                 method,
                 position,
@@ -47,33 +40,23 @@ def check_outputs(context: CheckContext) -> Iterator[Finding]:
             )
 
 
-def _is_called_from_java(context: CheckContext, method: Method) -> bool:
-    is_inner = (
-        context.subject.cases and method.name != "forward"
-    )  # an asset converts its cases' results itself
-    is_helper = method.name.startswith("_") or "bundled_inputs" in method.name
-    return context.subject.is_entry_point(method) and not is_inner and not is_helper
-
-
-def _stranded_tensors(result: TracedValue | None) -> Iterator[tuple[str, TracedValue]]:
+def _stranded_tensors(
+    result: TracedValue | None, known: Mapping[TracedValue, TensorFacts]
+) -> Iterator[tuple[str | None, TracedValue]]:
     pending, seen = [result] if result else [], set()
     while pending:
         value = pending.pop()
         if value in seen:
             continue
         seen.add(value)
+        dtypes = known[value].dtypes
         if value.kind in HOLDERS:
             pending.extend(value.inputs)
-        elif _KEEPS_DTYPE.match(value.operator) and value.operator != "aten::view.dtype":
+        elif _MAKES_SPARSE.match(value.operator):
+            yield "sparse", value
+        elif dtypes == {"bool", "uint8"}:  # of `any` or `all`, which give uint8 only for that
+            yield "bool", value
+        elif dtypes.isdisjoint(JAVA_ARRAYS):
+            yield "quantized" if dtypes <= QUANTIZED else known[value].kind, value
+        elif keeps_dtype(value):
             pending.extend(value.inputs[:1])
-        elif (kind := _kind_of_tensor(value)) and kind not in _CROSSING_DTYPES:
-            yield kind, value
-
-
-def _kind_of_tensor(call: TracedValue) -> str | None:
-    if call.schema is None or call.schema.results != ("Tensor",):
-        return None
-    for kind, maker in _MAKERS.items():
-        if maker.match(call.operator):
-            return kind
-    return call.requested_dtype

@@ -1,14 +1,15 @@
 """Calls for which a lite build keeps the schema and leaves out the code. The file loads, then they fail."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from assetgen.compatibility.complex_tensors import complexity
 from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.dataflow import HOLDERS, Flow, TracedValue
 from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.rules.features import missing_library
+from assetgen.compatibility.tensor_facts import ANY_AXES, TensorFacts
 from assetgen.ptl.bytecode import Method
+from assetgen.ptl.inert import untagged
 
 # These mark their result as conjugated, and compute nothing.
 _LAZY_IF_COMPLEX = re.compile(r"aten::(_?conj|mH|adjoint|matrix_H)$")
@@ -53,12 +54,12 @@ def _uses_of_lazy_tensors(
     context: CheckContext, method: Method, flow: Flow
 ) -> dict[TracedValue, list[TracedValue]]:
     """For each call that makes one, the calls that then fail."""
-    is_complex = complexity(flow, context.stored_values(method, flow))
+    known = context.tensors_of(method, flow)
     makers: dict[TracedValue, TracedValue] = {}  # of a lazy tensor, or of one in a container
     uses: dict[TracedValue, list[TracedValue]] = {}
     for value in flow.values:
         name = value.operator.partition(".")[0]
-        operand = is_complex.get(value.inputs[0]) if value.inputs else None
+        operand = known[value.inputs[0]].is_complex if value.inputs else None
         given = [makers[part] for part in value.inputs if part in makers]
         if given and value.kind in HOLDERS and (value.kind != "MERGE" or len(given) == len(value.inputs)):
             makers[value] = given[0]
@@ -66,10 +67,24 @@ def _uses_of_lazy_tensors(
             uses.setdefault(given[0], []).append(value)
         elif _ALWAYS_FAILS.match(name) or (operand and _FAILS_IF_COMPLEX.match(name)):
             uses[value] = [value]
-        elif _ALWAYS_LAZY.match(name) or (
-            operand is not None and (_LAZY_IF_COMPLEX if operand else _LAZY_IF_REAL).match(name)
+        elif (
+            _ALWAYS_LAZY.match(name)
+            or _is_one_axis_ihfft(value, known)
+            or (operand is not None and (_LAZY_IF_COMPLEX if operand else _LAZY_IF_REAL).match(name))
         ):
             makers[value] = value
     if flow.result in makers and method.name in context.subject.cases:  # its checking code uses the result
         uses.setdefault(makers[flow.result], []).append(makers[flow.result])
     return uses
+
+
+def _is_one_axis_ihfft(call: TracedValue, known: Mapping[TracedValue, TensorFacts]) -> bool:
+    """Over several axes, `ihfftn` conjugates for real."""
+    if call.operator not in ("aten::fft_ihfft2", "aten::fft_ihfftn") or not call.inputs:
+        return False
+    for given in (call.argument("dim"), call.argument("s")):
+        if given and not given.is_none:
+            axes = given.inputs if given.kind == "LIST_CONSTRUCT" else untagged(given.detail)
+            return isinstance(axes, list | tuple) and len(axes) == 1
+    shape = known[call.inputs[0]].shape
+    return len(shape) == 1 and ANY_AXES not in shape

@@ -20,6 +20,7 @@ FEATURE_OF_NAMESPACE = {
     "metal": "metal",
     "metal_prepack": "metal",
 }
+_PUBLISHED = {"torchvision": "Add org.pytorch:torchvision_ops, or the pod LibTorchvision,"}
 OPTIMIZE_AGAIN = "Export the model again for a back end that the runtime has."
 
 
@@ -30,12 +31,14 @@ def check_operators(context: CheckContext) -> Iterator[Finding]:
     for method in context.model.methods:
         for operator in dict.fromkeys(map(str, method.operator_table)):
             if operator not in profile.operators or not profile.selects(operator):
-                yield _explain(context, method, operator)
+                yield explain_missing(context, operator, method)
 
 
-def _explain(context: CheckContext, method: Method, operator: str) -> Finding:
+def explain_missing(context: CheckContext, operator: str, method: Method | None = None) -> Finding:
     profile, namespace = context.profile, operator.partition("::")[0]
-    positions = [p for p in range(len(method.instructions)) if method.operator_at(p) == operator]
+    positions = (
+        [p for p in range(len(method.instructions)) if method.operator_at(p) == operator] if method else []
+    )
     feature = FEATURE_OF_NAMESPACE.get(namespace)
     if operator in profile.operators:
         code, remedy = Code.UNSELECTED_OPERATOR, "Add it to the list, and build the runtime again."
@@ -43,16 +46,19 @@ def _explain(context: CheckContext, method: Method, operator: str) -> Finding:
     elif feature and not profile.has(feature):
         code, remedy = Code.MISSING_FEATURE, OPTIMIZE_AGAIN
         message = f"{operator} needs {FEATURES[feature]}, which {profile.name} is built without."
+    elif namespace == "_caffe2":
+        code = Code.UNKNOWN_OPERATOR
+        message = f"{operator} is an operator of Caffe2, which no mobile runtime has."
+        remedy = "Export without Caffe2 operators; with Detectron2, use its tracing or scripting export."
     elif not feature and not _is_torchs_own(namespace):
         code = Code.EXTERNAL_OPERATOR
         message = f"{operator} is not part of torch: it needs {namespace}'s separate native library."
-        remedy = (
-            "Build that library for the phone and load it before the model, or move the step into the app."
-        )
+        how = _PUBLISHED.get(namespace, "Build that library for the phone")
+        remedy = f"{how} and load it before the model, or move the step into the app."
     else:
         code = Code.UNKNOWN_OPERATOR
         message = f"{profile.name} has no operator {operator}, so the file will not load."
-        remedy = _remedy(profile, operator, is_in_branch=can_avoid(method, set(positions)))
+        remedy = _remedy(profile, operator, is_in_branch=bool(method and can_avoid(method, set(positions))))
     return context.finding(code, message, remedy, method, next(iter(positions), None))
 
 

@@ -7,20 +7,18 @@ from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.profile import FEATURES
 from assetgen.compatibility.rules.features import EXPORT_FROM_CPU
 from assetgen.compatibility.rules.operators import FEATURE_OF_NAMESPACE, OPTIMIZE_AGAIN
-from assetgen.ptl.contents import CUSTOM_CLASS_PREFIX, StoredTensor, as_tensor, custom_class
+from assetgen.ptl.contents import StoredTensor, as_tensor, class_names
+from assetgen.ptl.full import FullModel
 from assetgen.ptl.inert import EnumMember, Global, PickledCall
+
+EVAL_FIRST = "Call `model.eval()` before scripting or tracing."
 
 
 def check_classes(context: CheckContext) -> Iterator[Finding]:
     profile = context.profile
     if not profile.is_complete:
         return
-    names = [custom_class(stored.value) for stored in context.subject.values]
-    annotations = (text for method in context.model.methods for text in method.types if isinstance(text, str))
-    names += [
-        text.removeprefix(CUSTOM_CLASS_PREFIX) for text in annotations if text.startswith(CUSTOM_CLASS_PREFIX)
-    ]
-    for name in dict.fromkeys(filter(None, names)):
+    for name in class_names(context.model, context.subject.values):
         if name in profile.sections["classes"]:
             continue
         feature = FEATURE_OF_NAMESPACE.get(name.partition(".")[0])
@@ -71,7 +69,7 @@ def check_sparse_tensors(context: CheckContext) -> Iterator[Finding]:
 
 
 def check_enums(context: CheckContext) -> Iterator[Finding]:
-    for stored in context.subject.values:
+    for stored in () if context.profile.is_full else context.subject.values:
         if isinstance(stored.value, EnumMember):
             yield context.finding(
                 Code.ENUM_VALUE,
@@ -80,15 +78,47 @@ def check_enums(context: CheckContext) -> Iterator[Finding]:
             )
 
 
+def check_half_weights(context: CheckContext) -> Iterator[Finding]:
+    """Dynamic float16 quantization stores float weights, which only FBGEMM can pack."""
+    for tensor in () if context.profile.has("fbgemm") else map(as_tensor, context.subject.values):
+        is_packed = tensor and tensor.packed_in == "quantized.LinearPackedParamsBase"
+        if tensor and is_packed and tensor.dtype == "float32" and tensor.place.endswith("[0]"):
+            layer = tensor.place.partition("._packed_params")[0]
+            yield context.finding(
+                Code.MISSING_FEATURE,
+                f"The layer {layer} is quantized to float16, which needs FBGEMM. {context.profile.name} has "
+                "only QNNPACK, under which the file does not load.",
+                "Quantize to 8 bits with `torch.backends.quantized.engine = 'qnnpack'`.",
+            )
+
+
 def check_training_mode(context: CheckContext) -> Iterator[Finding]:
-    attributes = context.model.root.state
-    if isinstance(attributes, dict) and attributes.get("training") is True:
+    if _depends_on_training_mode(context):
         yield context.finding(
             Code.TRAINING_MODE,
             "It was saved in training mode, in which dropout is random and batch norm follows each batch.",
-            "Call `model.eval()` before scripting or tracing.",
+            EVAL_FIRST,
             severity=Severity.WARNING,
         )
+
+
+def _depends_on_training_mode(context: CheckContext) -> bool:
+    attributes = context.model.root.state
+    is_training = isinstance(attributes, dict) and attributes.get("training") is True
+    if isinstance(context.model, FullModel):
+        return is_training and context.model.reads_training
+    if context.subject.changes_attributes:  # its reads cannot be followed
+        return is_training
+    for method, flow in context.flows:
+        stored = context.stored_values(method, flow)
+        for value in flow.values:
+            if stored.get(value) is True and context.attribute_name(method, flow, value) == "training":
+                return True
+            flag = value.argument("training") if value.operator == "aten::batch_norm" else None
+            has_statistics = flag and not any(each.is_none for each in value.inputs[3:4])
+            if flag and flag.detail is True and has_statistics and not context.subject.cases:
+                return True
+    return False
 
 
 def _naming(tensors: Sequence[StoredTensor]) -> str:

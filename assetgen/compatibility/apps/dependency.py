@@ -1,0 +1,55 @@
+"""A PyTorch library that an app has, and the profile that stands for it."""
+
+import re
+from dataclasses import dataclass
+
+from assetgen.compatibility.runtimes import FULL, release_of, runtime_names
+
+
+@dataclass(frozen=True)
+class Dependency:
+    platform: str
+    version: str | None  # None where the app does not show it; `1.+` is Gradle's for the newest 1.x
+    is_full: bool
+    source: str  # `file:line`, or a library's file
+    doubt: str = ""  # a sentence about how sure the version is
+
+    @property
+    def runtime(self) -> str:
+        """The same release, or else the nearest."""
+        names = runtime_names(self.platform)
+        start = f"{self.platform}-{(self.version or '').partition('+')[0]}"
+        same = [name for name in names if name == start or (self._is_open and name.startswith(start))]
+        older = [name for name in names if (release_of(name) or ()) <= (release_of(start) or ())]
+        return (same or older or names[:1])[-1] + (FULL if self.is_full else "")
+
+    @property
+    def assumption(self) -> str:
+        """Whole sentences; empty when the app names a release that has a profile."""
+        if self.version is None:
+            return f"{self.doubt} {self.runtime} is assumed.".strip()
+        if self._is_open or release_of(self.runtime) != release_of(f"x-{self.version}"):
+            return f"It asks for {self.version}, so {self.runtime} is assumed."
+        return self.doubt
+
+    @property
+    def order(self) -> tuple[bool, list[int]]:
+        """A version that is known counts for more than one that is assumed."""
+        text = self.runtime if self._is_open else self.version or ""
+        return self.version is not None, [int(number) for number in re.findall(r"\d+", text)]
+
+    @property
+    def _is_open(self) -> bool:
+        return self.version is None or self.version.endswith("+")
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+_TEXT_OR_COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|//[^\n]*|/\*.*?\*/""", re.DOTALL)
+
+
+def without_comments(source: str) -> str:
+    """Of Groovy, Kotlin or Java. The lines keep their numbers."""
+    return _TEXT_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), source)

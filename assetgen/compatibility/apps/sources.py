@@ -1,0 +1,62 @@
+"""Faults in the Java and Kotlin with which an app loads its model."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from assetgen.compatibility.apps.dependency import Dependency, line_at, without_comments
+from assetgen.compatibility.findings import Code, Finding, Severity
+
+SUFFIXES = (".java", ".kt")
+_OPENS_AN_ASSET = re.compile(r"(?:[aA]ssets(?:\(\))?|[aA]ssetManager)\s*\.open\(")
+_FULL_LOADER = re.compile(r"(?<!\w)(?:Module\s*\.load|PyTorchAndroid\s*\.loadModuleFromAsset)\(")
+_LITE_LOADER = re.compile(r"(?<!\w)(?:LiteModuleLoader|LitePyTorchAndroid)\s*\.load\w*\(")
+_FUNCTION = re.compile(
+    r"\bfun\s+(?:\w+\.)?(\w+)\s*\(|\b(?!new\b)[\w>\]]+[ \t]+(?!if\b)(\w+)\s*\([^;{()]*\)[\w\s,]*\{"
+)
+_IF_IT_EXISTS = re.compile(r"\bif\s*\([^\n{]*\.exists\(\)")
+_NOTICES_AN_UPDATE = re.compile(r"(?i)version|lastUpdate|lastModified|\.delete\(|hash|digest|checksum|crc")
+
+
+def is_of_interest(source: bytes) -> bool:
+    return b"org.pytorch" in source or (b".exists()" in source and b".open(" in source)
+
+
+def check_sources(sources: Mapping[Path, str], libraries: Sequence[Dependency]) -> Iterator[Finding]:
+    """`libraries` are the app's for Android."""
+    code = {file: without_comments(text) for file, text in sources.items()}
+    users = {file: text for file, text in code.items() if "org.pytorch" in text}
+    if len({library.is_full for library in libraries}) == 1:
+        for file, text in users.items():
+            yield from _check_loader(file, text, libraries[0])
+    for file, text in code.items():
+        yield from _check_copying(file, text, "\n".join(users.values()))
+
+
+def _check_loader(file: Path, text: str, library: Dependency) -> Iterator[Finding]:
+    wrong, right, kind = (_FULL_LOADER, "LiteModuleLoader.load", "lite")
+    if library.is_full:
+        wrong, right, kind = (_LITE_LOADER, "Module.load", "full")
+    for found in wrong.finditer(text):
+        yield Finding(
+            Code.WRONG_LOADER,
+            Severity.ERROR,
+            f"`{found[0][:-1]}` needs a native library that the {kind} dependency in {library.source} lacks.",
+            f"Use `{right}`.",
+            source=f"{file}:{line_at(text, found.start())}",
+        )
+
+
+def _check_copying(file: Path, text: str, users: str) -> Iterator[Finding]:
+    for opening in _OPENS_AN_ASSET.finditer(text):
+        for function in list(_FUNCTION.finditer(text, 0, opening.start()))[-1:]:
+            body = text[function.start() : opening.start()]
+            guard = _IF_IT_EXISTS.search(body)
+            if guard and f"{function[1] or function[2]}(" in users and not _NOTICES_AN_UPDATE.search(body):
+                yield Finding(
+                    Code.STALE_COPY,
+                    Severity.WARNING,
+                    "An asset is copied only if no copy exists, so an update of the app keeps the old model.",
+                    "Load it with `loadModuleFromAsset`, or put the app's version in the copy's name.",
+                    source=f"{file}:{line_at(text, function.start() + guard.start())}",
+                )

@@ -1,0 +1,129 @@
+"""Calls that are given a tensor of a dtype, or a size, that they do not take."""
+
+import re
+from collections.abc import Iterator
+
+from assetgen.compatibility.context import CheckContext
+from assetgen.compatibility.dataflow import Flow, TracedValue
+from assetgen.compatibility.findings import Code, Finding, Severity
+from assetgen.compatibility.layers import is_float_layer, layer_of
+from assetgen.compatibility.rules.features import target_device
+from assetgen.compatibility.tensor_facts import ANY, ANY_AXES, FLOAT32, QUANTIZED, TensorFacts, infer
+from assetgen.ptl.bytecode import Method
+from assetgen.ptl.model import BUNDLED_INPUTS
+
+_TAKES_QUANTIZED = re.compile(r"quantized::(add|mul|conv\dd|conv_transpose\dd|linear)(_relu)?(\.|$)")
+_PACKS_FOR_XNNPACK = re.compile(r"prepacked::\w+_prepack")
+_EXPORT_FLOAT32 = "Export the model in float32, with `model.float()`; quantize it to make it smaller."
+
+
+def check_layers(context: CheckContext) -> Iterator[Finding]:
+    for method, flow in context.flows:
+        known, stored = context.tensors_of(method, flow), context.stored_values(method, flow)
+        for call in (call for call in flow.calls if call.inputs):
+            given = known[call.inputs[0]]
+            if _PACKS_FOR_XNNPACK.match(call.operator) and given.dtypes.isdisjoint(FLOAT32):
+                message = f"{_name(context, method, flow, call)} has {given.kind} weights, "
+                message += "for which XNNPACK has no kernel."
+                yield context.failure_when_run(Code.WRONG_DTYPE, message, _EXPORT_FLOAT32, method, [call])
+            if not is_float_layer(call):
+                continue
+            layer, fault = layer_of(call, stored), None
+            if given.dtypes <= QUANTIZED:
+                fault = (
+                    "is a float layer, and is given a quantized tensor.",
+                    ("Quantize the layer too, or put a `DeQuantStub` before it and a `QuantStub` after it."),
+                )
+            elif layer and layer.dtype in context.profile.faults("layers"):
+                fault = (
+                    f"has {layer.dtype} weights, for which {context.profile.name} has no kernel.",
+                    (_EXPORT_FLOAT32),
+                )
+            elif layer and layer.dtype not in given.dtypes and given.kind:
+                fault = (
+                    f"has {layer.dtype} weights, and is given a {given.kind} tensor.",
+                    ("Convert the tensor before the layer."),
+                )
+            if fault:
+                message = f"{_name(context, method, flow, call)} {fault[0]}"
+                yield context.failure_when_run(Code.WRONG_DTYPE, message, fault[1], method, [call])
+            elif layer and layer.takes and call.operator.startswith("aten::"):  # XNNPACK's do not check
+                for size in given.shape[-1 - layer.spatial_axes :][:1]:
+                    if isinstance(size, int) and size != layer.takes:
+                        message = (
+                            f"{_name(context, method, flow, call)} takes {layer.takes} channels or features, "
+                        )
+                        message += f"and is given {size}."
+                        remedy = "Make it take what the layer before it gives."
+                        yield context.failure_when_run(Code.WRONG_SHAPE, message, remedy, method, [call])
+
+
+def check_quantized_inputs(context: CheckContext) -> Iterator[Finding]:
+    """Java cannot make a quantized tensor, though C++ can."""
+    for method, flow in context.flows:
+        calls = [call for call in flow.calls if call.inputs and _TAKES_QUANTIZED.match(call.operator)]
+        if not calls:
+            continue
+        known = from_app = context.tensors_of(method, flow)
+        has_own_inputs = context.subject.cases or context.model.method(BUNDLED_INPUTS)
+        if context.subject.is_called_by_an_app(method) and not has_own_inputs:
+            from_app = infer(flow, context.stored_values(method, flow), ANY - QUANTIZED)
+        for call in calls:
+            operand = call.inputs[0]
+            if from_app[operand].dtypes.isdisjoint(QUANTIZED) and not call.operator.endswith("2"):
+                message = (
+                    f"{_name(context, method, flow, call)} is quantized, and nothing quantizes its input."
+                )
+                remedy = "Put a `QuantStub` before it, then calibrate and convert the model again."
+                if context.profile.platform == "android" or known[operand].dtypes.isdisjoint(QUANTIZED):
+                    yield context.failure_when_run(Code.WRONG_DTYPE, message, remedy, method, [call])
+                else:
+                    message += " The call fails unless the app passes a quantized tensor."
+                    yield context.finding(
+                        Code.WRONG_DTYPE, message, remedy, method, call.position, Severity.WARNING
+                    )
+
+
+def check_vulkan_dtypes(context: CheckContext) -> Iterator[Finding]:
+    for method, flow in context.flows if context.profile.has("vulkan") else ():
+        for call in flow.calls:
+            if target_device(call) == "vulkan":
+                moved = context.tensors_of(method, flow)[call]
+                if moved.dtypes <= {"int16", "int32", "int64", "float64"}:
+                    message = f"It sends a tensor of {moved.kind} to Vulkan, which cannot hold one."
+                    remedy = "Keep that tensor on the CPU, or convert it to float32 first."
+                    yield context.failure_when_run(Code.WRONG_DTYPE, message, remedy, method, [call])
+
+
+def check_known_faults(context: CheckContext) -> Iterator[Finding]:
+    """Warnings, since other arguments than those of the samples can take another path through a kernel."""
+    for method, flow in context.flows:
+        for call in flow.calls:
+            for fault in context.profile.faults(call.operator):
+                name, _, trait = fault.rpartition(":")
+                value = call.argument(name) if name else next(iter(call.inputs), None)
+                if value and trait in _traits(value, context.tensors_of(method, flow)[value]):
+                    yield context.finding(
+                        Code.KNOWN_FAULT,
+                        f"{call.operator} has been seen to fail on {context.profile.name} when "
+                        f"{f'`{name}`' if name else 'its input'} is {trait}, as it is here.",
+                        "Try the model with `assetgen run`, or write the step another way.",
+                        method,
+                        call.position,
+                        Severity.WARNING,
+                    )
+
+
+def _traits(value: TracedValue, facts: TensorFacts) -> set[str | None]:
+    traits = {facts.dtype, "empty" if 0 in facts.shape else None}
+    if ANY_AXES not in facts.shape:
+        traits.add(f"{len(facts.shape)}-dimensional")
+    if isinstance(value.detail, float) and not value.detail.is_integer():
+        traits.add("fractional")
+    return traits
+
+
+def _name(context: CheckContext, method: Method, flow: Flow, call: TracedValue) -> str:
+    weights = call.inputs[:1] if _PACKS_FOR_XNNPACK.match(call.operator) else call.inputs[1:2]
+    path = next((context.module_path(method, flow, each) for each in weights), None)
+    return f"The layer {path} ({call.operator})" if path else f"The layer {call.operator}"

@@ -1,0 +1,69 @@
+"""Warnings about models that run, though hardly as their authors meant."""
+
+from collections.abc import Iterator
+
+from assetgen.compatibility.context import CheckContext
+from assetgen.compatibility.dataflow import TracedValue
+from assetgen.compatibility.findings import Code, Finding, Severity
+from assetgen.compatibility.rules.values import EVAL_FIRST
+from assetgen.ptl.bytecode import Method
+from assetgen.ptl.contents import as_tensor
+from assetgen.ptl.full import FullModel
+
+
+def check_dropout(context: CheckContext) -> Iterator[Finding]:
+    def is_always_on(call: TracedValue) -> bool | None:
+        flag, share = call.argument("train"), call.argument("p")
+        return (
+            "dropout" in call.operator and flag and flag.detail is True and share and share.detail != 0
+        ) or None
+
+    for method, _, calls in () if context.subject.cases else context.calls_by(is_always_on):
+        yield _warn_of_dropout(context, method, calls[0])
+
+
+def _warn_of_dropout(context: CheckContext, method: Method, call: TracedValue) -> Finding:
+    return context.finding(
+        Code.RANDOM_OUTPUT,
+        f"{call.operator} is switched on whatever the mode, so each call gives another result.",
+        f"{EVAL_FIRST} Give `F.dropout` the argument `training=self.training`.",
+        method,
+        call.position,
+        Severity.WARNING,
+    )
+
+
+def check_forward(context: CheckContext) -> Iterator[Finding]:
+    model = context.model
+    methods = [method.name for method in model.methods if context.subject.is_called_by_an_app(method)]
+    methods += model.signatures if isinstance(model, FullModel) else []
+    if "forward" not in methods and model.method("forward") is None:
+        names = ", ".join(methods)
+        yield context.finding(
+            Code.NO_FORWARD,
+            f"It has no `forward`, so an app that calls that fails. Its methods: {names or 'none'}.",
+            "Call a method by name, with `runMethod` or `run_method`, or give the model a `forward`.",
+            severity=Severity.WARNING,
+        )
+
+
+def check_duplicate_weights(context: CheckContext) -> Iterator[Finding]:
+    """FBGEMM unpacks a new tensor for each save: one for the source's constants, one for the bytecode's."""
+    records = context.model.records
+    tensors = [tensor for tensor in map(as_tensor, context.subject.values) if tensor]
+    packed = [
+        each.record for each in tensors if each.packed_in and each.dtype == "qint8" and each.record in records
+    ]
+    used = {tensor.record for tensor in tensors}
+    unused = (
+        [name for name in records if name.startswith("constants/") and name not in used] if packed else []
+    )
+    sizes = {records.size_of(name) for name in packed}
+    spares = {records[name] for name in unused if records.size_of(name) in sizes}
+    if wasted := sum(records.size_of(name) for name in set(packed) if spares and records[name] in spares):
+        yield context.finding(
+            Code.DUPLICATE_WEIGHTS,
+            f"Its quantized weights are stored twice, which wastes {wasted:,} bytes.",
+            "Set `torch.backends.quantized.engine = 'qnnpack'` before converting and optimizing the model.",
+            severity=Severity.WARNING,
+        )

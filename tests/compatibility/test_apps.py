@@ -1,0 +1,263 @@
+# ruff: noqa: E501 (a project reads best as one row)
+import codecs
+import json
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from assetgen.compatibility.apps import app as apps
+from assetgen.compatibility.apps.libraries import identify
+from assetgen.devices.mobile.runner import require_runner
+from support import require
+from support.commands import assetgen
+
+LITE = "org.pytorch:pytorch_android_lite"
+GRADLE = "app/build.gradle"
+ASSETS = "app/src/main/assets"
+CATALOGUE = "gradle/libs.versions.toml"
+
+
+def write(files, root="shop"):
+    for name, content in files.items():
+        file = Path(root, name)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.read_bytes() if isinstance(content, Path) else content.encode())
+    return root
+
+
+def check(target, *options):
+    finished = assetgen("check", target, "--json", *options)
+    return finished.status, finished.json
+
+
+def codes(findings):
+    return [(each["code"], each["source"]) for each in findings if each["code"] != "home-path"]
+
+
+@pytest.mark.parametrize(
+    ("files", "runtime", "source"),
+    [
+        ({GRADLE: f"\nimplementation '{LITE}:1.12.2'"}, "android-1.12.2", f"{GRADLE}:2"),
+        ({f"{GRADLE}.kts": f'implementation("{LITE}:1.13.1@aar")'}, "android-1.13.1", f"{GRADLE}.kts:1"),
+        ({GRADLE: f"// api '{LITE}:2.1.0'\n/* api '{LITE}:2.1.0'\n*/ api '{LITE}:1.12.0'"}, "android-1.12.0", f"{GRADLE}:3"),
+        ({GRADLE: f"androidTestImplementation '{LITE}:2.1.0'\napi '{LITE}:1.12.0'"}, "android-1.12.0", f"{GRADLE}:2"),
+        ({GRADLE: f"api '{LITE}:1.9.0'", "ml/build.gradle": f"api '{LITE}:1.13.0'"}, "android-1.13.0", "ml/build.gradle:1"),
+        ({GRADLE: f"api '{LITE}:1.9.0'\napi 'org.pytorch:pytorch_android_torchvision_lite:1.12.1'"}, "android-1.12.1", f"{GRADLE}:2"),
+        ({GRADLE: f'api "{LITE}:${{rootProject.ext.torch}}"', "build.gradle": "ext.torch = '1.12.1'"}, "android-1.12.1", f"{GRADLE}:1"),
+        ({GRADLE: f'api "{LITE}:$torch"', "gradle.properties": "torch=1.13.0"}, "android-1.13.0", f"{GRADLE}:1"),
+        ({GRADLE: f"def torch = '1.13.0'\napi '{LITE}:' + torch"}, "android-1.13.0", f"{GRADLE}:2"),
+        ({f"{GRADLE}.kts": f'api("{LITE}:${{Versions.torch}}")', "buildSrc/src/main/V.kt": 'const val torch = "1.12.0"'}, "android-1.12.0", f"{GRADLE}.kts:1"),
+        ({GRADLE: "api group: 'org.pytorch', name: 'pytorch_android_lite', version: '1.12.0'"}, "android-1.12.0", f"{GRADLE}:1"),
+        ({GRADLE: f"api '{LITE}:1.12.+'"}, "android-1.12.2", f"{GRADLE}:1"),
+        ({GRADLE: "api 'org.pytorch:pytorch_android:1.13.1'"}, "android-1.13.1+full", f"{GRADLE}:1"),
+        (
+            {
+                GRADLE: "implementation libs.torch.lite",
+                CATALOGUE: f'[versions]\ntorch = "1.12.1"\n[libraries]\nunused = "{LITE}:2.1.0"\n'
+                f'torch-lite = {{ module = "{LITE}", version.ref = "torch" }}',
+            },
+            "android-1.12.1",
+            f"{CATALOGUE}:5",
+        ),
+        ({"Podfile.lock": "PODS:\n  - LibTorch-Lite (1.13.0.1):\n    - LibTorch-Lite/Core (= 1.13.0.1)\n"}, "ios-1.13.0.1", "Podfile.lock:2"),
+        ({"Podfile": "pod 'LibTorch-Lite', '~>1.12.0'"}, "ios-1.12.0", "Podfile:1"),
+        ({"package.json": '{"dependencies": {"react-native-pytorch-core": "^0.2.4"}}'}, "ios-1.12.0", "package.json:1"),
+        (
+            {
+                "package.json": '{"dependencies": {"react-native-pytorch-core": "9.0.0"}}',
+                "node_modules/react-native-pytorch-core/android/build.gradle": f"api '{LITE}:1.13.1'",
+            },
+            "android-1.13.1",
+            "node_modules/react-native-pytorch-core/android/build.gradle:1",
+        ),
+        (
+            {
+                "pubspec.yaml": "dependencies:\n  pytorch_lite: ^4.0.0\n",
+                ".dart_tool/package_config.json": json.dumps({"packages": [{"name": "pytorch_lite", "rootUri": "p"}]}),
+                ".dart_tool/p/android/build.gradle": f"api '{LITE}:1.12.2'",
+            },
+            "android-1.12.2",
+            ".dart_tool/p/android/build.gradle:1",
+        ),
+    ],
+)  # fmt: skip
+def test_the_runtime_and_where_it_is_declared(zoo, files, runtime, source):
+    status, report = check(write({**files, f"{ASSETS}/m.ptl": zoo["linear"]}))
+
+    assert (status, report["runtime"], report["runtime_source"]["file"]) == (0, runtime, f"shop/{source}")
+
+
+def test_a_gradle_file_as_windows_saves_it(zoo):
+    write({GRADLE: "", f"{ASSETS}/m.ptl": zoo["linear"]})
+    Path("shop", GRADLE).write_bytes(codecs.BOM_UTF16_LE + f"\r\napi '{LITE}:1.12.2'\r\n".encode("utf-16-le"))
+
+    assert check("shop")[1]["runtime_source"]["file"] == f"shop/{GRADLE}:2"
+
+
+@pytest.mark.parametrize(
+    ("files", "fragment"),
+    [
+        ({GRADLE: "api 'junit:junit:4.13'"}, "No PyTorch library was found in it. android-2.1.0 is assumed."),
+        ({GRADLE: f'api "{LITE}:$elsewhere"'}, "not spelled out in the project. android-2.1.0 is assumed."),
+        (
+            {GRADLE: "api 'org.pytorch:pytorch_android:1.6.0'"},
+            "asks for 1.6.0, so android-1.9.0+full is assumed.",
+        ),
+        ({"pubspec.yaml": "dependencies:\n  pytorch_lite: any\n"}, "`flutter pub get`"),
+    ],
+)
+def test_an_assumption_is_said(zoo, files, fragment):
+    assert fragment in assetgen("check", write({**files, "m.ptl": zoo["linear"]})).stdout
+
+
+def test_a_model_that_is_too_new_names_the_gradle_line(zoo):
+    app = write({GRADLE: f"\napi '{LITE}:1.10.0'", f"{ASSETS}/m.ptl": zoo["linear"]})
+
+    status, report = check(app)
+
+    assert status == 1
+    assert ("bytecode-version", f"shop/{GRADLE}:2") in codes(report["files"][0]["findings"])
+    assert check(app, "--runtime", "2.1")[0] == 0
+
+
+def test_models_are_found_by_content_and_not_among_what_a_build_made(zoo):
+    models = {"lite.pt": zoo["linear"], "weights.bin": zoo["linear_flat"], "notes.pt": "text"}
+    write(models, "plain")
+    write({GRADLE: "", "app/build/copy.ptl": zoo["linear"], **models})
+
+    for folder in ("plain", "shop"):
+        assert [Path(row["path"]).name for row in check(folder)[1]["files"]] == ["lite.pt", "weights.bin"]
+
+
+def test_an_app_without_a_model_is_not_a_pass():
+    status, report = check(write({GRADLE: f"api '{LITE}:2.1.0'"}))
+
+    assert (status, report["files"][0]["unreadable"]) == (
+        2,
+        "There is no model in shop, so none was checked.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("library", "call", "is_wrong"),
+    [
+        (LITE, "Module.load(path)", True),
+        (LITE, "LiteModuleLoader.load(path) // not Module.load(path)", False),
+        ("org.pytorch:pytorch_android", "Module.load(path)", False),
+        ("org.pytorch:pytorch_android", "LiteModuleLoader.load(path)", True),
+    ],
+)
+def test_the_loader_has_to_suit_the_library(zoo, library, call, is_wrong):
+    code = f"import org.pytorch.*\nval model = {call}\n"
+
+    status, report = check(write({GRADLE: f"api '{library}:2.1.0'", "Main.kt": code, "m.ptl": zoo["linear"]}))
+
+    assert (status, codes(report["apps"][0]["findings"])) == (
+        is_wrong,
+        [("wrong-loader", "shop/Main.kt:2")] * is_wrong,
+    )
+
+
+@pytest.mark.parametrize(
+    ("guard", "is_stale"),
+    [
+        ("if (copy.exists() && copy.length() > 0) return copy;", True),
+        ("if (copy.exists() && storedVersion() == BuildConfig.VERSION_CODE) return copy;", False),
+        ("", False),
+    ],
+)
+def test_a_copy_that_is_never_renewed(zoo, guard, is_stale):
+    helper = f"""class Files {{
+        static File unpacked(Context context, String name) throws IOException {{
+            {guard}
+            InputStream bytes = context.getAssets().open(name);
+        }}
+    }}"""
+    user = 'import org.pytorch.LiteModuleLoader; Object m = LiteModuleLoader.load(Files.unpacked(this, "m"));'
+
+    status, report = check(
+        write(
+            {GRADLE: f"api '{LITE}:2.1.0'", "Files.java": helper, "Main.java": user, "m.ptl": zoo["linear"]}
+        )
+    )
+
+    assert (status, codes(report["apps"][0]["findings"])) == (
+        0,
+        [("stale-copy", "shop/Files.java:3")] * is_stale,
+    )
+
+
+def test_full_torchscript_and_torchvision_with_their_libraries(zoo):
+    gradle = "api 'org.pytorch:pytorch_android:2.1.0'\napi 'org.pytorch:torchvision_ops:0.14.0'"
+
+    status, report = check(write({GRADLE: gradle, "a.pt": zoo["full_sort"], "b.pt": zoo["full_nms"]}))
+
+    assert (status, [row["fits"] for row in report["files"]]) == (0, [True, True])
+    assert "It was not checked" in report["files"][1]["findings"][0]["message"]
+
+
+def library_for_pages_of(size):
+    """A stand-in with a few schemas: the published libraries cannot be had."""
+    require(shutil.which("cc"), "there is no C compiler")
+    Path("l.c").write_text('const char *schemas = "_convolution(Tensor  diagonal_copy(Tensor ";')
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", f"-Wl,-z,max-page-size={size}", "l.c", "-o", "l.so"], check=True
+    )
+    return Path("l.so").read_bytes()
+
+
+def package(name, members):
+    with zipfile.ZipFile(name, "w", zipfile.ZIP_DEFLATED) as archive:
+        for member, content in members.items():
+            archive.writestr(member, content)
+    return name
+
+
+@pytest.mark.parametrize(("name", "root", "page"), [("a.apk", "", 4096), ("a.aab", "base/", 16384)])
+def test_an_android_package(zoo, name, root, page):
+    library = f"{root}lib/arm64-v8a/libpytorch_jni_lite.so"
+    members = {library: library_for_pages_of(page), f"{root}assets/m": zoo["attention"].read_bytes()}
+
+    status, report = check(package(name, members))
+
+    assert (status, report["runtime"], report["files"][0]["path"]) == (
+        1,
+        "android-1.12.2",
+        f"{name}!/{root}assets/m",
+    )
+    assert codes(report["apps"][0]["findings"]) == [("page-size", f"{name}!/{library}")] * (page == 4096)
+
+
+def test_an_ios_package(zoo):
+    members = {"Payload/A.app/m.ptl": zoo["linear"].read_bytes()}
+    binary = b"\xcf\xfa\xed\xfe _convolution(Tensor  special_airy_ai(Tensor "
+
+    readable = check(package("a.ipa", {"Payload/A.app/A": binary, **members}))[1]
+    encrypted = check(package("b.ipa", {"Payload/A.app/A": binary[:4], **members}))[1]
+
+    assert readable["runtime"] == "ios-1.13.0.1"
+    assert encrypted["runtime_source"]["assumption"].endswith("ios-2.1.0 is assumed.")
+
+
+def test_real_libraries_show_their_release(mobile, old_python):
+    [desktop] = Path(old_python).parent.parent.glob("lib/*/site-packages/torch/lib/libtorch_cpu.so")
+
+    lite = require_runner().libtorch.main_archive
+
+    found = [identify(file.read_bytes(), "", "ios") for file in (lite, desktop)]
+
+    assert [(each.version, each.is_full) for each in found] == [("1.13", False), ("2.1.0", True)]
+
+
+def test_damaged_and_oversized_packages_are_refused(zoo, monkeypatch):
+    package("a.apk", {"assets/m.ptl": zoo["linear"].read_bytes(), "other": b""})
+    Path("cut.apk").write_bytes(Path("a.apk").read_bytes()[:-30])
+
+    assetgen("check", "cut.apk").assert_refused("cut off or damaged")
+    monkeypatch.setattr(apps, "MAX_MEMBER_BYTES", 100)
+    assetgen("check", "a.apk").assert_refused("assets/m.ptl unpacks to more than")
+    monkeypatch.setattr(apps, "MAX_ENTRIES", 1)
+    assetgen("check", "a.apk").assert_refused("more than 1 entries")
