@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from assetgen.api.generate import generate
     from assetgen.api.inspect import inspect
     from assetgen.api.measure_coverage import measure_coverage
+    from assetgen.api.port import port
     from assetgen.api.run import run
 
 __version__ = "0.1.0"
@@ -37,6 +38,7 @@ __all__ = [
     "generate",
     "inspect",
     "measure_coverage",
+    "port",
     "run",
 ]
 

@@ -26,6 +26,7 @@ from assetgen.devices.registry import open_devices
 from assetgen.errors import AssetgenError, InputError, UnavailableError
 from assetgen.operations.bench import bench_files
 from assetgen.operations.selection import select_files
+from assetgen.porting.environments import find_python, runtime_of
 from assetgen.project.catalogue import find_assets
 from assetgen.system.files import refuse_to_overwrite
 
@@ -56,6 +57,7 @@ class BenchmarkReport(Report):
 def benchmark(
     *targets: Paths,
     devices: Texts = (),
+    to: Texts = (),
     cases: Texts = (),
     inputs: Paths = (),
     warmup: int = Settings.warmup,
@@ -72,6 +74,7 @@ def benchmark(
 ) -> BenchmarkReport:
     """Time assets or any models, in eager PyTorch and on each device. A wrong result gets no time.
 
+    `to` adds runtimes that `port` takes.
     `save` takes the times as a baseline for a later call. Against `baseline`, the report is not `ok` if a
     device's median is more than `threshold` percent slower.
     """
@@ -80,6 +83,9 @@ def benchmark(
     if warmup < 0 or min(iterations, threads) < 1:
         raise InputError("A benchmark needs at least one iteration and one thread, and no negative warm-up.")
     project = open_project(workspace, modules=modules, builtin=builtin, devices=devices)
+    ports = tuple(dict.fromkeys(as_texts(to)))
+    for target in ports:
+        find_python(runtime_of(target))
     settings = Settings(warmup, iterations, threads, require_timeout(timeout))
     earlier = load_baseline(Path(baseline), settings) if baseline else {}
     files, input_files = select_files(as_targets(targets), project.workspace), as_paths(inputs)
@@ -99,6 +105,7 @@ def benchmark(
             known_failures=project.known_failures,
             on_file=on_file,
             on_unavailable=errors.append,
+            ports=ports,
         )
         with keeping_errors(errors):
             stack.close()

@@ -53,6 +53,7 @@ _RULES: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
 )
 _ADVICE: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
     dtypes.check_known_faults,
+    kernels.check_freed_outputs,
     values.check_training_mode,
     habits.check_dropout,
     habits.check_forward,

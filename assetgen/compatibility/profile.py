@@ -71,7 +71,7 @@ class Profile:
     def faults(self, operator: str) -> list[str]:
         """What an operator is known to fail on: a dtype of its first argument, or `ARGUMENT:TRAIT`.
 
-        `layers` stands for the weights of linear and convolution layers.
+        `layers` stands for the weights of linear and convolution layers, and `outputs` for `out=` arguments.
         """
         return self.sections["faults"].get(operator, "").split()
 

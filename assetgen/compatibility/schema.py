@@ -17,6 +17,7 @@ class Schema(NamedTuple):
     is_composite: bool  # it has no kernel, and calls other operators
     is_builtin: bool  # the interpreter implements it, whatever device its tensors are on
     has_kernel: bool = True  # without one the file loads, and the call raises
+    outputs: tuple[str, ...] = ()  # the arguments that it writes its results into
 
 
 @cache
@@ -34,5 +35,6 @@ def parse_schema(text: str) -> Schema:
         results=None if _ANY_NUMBER in right else tuple(right.split()),
         is_composite=kind == "composite",
         is_builtin=kind == "builtin",
+        outputs=tuple(word[:-1] for word in words if word.endswith("!")),
         has_kernel=kind != "kernelless",
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from assetgen.bench.measurement import Measurement
+from assetgen.bench.ported import time_ported
 from assetgen.bench.timing import Settings, time_eagerly, time_on_device
 from assetgen.devices.protocol import Device
 from assetgen.errors import UnavailableError
@@ -26,8 +27,9 @@ def bench_files(
     known_failures: Sequence[KnownFailure] = (),
     on_file: Callable[[Sequence[Measurement]], None] = lambda measurements: None,
     on_unavailable: Callable[[UnavailableError], None] | None = None,
+    ports: Sequence[str] = (),
 ) -> list[Measurement]:
-    """An asset in `sources` is timed in eager PyTorch too. Only one thing runs at a time.
+    """An asset in `sources` is timed in eager PyTorch too, and on `ports`. Only one thing runs at a time.
 
     With `on_unavailable`, a device that does not start is dropped, as long as another is left.
     """
@@ -46,6 +48,8 @@ def bench_files(
                     if not (on_unavailable and (usable or measurements)):
                         raise
                     on_unavailable(error)
+            for target in ports:
+                found += time_ported(plan, source, target, settings)
             position = {trial.name: index for index, trial in enumerate(plan.trials)}
             found.sort(key=lambda measurement: position[measurement.case])
             found = [replace(each, asset=labels[str(plan.file)]) for each in found]

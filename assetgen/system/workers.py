@@ -79,13 +79,13 @@ class Worker:
 
 
 @contextlib.contextmanager
-def start_worker(function: str) -> Iterator[Worker]:
+def start_worker(function: str, python: Path | str = sys.executable) -> Iterator[Worker]:
     """`function` is `module:name`. Leaving the context ends the worker and all that it started."""
     ours, theirs = Pipe()
     with ours, contextlib.ExitStack() as stack:
         with theirs:
             log = stack.enter_context(scratch_folder("worker")) / "log"
-            command = [sys.executable, "-c", _START, function, str(theirs.fileno())]
+            command = [str(python), "-c", _START, function, str(theirs.fileno())]
             options: dict[str, Any] = {"env": os.environ | _ENVIRONMENT, "pass_fds": [theirs.fileno()]}
             with log.open("wb") as output:
                 process = stack.enter_context(running(command, stdout=output, stderr=output, **options))

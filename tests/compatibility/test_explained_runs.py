@@ -67,3 +67,10 @@ def test_dropout_that_is_warned_of_really_drops(mobile, zoo, name, differs):
         _, _, *replies = (runner.next_reply(60) for _ in range(8))
 
     assert (len({reply.value.tobytes() for reply in replies}) > 1) is differs
+
+
+def test_several_temporary_outputs_really_are_read_after_they_are_freed(run, monkeypatch):
+    monkeypatch.setenv("MALLOC_PERTURB_", "165")
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
+
+    assert run("sorts_into_temporaries")["outcome"] in ("crashed", "error")

@@ -23,7 +23,9 @@ from support.models import save
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 # These need a phone, a Mac, a terminal or a download, so they are only parsed. Other tests cover each.
-NOT_RUN_HERE = re.compile(r"setup |--device \"?(adb:|avd:|ios:|mobile)|/opt/|^assetgen( tui.*)?$")
+NOT_RUN_HERE = re.compile(
+    r"setup | conformance| --to |--device \"?(adb:|avd:|ios:|mobile)|/opt/|^assetgen( tui.*)?$"
+)
 MAY_FIND_SOMETHING = re.compile(r"--baseline|--fail-under|--diff| audit ")
 CUT_DOWN = {"pointwise_ops": ["abs", "log"], "convolution_ops": ["conv1d"], "linear_ops": ["bilinear"]}
 UPSTREAMS_ASSETS = "pytorch/android/pytorch_android/src/androidTest/assets"

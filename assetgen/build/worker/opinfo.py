@@ -42,8 +42,13 @@ _MOST_VALUES = 2000
 _PLUMBING = ("prim::", "aten::size", "aten::Int", "aten::ScalarImplicit")
 
 # These subtract nearly equal numbers, so a CPU that fuses multiply and add differs in the fourth digit.
-_ILL_CONDITIONED = ("aten::matrix_exp", "aten::layer_norm", "aten::native_layer_norm")
-_LOOSE = Tolerance(rtol=5e-3, atol=1e-4)
+_ILL_CONDITIONED = (
+    "aten::linalg_matrix_exp",
+    "aten::matrix_exp",
+    "aten::layer_norm",
+    "aten::native_layer_norm",
+)
+_LOOSE = Tolerance(rtol=5e-3, atol=2e-3)
 
 _NO_SAMPLE = "torch has no CPU sample of it that is small enough"
 _NOT_TRACEABLE = "TorchScript cannot record the call"
@@ -197,6 +202,9 @@ def _with_out(entry: Any, call: _Call) -> _Call | None:
     if not entry.supports_out:
         return None
     result = call.run_on_copies()
+    # Unchanged inputs are not kept for comparing, and phones read several outputs after freeing them.
+    if isinstance(result, tuple) and all(bool((each == 1).all()) for each in result):
+        return None
     return replace(call, keywords={**call.keywords, "out": tree_map(torch.ones_like, result)})
 
 

@@ -41,6 +41,13 @@ _HEADINGS = (
 @click.argument("targets", nargs=-1, required=True, metavar="NAME|PATH...")
 @device_option
 @click.option(
+    "--to",
+    "ports",
+    multiple=True,
+    metavar="RUNTIME",
+    help="Also time the cases on a runtime that `port` takes. Repeatable.",
+)
+@click.option(
     "--warmup",
     type=click.IntRange(0, 10**7),
     default=Settings.warmup,
@@ -86,6 +93,7 @@ _HEADINGS = (
 def command(
     targets: tuple[str, ...],
     device_ids: tuple[str, ...],
+    ports: tuple[str, ...],
     warmup: int,
     iterations: int,
     threads: int,
@@ -105,6 +113,7 @@ def command(
         report = benchmark(
             targets,
             devices=device_ids,
+            to=ports,
             cases=patterns,
             inputs=input_files,
             warmup=warmup,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.dataflow import HOLDERS, Flow, TracedValue
-from assetgen.compatibility.findings import Code, Finding
+from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.rules.features import missing_library
 from assetgen.compatibility.tensor_facts import ANY_AXES, TensorFacts
 from assetgen.ptl.bytecode import Method
@@ -88,3 +88,23 @@ def _is_one_axis_ihfft(call: TracedValue, known: Mapping[TracedValue, TensorFact
             return isinstance(axes, list | tuple) and len(axes) == 1
     shape = known[call.inputs[0]].shape
     return len(shape) == 1 and ANY_AXES not in shape
+
+
+def check_freed_outputs(context: CheckContext) -> Iterator[Finding]:
+    """The runtime drops such a call's arguments, and only then reads its results through them."""
+    for method, flow in context.flows if context.profile.faults("outputs") else ():
+        for call in (call for call in flow.calls if call.schema and len(call.schema.outputs) > 1):
+            used_later = {
+                part for value in flow.values if value.position > call.position for part in value.inputs
+            }
+            outputs = filter(None, map(call.argument, call.schema.outputs if call.schema else ()))
+            if any(each.operator and each not in used_later for each in outputs):
+                yield context.finding(
+                    Code.KNOWN_FAULT,
+                    f"{call.operator} writes into several tensors that nothing else keeps, and "
+                    f"{context.profile.name} reads them after freeing them, which can crash.",
+                    "Call it without `out=`.",
+                    method,
+                    call.position,
+                    Severity.WARNING,
+                )

@@ -1,0 +1,1 @@
+"""Runs the cases on the runtimes that succeed PyTorch Mobile."""

@@ -1,0 +1,165 @@
+"""Takes a case from its source to a `torch.export` program, and its outputs back for comparing."""
+
+import copy
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.utils._pytree import tree_flatten, tree_unflatten
+
+from assetgen.asset.expected import Outputs
+from assetgen.build.messages import BuildRequest
+from assetgen.build.worker.builder import import_asset
+from assetgen.build.worker.compiler import CompiledCase, compile_case, eager_twin, prepare
+from assetgen.build.worker.reference import Numbers, take_apart
+from assetgen.build.worker.steps import Refusal, Steps
+from assetgen.cases import Asset, Case
+from assetgen.compatibility.runtimes import newest_profile
+from assetgen.porting.messages import PortRequest
+from assetgen.project.catalogue import DeclaredAsset
+
+_SYMBOLS = {torch.SymInt: torch.int64, torch.SymFloat: torch.float64, torch.SymBool: torch.bool}
+
+
+class NotApplicableError(Exception):
+    """The case has no meaning outside TorchScript."""
+
+
+class _Flattened:
+    """The case as a function from tensors to tensors. Its other arguments become constants.
+
+    A call notes the `layout` of the result, and its `leaves` with a slot in place of each output.
+    """
+
+    def __init__(self, function: Any, inputs: tuple[Any, ...], changed: Sequence[int]) -> None:
+        self._function, self._inputs, self._changed = function, inputs, changed
+        self.layout: Any = None
+        self.leaves: list[Any] = []
+
+    def __call__(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        given, (leaves, layout) = iter(tensors), tree_flatten(self._inputs)
+        arguments = tree_unflatten(
+            [next(given) if isinstance(each, Tensor) else each for each in leaves], layout
+        )
+        # What a case changes in place is returned, since these runtimes do not hand an input back.
+        arguments = [
+            _cloned(each) if index in self._changed else each for index, each in enumerate(arguments)
+        ]
+        result = self._function(*arguments)
+        leaves, self.layout = tree_flatten((result, [arguments[index] for index in self._changed]))
+        self.leaves = [_Slot(not isinstance(each, Tensor)) if _is_computed(each) else each for each in leaves]
+        return tuple(
+            each if isinstance(each, Tensor) else torch.scalar_tensor(each, dtype=_SYMBOLS[type(each)])
+            for each in leaves
+            if _is_computed(each)
+        )
+
+
+class _Exportable(nn.Module):
+    def __init__(self, flattened: _Flattened, subject: Any) -> None:
+        super().__init__()
+        self.flattened = flattened
+        self.subject = subject if isinstance(subject, nn.Module) else None  # so that export finds its weights
+
+    def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
+        return self.flattened(*tensors)
+
+
+@dataclass(frozen=True)
+class _Slot:
+    """Stands for an output of the program."""
+
+    is_number: bool
+
+
+@dataclass(frozen=True)
+class ExportedCase:
+    program: Any
+    inputs: tuple[Tensor, ...]
+    compiled: CompiledCase
+    flattened: _Flattened
+
+    def outputs_of(self, tensors: Sequence[Tensor]) -> Outputs:
+        slots = sum(isinstance(each, _Slot) for each in self.flattened.leaves)
+        if len(tensors) != slots:
+            raise Refusal(f"expected {slots} outputs, got {len(tensors)}")
+        given = iter(tensors)
+        leaves = [
+            (next(given).item() if each.is_number else next(given)) if isinstance(each, _Slot) else each
+            for each in self.flattened.leaves
+        ]
+        result, changed = tree_unflatten(leaves, self.flattened.layout)
+        script, indices = self.compiled.script, self.compiled.reference.changed_inputs
+        kinds = [script.result_type, *(list(script.parameters.values())[index] for index in indices)]
+        pieces = [
+            piece for pair in zip(kinds, [result, *changed], strict=True) for piece in take_apart(*pair)
+        ]
+        facts = [piece for piece in pieces if isinstance(piece, str)]
+        return Outputs(facts, [piece.values for piece in pieces if isinstance(piece, Numbers)])
+
+
+def export_case(request: PortRequest) -> ExportedCase:
+    asset = _import(request.entry)
+    torch.backends.quantized.engine = asset.engine
+    if request.case not in asset.cases:
+        raise Refusal("The source no longer has this case; generate the asset again.")
+    case = asset.cases[request.case]
+    _require_a_meaning(asset, case)
+    steps = Steps(case.file, lambda message: None)
+    compiled = compile_case(asset, case, None, steps)
+    if compiled is None:
+        raise Refusal(steps.failures[0].message)
+    if mismatch := request.expected.compare_stored(compiled.reference.expected):
+        raise Refusal(
+            f"The source, with its seeded weights, is not what the file was built from: {mismatch}."
+        )
+
+    subject, inputs = prepare(asset, case, None)
+    tensors = tuple(_laid_out(each) for each in tree_flatten(inputs)[0] if isinstance(each, Tensor))
+    flat = _Flattened(eager_twin(case, subject), inputs, compiled.reference.changed_inputs)
+    with torch.no_grad():
+        program = torch.export.export(_Exportable(flat, subject), copy.deepcopy(tensors), strict=False)
+    computes = any(node.op == "call_function" for node in program.graph.nodes)
+    if not (computes and any(isinstance(each, _Slot) for each in flat.leaves)):
+        raise NotApplicableError("Export works its result out, and leaves the runtime nothing to compute.")
+    return ExportedCase(program, tensors, compiled, flat)
+
+
+@functools.cache
+def _import(entry: DeclaredAsset) -> Asset:
+    return import_asset(BuildRequest(entry))
+
+
+def _require_a_meaning(asset: Asset, case: Case) -> None:
+    if case.raises:
+        raise NotApplicableError("It is meant to raise an error, which export meets first.")
+    if "autograd" in asset.needs:
+        raise NotApplicableError("It needs autograd, and the runtime is for inference.")
+    if case.targets and all(map(_is_part_of_the_language, case.targets)):
+        raise NotApplicableError(f"{case.targets[0]} belongs to the TorchScript language.")
+
+
+def _is_part_of_the_language(operator: str) -> bool:
+    schema = newest_profile("desktop").schema(operator)
+    return schema is None or (schema.is_builtin and "Tensor" not in (schema.results or ()))
+
+
+def _is_computed(value: Any) -> bool:
+    return isinstance(value, (Tensor, *_SYMBOLS))
+
+
+def _cloned(value: Any) -> Any:
+    leaves, layout = tree_flatten(value)
+    return tree_unflatten([each.clone() if isinstance(each, Tensor) else each for each in leaves], layout)
+
+
+def _laid_out(tensor: Tensor) -> Tensor:
+    """Both runtimes read an input's memory as if it were contiguous."""
+    return (
+        tensor.detach().clone(memory_format=torch.contiguous_format)
+        if tensor.layout == torch.strided
+        else tensor
+    )
