@@ -181,7 +181,10 @@ def main() -> int:
         times = time_keys(workspace)
         print(f"{count} assets and a graph of {GRAPH_LINES:,} lines, at {COLUMNS}x{ROWS}; medians:")
         for name, seconds in times.items():
-            report.at_most(name, 1000 * statistics.median(seconds), 100, "ms")
+            print(f"{name:62}{1000 * statistics.median(seconds):8.3g} ms")
+        every = [each for seconds in times.values() for each in seconds]
+        slow = statistics.quantiles(every, n=20, method="inclusive")[-1]
+        report.at_most(f"The 95th percentile of {len(every)} keys", 1000 * slow, 100, "ms")
         print(f"The slowest single key took {1000 * max(map(max, times.values())):.0f} ms.")
     return int(report.misses > 0)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -51,6 +52,14 @@ def open_devices(
                     raise
                 devices.append(UnavailableDevice(device_id, error))
         yield list({device.id: device for device in devices}.values())  # two ids can mean one device
+
+
+def check_id(device_id: str) -> None:
+    """Refuses an id that no run could use, without starting anything."""
+    if device_id != ALL:
+        entry = _entry_point(device_id)
+        if entry.name == "host":
+            _open(entry, device_id)
 
 
 def expand_ids(device_ids: Sequence[str], warn: Callable[[str], None] = lambda message: None) -> list[str]:
@@ -112,6 +121,8 @@ def _entry_point(device_id: str) -> EntryPoint:
             return entry
         case [first, second, *_]:
             raise InputError(f"Both {first.value} and {second.value} provide {kind}; uninstall one.")
+    if os.sep in kind:
+        raise InputError(f"There is no device {device_id!r}. For a Python, write host:{device_id}.")
     advice = did_you_mean(kind, [entry.name for entry in known]) or " `assetgen devices` lists the ids."
     raise InputError(f"There is no device {device_id!r}.{advice}")
 

@@ -1,14 +1,18 @@
-"""Work in background threads, with progress and cancelling. Results are handed over in `deliver`."""
+"""Work in Textual's thread workers, with progress and cancelling. Results arrive as messages."""
 
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
-from assetgen.errors import AssetgenError, describe_os_error
-from assetgen.system.cancellation import Cancelled, cancelled_by
+from textual.dom import DOMNode
+from textual.message import Message
+
+from assetgen.system.cancellation import Cancelled, cancelled_by, pause
+from assetgen.tui.guard import explain
 
 _T = TypeVar("_T")
 _CLOSING_SECONDS = 60.0  # an emulator takes a while to shut down
@@ -16,14 +20,6 @@ _CLOSING_SECONDS = 60.0  # an emulator takes a while to shut down
 
 def _ignore(*_: object) -> None:
     return None
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, AssetgenError):
-        return str(error)
-    if isinstance(error, OSError):
-        return describe_os_error(error)
-    return f"A fault in assetgen: {type(error).__name__}: {error}"
 
 
 @dataclass(eq=False)
@@ -34,36 +30,67 @@ class Job:
     on_items: Callable[[list[Any]], object]
     on_stopped: Callable[[str], object]  # told why, if the work failed or was cancelled
     holds_resources: bool
+    post: Callable[[Message], object]
     done: int = 0
     total: int | None = None
     started: float = field(default_factory=time.monotonic)
     stop: threading.Event = field(default_factory=threading.Event)
     ended: threading.Event = field(default_factory=threading.Event)
+    has_begun: bool = False
     is_replaced: bool = False
+    is_announced: bool = False  # a message about its items is on its way
     items: deque[Any] = field(default_factory=deque)
-    result: Any = None
-    error: Exception | Cancelled | None = None
 
     def report(self, item: object, total: int | None = None) -> None:
         """For the work to call, with each part of its result."""
-        self.items.append(item)
         self.done, self.total = self.done + 1, total
+        self.send(item)
+
+    def send(self, *items: object) -> None:
+        """The same, for what is no step toward the total."""
+        self.items.extend(items)
+        if not self.is_announced:
+            self.is_announced = True
+            self.post(JobAdvanced(self))
 
     def perform(self, work: "Callable[[Job], object]") -> None:
+        self.has_begun = True
         try:
             with cancelled_by(self.stop):
-                self.result = work(self)
+                pause()  # it may have been cancelled before it began
+                ending = JobEnded(self, work(self))
         except (Cancelled, Exception) as error:
-            self.error = error
-        finally:
-            self.ended.set()
+            ending = JobEnded(self, error=error)
+        self.ended.set()
+        self.post(ending)
+
+    def hand_over(self) -> None:
+        self.is_announced = False
+        if self.items and not self.is_replaced:
+            self.on_items([self.items.popleft() for _ in range(len(self.items))])
+
+
+class JobStarted(Message):
+    pass
+
+
+@dataclass
+class JobAdvanced(Message):
+    job: Job
+
+
+@dataclass
+class JobEnded(Message):
+    job: Job
+    result: Any = None
+    error: Exception | Cancelled | None = None
 
 
 class Jobs:
-    def __init__(self, on_start: Callable[[], object], on_error: Callable[[str], object]) -> None:
+    def __init__(self, owner: DOMNode) -> None:
+        """The owner runs the workers, and gets their messages."""
         self._jobs: list[Job] = []
-        self._on_start = on_start
-        self._on_error = on_error
+        self._owner = owner
 
     def __bool__(self) -> bool:
         return bool(self._jobs)
@@ -86,12 +113,13 @@ class Jobs:
         on_stopped: Callable[[str], object] = _ignore,
         holds_resources: bool = True,
     ) -> None:
-        """It replaces any job with the same key. Quitting waits only for one that `holds_resources`."""
+        """It replaces any job with the same key. `close` waits only for one that `holds_resources`."""
         self.drop(key)
-        job = Job(key, title, on_done, on_items, on_stopped, holds_resources)
+        job = Job(key, title, on_done, on_items, on_stopped, holds_resources, self._owner.post_message)
         self._jobs.append(job)
-        threading.Thread(target=job.perform, args=(work,), name=key, daemon=True).start()
-        self._on_start()
+        self._owner.run_worker(partial(job.perform, work), key, description=key, thread=True)
+        if title:
+            self._owner.post_message(JobStarted())
 
     def drop(self, key: str) -> None:
         """Cancel a job, and hear no more of it."""
@@ -100,19 +128,19 @@ class Jobs:
                 job.is_replaced = True
                 job.stop.set()
 
-    def deliver(self) -> None:
-        """Call back, in this thread, with what has arrived."""
-        for job in list(self._jobs):
-            has_ended = job.ended.is_set()  # read first, so that no item can follow
-            if has_ended:
-                self._jobs.remove(job)
-            try:
-                if job.items and not job.is_replaced:
-                    job.on_items([job.items.popleft() for _ in range(len(job.items))])
-                if has_ended and not job.is_replaced:
-                    self._conclude(job)
-            except Exception as error:
-                self._on_error(explain(error))
+    def conclude(self, ending: JobEnded) -> None:
+        job = ending.job
+        self._jobs.remove(job)
+        job.hand_over()
+        if job.is_replaced:
+            return
+        if ending.error is None:
+            job.on_done(ending.result)
+        elif isinstance(ending.error, Cancelled):
+            job.on_stopped("Cancelled.")
+        else:
+            self._owner.app.notify(reason := explain(ending.error), severity="error")
+            job.on_stopped(reason)
 
     def close(self) -> None:
         """Cancel everything, and wait until its processes and temporary files are gone."""
@@ -120,14 +148,5 @@ class Jobs:
             job.is_replaced = True
             job.stop.set()
         for job in self._jobs:
-            if job.holds_resources:
+            if job.holds_resources and job.has_begun:
                 job.ended.wait(_CLOSING_SECONDS)
-
-    def _conclude(self, job: Job) -> None:
-        if job.error is None:
-            job.on_done(job.result)
-        elif isinstance(job.error, Cancelled):
-            job.on_stopped("Cancelled.")
-        else:
-            self._on_error(explain(job.error))
-            job.on_stopped(explain(job.error))

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, ClassVar, cast
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
 from textual.screen import Screen
-from textual.widget import AwaitMount
-from textual.widgets import Label, Tab, Tabs
+from textual.widget import AwaitMount, Widget
+from textual.widgets import Input, Label, Static, Tab, Tabs
 
 from assetgen.documents.text import counted
-from assetgen.tui.content import QUIET, cell
+from assetgen.tui.content import QUIET, cell, text
+from assetgen.tui.guard import Guarded
+from assetgen.tui.memory import LastPlace
 from assetgen.tui.palette import Command, Commands
 from assetgen.tui.panes.assets.pane import AssetsPane
-from assetgen.tui.panes.pane import Pane, ShowGraph
+from assetgen.tui.panes.pane import Pane, Selected, ShowGraph
+from assetgen.tui.settings_menu import SettingsMenu
 from assetgen.tui.widgets.job_bar import JobBar
 from assetgen.tui.widgets.key_bar import KeyBar
 from assetgen.tui.widgets.lines import Lines
@@ -34,9 +38,21 @@ if TYPE_CHECKING:
 
 # Each names a package under `panes`. All but the first are imported after the first screen is drawn.
 TABS = ("assets", "coverage", "graphs", "runs", "benchmarks", "storage")
+_BANNER_LINES = 2
 
 
-class MainScreen(Screen[None]):
+class _Origin(NamedTuple):
+    """Where a jump came from."""
+
+    tab: str
+    focused: Widget | None
+    asset: str | None
+    graph: ShowGraph | None
+
+
+class MainScreen(Guarded, Screen[None]):
+    ALLOW_IN_MAXIMIZED_VIEW = "#top, #status, KeyBar"
+    ESCAPE_TO_MINIMIZE = False  # Escape clears a search first
     COMMANDS: ClassVar = {Commands}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("r", "run", "Run", tooltip="Run the selection on the chosen devices"),
@@ -48,17 +64,25 @@ class MainScreen(Screen[None]):
             "slash", "search", "Search", priority=True, tooltip="Search the focused panel; Escape clears it"
         ),
         Binding("ctrl+r", "reload", "Reload", False, tooltip="Read the files and records again"),
+        Binding("ctrl+o", "open", "Open", False, tooltip="Open a model, a folder or an app"),
+        Binding(
+            "ctrl+s", "save", "Save", False, tooltip="Save the devices, list and modules in assetgen.toml"
+        ),
+        Binding("z", "zoom", "Zoom", False, tooltip="Zoom the focused panel, or go back"),
+        Binding("C", "copy", "Copy", False, tooltip="Copy the line under the cursor, or a panel of text"),
+        Binding("E", "edit", "Edit", False, tooltip="Open the source line in $EDITOR"),
         Binding("t", "theme", "Theme", False, tooltip="Switch between light and dark"),
         Binding("question_mark", "help", "Help", tooltip="Explain this tab and its keys"),
         Binding("q", "leave", "Quit", tooltip="Quit"),
-        Binding("escape", "back", "Back", False),
+        Binding("ctrl+p", "app.command_palette", "More"),
+        Binding("escape", "back", "Back", False, tooltip="Go back to where a jump came from"),
         *(
             Binding(str(index), f"tab('{tab}')", tab, False, priority=True)
             for index, tab in enumerate(TABS, start=1)
         ),
     ]
 
-    def __init__(self, workbench: Workbench) -> None:
+    def __init__(self, workbench: Workbench, last_place: LastPlace) -> None:
         super().__init__()
         self.workbench = workbench
         self.tab = TABS[0]
@@ -67,11 +91,23 @@ class MainScreen(Screen[None]):
         self._mountings: dict[str, AwaitMount] = {}
         self._frame = Container(self._assets, id="panes")
         self._status = JobBar()
+        self._banner = Static(id="banner")
+        self._banner_text = ""
         self._is_preloading = False
+        self._trail: list[_Origin] = []
+        self._awaited = last_place  # shown as soon as the overview has it
 
     @property
     def pane(self) -> Pane:
         return self._panes[self.tab]
+
+    @property
+    def place(self) -> LastPlace:
+        return LastPlace(self.tab, self._assets.current_name or "")
+
+    @cached_property
+    def _menu(self) -> SettingsMenu:
+        return SettingsMenu(self.app, self.workbench, self._await_asset)
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="top"):
@@ -79,6 +115,7 @@ class MainScreen(Screen[None]):
             tabs = Tabs(*(Tab(f"{n} {tab.capitalize()}", id=tab) for n, tab in enumerate(TABS, start=1)))
             tabs.can_focus = False
             yield tabs
+        yield self._banner
         yield self._frame
         yield Container(self._status, SearchBar(), id="status")
         yield KeyBar()
@@ -86,8 +123,16 @@ class MainScreen(Screen[None]):
     def on_mount(self) -> None:
         self.set_focus(self._assets.main)
 
-    def sync(self) -> None:
-        self.pane.sync()
+    async def sync(self) -> None:
+        self._assets.sync()  # even while hidden, since it holds the selection
+        self._show_banner()
+        if self.workbench.overview and any(self._awaited) and not self.workbench.jobs.is_active("overview"):
+            (tab, asset), self._awaited = self._awaited, LastPlace()
+            self._assets.go_to(asset)
+            await self._show_tab(tab if tab in TABS else TABS[0])
+        elif self.pane is not self._assets:
+            self._sync_pane()
+        self.show_status()
         if not self._is_preloading:
             self._is_preloading = True
             self.workbench.jobs.start(
@@ -98,19 +143,21 @@ class MainScreen(Screen[None]):
         assets, devices = self.selection(), ", ".join(self.workbench.device_ids) or "none"
         what = assets[0].name if len(assets) == 1 else counted(len(assets), "asset")
         idle = f"Selection: {what}{' (marked)' if self.workbench.marked else ''}   Devices: {devices}"
+        idle += "   ^s saves these" if self.workbench.unsaved else ""
         self._status.show(self.workbench.jobs.shown, cell(idle if assets else "", QUIET))
 
     def selection(self) -> Sequence[AssetRow]:
         """The marked assets, or else those under the cursor."""
         if marked := self.workbench.marked:
             return [asset for asset in self.workbench.assets if asset.name in marked]
-        return self.pane.chosen() or self._assets.chosen()
+        return self._assets.chosen()
 
     def commands(self) -> Iterator[Command]:
         for owner in (self.pane, self):
             for binding in _explained(owner):
                 title = f"{binding.tooltip} ({self.app.get_key_display(binding)})"
                 yield Command(title, partial(self.app.run_action, binding.action, owner))
+        yield from self._menu.commands()
         for tab in TABS:
             yield Command(f"Go to {tab.capitalize()}", partial(self.action_tab, tab))
         for asset in self.workbench.assets:
@@ -121,37 +168,66 @@ class MainScreen(Screen[None]):
             await self.action_tab(event.tabs.active)
 
     async def on_show_graph(self, wanted: ShowGraph) -> None:
-        cast("GraphsPane", await self._load("graphs")).go_to(wanted)
-        await self.action_tab("graphs")
+        self._note_origin()
+        await self._show_graph(wanted)
+
+    def on_selected(self, message: Selected) -> None:
+        self._assets.go_to(message.name)
+        self.show_status()
 
     def on_lines_moved(self) -> None:
         self.show_status()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Keys with priority would take letters away from a search."""
+        return not (action in ("search", "tab") and isinstance(self.focused, Input))
+
     async def action_tab(self, tab: str) -> None:
-        pane = await self._load(tab)
-        self.pane.display, self.tab = False, tab
-        pane.display = True
-        self.query_one(Tabs).active = tab
-        pane.sync()
-        self.set_focus(pane.main)
-        self.show_status()
+        self._trail.clear()
+        await self._show_tab(tab)
 
     async def action_run(self) -> None:
-        if assets := self._runnable_selection():
-            await self.action_tab("runs")
-            cast("RunsPane", self.pane).start([file.path for asset in assets for file in asset.files])
+        if files := self._runnable_files():
+            await self._jump_to("runs")
+            cast("RunsPane", self.pane).start(files)
 
     async def action_benchmark(self) -> None:
-        if assets := self._runnable_selection():
-            await self.action_tab("benchmarks")
-            cast("BenchmarksPane", self.pane).start(assets)
+        if files := self._runnable_files():
+            await self._jump_to("benchmarks")
+            cast("BenchmarksPane", self.pane).start(files)
 
     async def action_generate(self) -> None:
         if names := [asset.name for asset in self.selection() if asset.entry]:
-            await self.action_tab("storage")
+            await self._jump_to("storage")
             cast("StoragePane", self.pane).regenerate(names)
         else:
-            self.notify("Nothing in the selection is declared here. --module adds your own declarations.")
+            self.notify("Nothing in the selection is declared here. Ctrl+P can add a module.")
+
+    def action_open(self) -> None:
+        self._menu.open()
+
+    def action_save(self) -> None:
+        self._menu.save()
+
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif isinstance(self.focused, Lines):
+            self.maximize(self.focused, container=False)
+
+    def action_copy(self) -> None:
+        if copied := self.focused.copied if isinstance(self.focused, Lines) else "":
+            self.app.copy_to_clipboard(copied)
+            self.notify("Copied, if this terminal allows it.")
+
+    def action_edit(self) -> None:
+        from assetgen.tui.editor import edit
+
+        if source := self.pane.source() or self._assets.source():
+            edit(self.app, source, (asset.entry.file for asset in self.workbench.assets if asset.entry))
+            self.workbench.reload()
+        else:
+            self.notify("No source line is known for this.")
 
     def action_cancel(self) -> None:
         if shown := self.workbench.jobs.shown:
@@ -160,10 +236,20 @@ class MainScreen(Screen[None]):
     def action_search(self) -> None:
         self.query_one(SearchBar).open(self._searched)
 
-    def action_back(self) -> None:
+    async def action_back(self) -> None:
         self.app.clear_notifications()
         if self._searched.search_text:
             self._searched.search("")
+        elif self.maximized:
+            self.minimize()
+        elif self._trail:
+            origin = self._trail.pop()
+            if origin.graph:
+                await self._show_graph(origin.graph)
+            elif origin.asset:
+                self._assets.go_to(origin.asset)
+            await self._show_tab(origin.tab)
+            self.set_focus(origin.focused if origin.focused and origin.focused.focusable else self.pane.main)
         else:
             self.set_focus(self.pane.main)
 
@@ -195,22 +281,75 @@ class MainScreen(Screen[None]):
         focused = self.focused
         return focused if isinstance(focused, Lines) and focused.IS_SEARCHABLE else self.pane.main
 
-    def _runnable_selection(self) -> list[AssetRow]:
-        """One file that cannot be read would stop the whole run."""
+    def _runnable_files(self) -> list[Path]:
+        """A build under review stands in for the stored file. An unreadable one would stop the run."""
         if not self.workbench.device_ids:
             self.notify("No device is chosen. Choose one with Space in the Devices panel of Runs.")
             return []
-        assets = [asset for asset in self.selection() if asset.files]
+        drafts = self.workbench.under_review
+        assets = [asset for asset in self.selection() if asset.files or asset.name in drafts]
         if not assets:
             self.notify("Nothing in the selection has a file yet. Press g to generate it.")
+        if reviewed := [asset.name for asset in assets if asset.name in drafts]:
+            self.notify(
+                f"This uses the build under review of {', '.join(reviewed)}, which is not stored yet."
+            )
+        stored = [asset for asset in assets if asset.name not in drafts]
         unreadable = {file for file, each in self.workbench.summaries.items() if each.unreadable}
-        if left_out := [asset.name for asset in assets if unreadable.intersection(asset.files)]:
+        if left_out := [asset.name for asset in stored if unreadable.intersection(asset.files)]:
             self.notify(f"Left out, since they cannot be read: {', '.join(left_out)}.", severity="warning")
-        return [asset for asset in assets if asset.name not in left_out]
+        files = (file.path for asset in stored if asset.name not in left_out for file in asset.files)
+        return [*(drafts[name] for name in reviewed), *files]
+
+    def _show_banner(self) -> None:
+        problems, remarks = self.workbench.problems, self.workbench.remarks
+        lines = [*(f"✗ {each}" for each in problems), *remarks]
+        more = f" (and {len(lines) - _BANNER_LINES} more)" if len(lines) > _BANNER_LINES else ""
+        if (words := "\n".join(lines[:_BANNER_LINES]) + more) != self._banner_text:
+            self._banner_text = words
+            self._banner.update(text(words))
+            self._banner.set_class(bool(lines), "-shown")
+        self._banner.set_class(bool(problems), "-problem")
+
+    def _note_origin(self) -> None:
+        self._trail.append(_Origin(self.tab, self.focused, self._assets.current_name, self.pane.way_back()))
+
+    async def _jump_to(self, tab: str) -> None:
+        if tab != self.tab:
+            self._note_origin()
+            await self._show_tab(tab)
+
+    async def _show_tab(self, tab: str) -> None:
+        pane = await self._load(tab)
+        if self.maximized:
+            self.minimize()
+        self.pane.display, self.tab = False, tab
+        pane.display = True
+        self.query_one(Tabs).active = tab
+        self._sync_pane()
+        self.set_focus(pane.main)
+        self.show_status()
+
+    def _sync_pane(self) -> None:
+        name = self._assets.current_name
+        self.pane.sync()
+        for asset in (asset for asset in self.workbench.assets if asset.name == name):
+            self.pane.follow(asset)
+
+    async def _show_graph(self, wanted: ShowGraph) -> None:
+        cast("GraphsPane", await self._load("graphs")).go_to(wanted)
+        if owner := self.workbench.overview and self.workbench.overview.owner_of(wanted.file):
+            self._assets.go_to(owner.name)
+        await self._show_tab("graphs")
 
     async def _show_asset(self, name: str) -> None:
-        await self.action_tab(TABS[0])
+        self._note_origin()
         self._assets.go_to(name)
+        await self._show_tab(TABS[0])
+
+    def _await_asset(self, name: str) -> None:
+        self._trail.clear()
+        self._awaited = LastPlace(TABS[0], name)
 
     async def _load(self, tab: str) -> Pane:
         if tab not in self._panes:

@@ -18,3 +18,4 @@ class Options:
     input_files: Sequence[Path] = ()
     modules: Sequence[Path] = ()
     builtin: bool = True
+    remembers: bool = False  # the theme and the last place, from one start to the next

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from textual.message import Message
 
 from assetgen.tui.jobs import Job, Jobs
 from assetgen.tui.options import Options
 
 if TYPE_CHECKING:  # the operations are imported by the jobs, after the first screen is drawn
     from assetgen.coverage.production import ProductionList
+    from assetgen.project.saving import Setting
     from assetgen.tui.data.file_summary import FileSummary
     from assetgen.tui.data.overview import AssetRow, ModelFile, Overview
 
 _REDRAW_SECONDS = 0.5  # redrawing for each file would keep the keys waiting
+
+
+@dataclass
+class WorkbenchChanged(Message):
+    warnings: Sequence[str] = ()  # those that have not been shown before
 
 
 class Workbench:
@@ -23,8 +32,7 @@ class Workbench:
         self,
         options: Options,
         jobs: Jobs,
-        on_change: Callable[[], object],
-        on_warning: Callable[[str], object],
+        post: Callable[[Message], object],
     ) -> None:
         self.options = options
         self.jobs = jobs
@@ -35,13 +43,42 @@ class Workbench:
         self.production: ProductionList | None = None
         self.marked: set[str] = set()
         self.device_ids = list(dict.fromkeys(options.device_ids))
-        self._on_change = on_change
-        self._on_warning = on_warning
+        self.remarks: list[str] = []  # about the app that is open
+        self.under_review: dict[str, Path] = {}  # the files of the assets that are built and not yet stored
+        self._post = post
         self._warned: set[str] = set()
+        self._saved = self._settings
 
     @property
     def assets(self) -> Sequence[AssetRow]:
         return self.overview.assets if self.overview else ()
+
+    @property
+    def problems(self) -> Sequence[str]:
+        """What is wrong for as long as nobody mends it."""
+        return [self.problem] if self.problem else self.overview.warnings if self.overview else ()
+
+    @property
+    def unsaved(self) -> dict[str, Setting]:
+        """The keys of the project file that the user has since chosen otherwise."""
+        return {key: value for key, value in self._settings.items() if value != self._saved[key]}
+
+    def note_saved(self) -> None:
+        self._saved = self._settings
+        self._on_change()
+
+    def configure(self, **changes: Any) -> None:
+        """Go on with other `Options`."""
+        if changes.get("runtime", self.options.runtime) != self.options.runtime:
+            self.jobs.drop("summaries")
+            self.summaries = {}
+        self.options = replace(self.options, **changes)
+        self.reload()
+        self._on_change()
+
+    def remark(self, remarks: Sequence[str]) -> None:
+        self.remarks = list(remarks)
+        self._on_change()
 
     def reload(self) -> None:
         options = self.options
@@ -72,15 +109,26 @@ class Workbench:
 
         def fall_back(reason: str) -> None:
             if file and not self.production:
+                self._saved["production"] = None  # that was no choice of the user's
                 self.use_production(None)
 
         self.jobs.start("production", None, read, use, on_stopped=fall_back)
 
     def warn_once(self, warnings: Sequence[str]) -> None:
-        for warning in warnings:
-            if warning not in self._warned:
-                self._warned.add(warning)
-                self._on_warning(warning)
+        if fresh := [warning for warning in warnings if warning not in self._warned]:
+            self._warned.update(fresh)
+            self._post(WorkbenchChanged(fresh))
+
+    @property
+    def _settings(self) -> dict[str, Setting]:
+        return {
+            "devices": list(self.device_ids),
+            "production": self.production_file,
+            "modules": list(self.options.modules),
+        }
+
+    def _on_change(self) -> None:
+        self._post(WorkbenchChanged())
 
     def _show_overview(self, overview: Overview) -> None:
         self.overview, self.problem = overview, None

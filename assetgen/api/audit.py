@@ -9,6 +9,7 @@ from assetgen.coverage.production import load_production_list
 from assetgen.errors import InputError
 from assetgen.operations.audit import Audit, audit_files
 from assetgen.operations.selection import select_files
+from assetgen.project.reports import keep_report
 
 
 @dataclass(frozen=True)
@@ -33,4 +34,6 @@ def audit(
     found = audit_files(files, load_production_list(project.production))
     if not found.targets:
         raise InputError("There is nothing to audit: no case that can run here has a target.")
-    return AuditReport(**vars(found))
+    report = AuditReport(**vars(found))
+    keep_report(project.workspace, "audit", report.to_dict())
+    return report

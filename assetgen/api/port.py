@@ -26,6 +26,7 @@ from assetgen.porting.messages import PortOutcome
 from assetgen.porting.report import SOURCE_NEEDED, as_run
 from assetgen.porting.results import Migration, PortResult, rate
 from assetgen.project.catalogue import find_assets
+from assetgen.project.reports import keep_report
 from assetgen.runs.junit import to_junit
 from assetgen.system.files import refuse_to_overwrite, write_atomically
 
@@ -96,7 +97,10 @@ def port(
             write_atomically(junit_file, to_junit(as_run(results, models, to, time.monotonic() - start)))
     if not models and all(each.outcome is PortOutcome.NOT_APPLICABLE for each in results):
         errors.append(UnavailableError("Nothing was ported: no case has a meaning on that runtime."))
-    return PortReport(to, tuple(results), rate(listed, results), tuple(models), tuple(errors))
+    migration = rate(listed, results)
+    if results:
+        keep_report(project.workspace, f"port to {to}", _keys(migration))
+    return PortReport(to, tuple(results), migration, tuple(models), tuple(errors))
 
 
 def _keys(migration: Migration) -> dict[str, Any]:

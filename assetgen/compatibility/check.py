@@ -83,7 +83,7 @@ def not_checked(profile: Profile) -> str | None:
 
 def find_faults(model: Model, profile: Profile) -> list[Finding]:
     """Every finding, errors first."""
-    return _findings(ModelFacts(model), profile)
+    return _findings(_as_loaded(model, profile), profile)
 
 
 def platform_errors(model: Model, platform: str) -> list[Finding]:
@@ -96,8 +96,12 @@ def has_errors(model: Model, profile: Profile) -> bool:
 
 
 def judge(model: Model, profile: Profile) -> Verdict:
-    subject = ModelFacts(FullModel(model.data) if profile.is_full and has_source(model) else model)
+    subject = _as_loaded(model, profile)
     return Verdict(profile, tuple(_findings(subject, profile)), _oldest_fit(subject, profile))
+
+
+def _as_loaded(model: Model, profile: Profile) -> ModelFacts:
+    return ModelFacts(FullModel(model.data) if profile.is_full and has_source(model) else model)
 
 
 def _findings(subject: ModelFacts, profile: Profile) -> list[Finding]:

@@ -50,6 +50,10 @@ class Workspace:
     def conformance(self) -> Path:
         return self.root / _LOCAL / CONFORMANCE
 
+    @property
+    def reports(self) -> Path:
+        return self.root / _LOCAL / "reports"
+
     def local_folder(self, name: str) -> Path:
         """A place to write what stays on this machine, out of git."""
         ignore_in_git(self.root / _LOCAL, "*")

@@ -14,6 +14,8 @@ from assetgen.errors import InputError
 from assetgen.ptl.model import Model
 from assetgen.system.logs import keep_log, mention_log
 
+REMEDY = "What to do: "  # starts a line of a message
+
 _DISPATCH_PAGE = re.compile(r"(?<=backend\.) This could be because the operator doesn't exist.*", re.DOTALL)
 _BAD_VIEW = re.compile(r"shape '\[([-\d, ]*)\]' is invalid")
 _NO_DELEGATE = re.compile(r"classes\.(_nnapi|__backends__\.\w+)\S* cannot be found|load (libneuralnetworks)")
@@ -67,7 +69,7 @@ class Explainer:
             calls = [call for call in calls if _asks_for(call, sizes)]
             if self._context.subject.lines.is_traced:
                 advice = (
-                    f" Tracing fixed the size {sizes} at that of its example input. "
+                    f" Tracing fixed the size {sizes} at that of its example input.\n{REMEDY}"
                     "Give an input of that size, or compute the size from `x.size()` and export again."
                 )
         else:
@@ -91,7 +93,8 @@ def _asks_for(call: TracedValue, sizes: list[int]) -> bool:
 
 
 def _sentence(finding: Finding) -> str:
-    return f"At {finding.source}: {finding}" if finding.source else str(finding)
+    place = f"At {finding.source}: " if finding.source else ""
+    return f"{place}{finding.message} [{finding.code.value}]\n{REMEDY}{finding.remedy}"
 
 
 def _profile(runtime: str) -> Profile | None:

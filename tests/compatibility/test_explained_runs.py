@@ -43,6 +43,7 @@ def test_a_size_that_tracing_fixed_is_named(run):
 
     assert message.startswith("It failed in aten::view at ")
     assert "Tracing fixed the size [2, 8]" in message
+    assert "What to do: Give an input of that size" in message
 
 
 def test_a_model_for_nnapi_is_unsupported(run, zoo):

@@ -83,7 +83,7 @@ class User:
         await self.press("enter")
 
     async def until(self, condition):
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 45
         while not condition():
             assert time.monotonic() < deadline, f"it never happened:\n{self.screen}\n{self.messages}"
             await self.pilot.pause(0.03)

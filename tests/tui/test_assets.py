@@ -69,7 +69,8 @@ async def test_every_tab_has_help_and_fits_a_small_terminal_in_both_themes(tui, 
             await user.press("question_mark")
             await user.sees(f"Help: {tab.capitalize()}")
             await user.press("escape")
-        await user.pilot.click("KeyBar", offset=(user.screen.splitlines()[-1].index("Quit"), 0))
+        await user.sees("q Quit")
+        await user.pilot.click(offset=(user.screen.splitlines()[-1].index("Quit"), 23))
         await user.until(lambda: user.app.return_code is not None)
         assert user.app.return_code == 0
 

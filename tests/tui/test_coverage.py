@@ -5,7 +5,7 @@ async def test_the_heaviest_uncovered_operator_comes_first(tui, workspace):
     async with tui(production_file=workspace.production) as user:
         await user.press("2")
         await user.sees("2 gaps")
-        assert user.cursor_row("production") == "aten::nobody_covers_this 40 ✗ no ✗ no -"
+        assert user.cursor_row("production") == "aten::nobody_covers_this 40 ✗ no ✗ no no asset has it"
         assert _operators(user) == ["nobody_covers_this", "nor_this", "abs", "tanh", "relu"]
         present, checked = (line for line in user.panel("bars").splitlines() if "/5" in line)
         assert [word for word in present.split() if word[0].isdigit()] == ["60.0%", "3/5", "60.0%"]
@@ -42,12 +42,12 @@ async def test_enter_on_a_covered_operator_goes_to_its_line(tui, workspace):
 async def test_another_production_list_is_used_only_if_it_can_be_read(tui, workspace):
     async with tui() as user:
         await user.press("2")
-        for name in ("absent.yaml", "production.yaml"):
-            await user.sees("list default")
-            await user.press("o", "down", "enter")
-            await user.type(name)
-            await user.press("enter")
-        await user.is_told("Cannot read absent.yaml")
+        await user.sees("list default")
+        await user.press("o", "down", "enter")
+        await user.type("prod")
+        await user.press("enter")
+        await user.sees("There is no file or folder prod.")
+        await user.press("tab", "enter")
         await user.sees("2 gaps")
         assert "list production.yaml" in user.screen
 

@@ -96,6 +96,6 @@ async def test_a_benchmark_can_be_saved_as_a_baseline(tui, samples, tmp_path):
 
         [file] = (tmp_path / ".assetgen/benchmarks").iterdir()
         [(key, seconds)] = load_baseline(file, Settings()).items()
-        name, level, shown, *_ = user.cursor_row("times").split()
+        name, level, shown, unit, *_ = user.cursor_row("times").split()
         assert (name, level, key[2]) == ("tiny_model::classify", "host", "host")
-        assert float(shown) == pytest.approx(seconds * 1000, rel=0.01)
+        assert float(shown) * {"µs": 1e-6, "ms": 1e-3}[unit] == pytest.approx(seconds, rel=0.01)

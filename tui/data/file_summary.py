@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from assetgen.api.arguments import as_texts
 from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
 from assetgen.asset.file import AssetFile
-from assetgen.compatibility.check import find_faults
+from assetgen.compatibility.check import find_faults, not_checked
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.runtimes import DEFAULT_RUNTIME, find_profile, newest_profile
 from assetgen.errors import InputError
 from assetgen.operations.inspect import Inspection, inspect_model
+from assetgen.ptl.full import read_either
 from assetgen.ptl.model import Model, open_model
 from assetgen.tui.data.overview import ModelFile
 
@@ -25,6 +26,7 @@ class FileSummary:
     description: AssetDescription | None = None  # None for anyone else's model
     calls: Mapping[str, int] = field(default_factory=dict)  # of each operator, outside the checking code
     findings: Mapping[str, Sequence[Finding]] = field(default_factory=dict)  # by runtime
+    caveats: Sequence[str] = ()  # what the verdicts leave open
 
     @property
     def all_findings(self) -> list[Finding]:
@@ -37,7 +39,7 @@ def summarize_files(
     profiles = find_profiles(runtime)
     for file in files:
         try:
-            with open_model(file.path) as model:
+            with open_model(file.path, read_either) as model:
                 asset = AssetFile.of(model)
                 summary = FileSummary(
                     file,
@@ -45,6 +47,7 @@ def summarize_files(
                     description=asset.description if asset else None,
                     calls=_count_calls(model, asset),
                     findings=check_model(model, *profiles),
+                    caveats=list(dict.fromkeys(filter(None, map(not_checked, profiles)))),
                 )
         except InputError as error:
             summary = FileSummary(file, unreadable=str(error))

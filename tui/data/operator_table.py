@@ -1,14 +1,24 @@
 """Coverage as a row for each production operator, with the cases that cover it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import functools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from assetgen.compatibility.check import platform_errors
+from assetgen.compatibility.profile import FEATURES
+from assetgen.compatibility.rules.features import library_by_name
 from assetgen.coverage.contribution import Contribution, read_contribution
-from assetgen.coverage.measure import Scope
+from assetgen.coverage.measure import Coverage, Scope
 from assetgen.errors import InputError
+from assetgen.graphs.operator_classes import class_of
 from assetgen.operations.coverage import CoverageResult, measure_targets
 from assetgen.project.workspace import Workspace
+from assetgen.ptl.model import open_model
+from assetgen.runs.results import Outcome
+from assetgen.system.files import sha256_of
+from assetgen.tui.data.reports import OperatorReport, read_reports
+from assetgen.tui.data.run_history import read_history
 
 
 @dataclass(frozen=True)
@@ -35,8 +45,14 @@ class OperatorRow:
     operator: str
     weight: int
     levels: frozenset[str]  # those at which it is covered
-    place: Place | None  # a case that checks it, or else one that has it
-    users: int
+    places: Sequence[Place]  # the cases that check it, and then those that only have it
+    category: str = ""
+    why_gap: str = ""  # empty if it is checked
+    on_devices: Mapping[str, str] = field(default_factory=dict)  # why a checked one has not passed there
+
+    @property
+    def place(self) -> Place | None:
+        return self.places[0] if self.places else None
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,7 @@ class OperatorTable:
 class OperatorTables:
     by_platform: Mapping[str, OperatorTable]  # only those with files; the headline comes first
     warnings: Sequence[str]
+    reports: Sequence[OperatorReport] = ()
 
 
 def tabulate_operators(
@@ -77,15 +94,15 @@ def tabulate_operators(
             return OperatorTables({}, faults)
         result = measure()
     coverage = result.coverage
-    tables = {}
+    tables, explainer = {}, _Gaps(coverage, workspace)
     for scope in (coverage.headline, *coverage.scopes.values()):
         if scope.files and scope.name not in tables:
             members = set(scope.files)
-            places: dict[str, Place] = {}
+            places: dict[str, dict[Place, None]] = {}
             for operator, file, name in _uses([c for c in coverage.contributions if c.file in members]):
-                places.setdefault(operator, Place(as_given[file], name))
-            tables[scope.name] = _table(scope, places)
-    return OperatorTables(tables, [*faults, *result.warnings])
+                places.setdefault(operator, {})[Place(as_given[file], name)] = None
+            tables[scope.name] = _table(scope, places, explainer)
+    return OperatorTables(tables, [*faults, *result.warnings], list(read_reports(workspace)))
 
 
 def _uses(contributions: Sequence[Contribution]) -> Iterator[tuple[str, Path, str]]:
@@ -94,7 +111,58 @@ def _uses(contributions: Sequence[Contribution]) -> Iterator[tuple[str, Path, st
         yield from ((operator, file, name) for name, operators in cases.items() for operator in operators)
 
 
-def _table(scope: Scope, places: Mapping[str, Place]) -> OperatorTable:
+class _Gaps:
+    """Says why an operator is not covered."""
+
+    def __init__(self, coverage: Coverage, workspace: Workspace) -> None:
+        self._contributions = coverage.contributions
+        self._latest = read_history(workspace).latest if coverage.devices else {}
+        self._digest = functools.cache(sha256_of)
+
+    def why(self, operator: str, scope: Scope) -> str:
+        if operator in scope.checked.users:
+            return ""
+        if operator in scope.present.users:
+            return "no case there checks it"
+        for each in self._contributions:
+            if any(operator in operators for operators in each.present.values()):
+                if each.is_for_phones:
+                    return f"only in `{each.file.stem}`, which is for {' and '.join(sorted(each.platforms))}"
+                return (
+                    f"only in the desktop asset `{each.file.stem}`: {_what_phones_lack(operator, each.file)}"
+                )
+        return "no asset has it"
+
+    def on_device(self, operator: str, scope: Scope, device: str) -> str:
+        latest = (
+            self._latest.get(self._digest(each.file), {}).get(device, {}).get(case)
+            for each in self._contributions
+            if each.file in scope.files
+            for case, operators in each.checked.items()
+            if operator in operators
+        )
+        outcomes = [result.outcome for result in latest if result]
+        if not outcomes:
+            return "not run yet"
+        return "unsupported" if set(outcomes) == {Outcome.UNSUPPORTED} else "failed"
+
+
+def _what_phones_lack(operator: str, file: Path) -> str:
+    if library := library_by_name(operator.partition(".")[0]):
+        return f"phones have no {FEATURES[library]}"
+    with open_model(file) as model:
+        errors = " ".join(finding.message for finding in platform_errors(model, "android"))
+    lacked = (feature for feature in FEATURES.values() if f"needs {feature}" in errors)
+    return next((f"phones have no {feature}" for feature in lacked), "it is not built for phones")
+
+
+def _category(operator: str) -> str:
+    """An operator that has no class is filed under its namespace."""
+    found = class_of(operator)
+    return f"other {found.partition('::')[0]}" if "::" in found else found
+
+
+def _table(scope: Scope, places: Mapping[str, Iterable[Place]], gaps: _Gaps) -> OperatorTable:
     production, levels = scope.present.production, scope.levels
     devices = {level.name: device for device, level in scope.passed.items()}
     return OperatorTable(
@@ -109,8 +177,14 @@ def _table(scope: Scope, places: Mapping[str, Place]) -> OperatorTable:
                 operator,
                 weight,
                 frozenset(level.name for level in levels if operator in level.users),
-                places.get(operator),
-                len(scope.present.users.get(operator, ())),
+                list(places.get(operator, ())),
+                _category(operator),
+                gaps.why(operator, scope),
+                {
+                    device: gaps.on_device(operator, scope, device)
+                    for device, level in scope.passed.items()
+                    if operator in scope.checked.users and operator not in level.users
+                },
             )
             for operator, weight in production.heaviest_first(production.counts).items()
         ],

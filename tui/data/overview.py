@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -106,7 +107,9 @@ def read_overview(
 
     assets = []
     if own or not targets:
-        catalogue = attempt(lambda: find_assets(modules, builtin=builtin)) or {}
+        # One broken module must not hide what the others declare.
+        sound = [each for each in modules if attempt(partial(find_assets, [each], builtin=False))]
+        catalogue = attempt(lambda: find_assets(sound, builtin=builtin)) or {}
         stored, findings = attempt(lambda: _read_storage(workspace, catalogue)) or ({}, {})
         assets = [
             _own_row(name, own.get(name, []), catalogue.get(name), stored.get(name), findings.get(name, []))

@@ -32,6 +32,15 @@ class Proposal:
     def accept(self, reason: str) -> Generation:
         return publish(self.plan, self.builds, reason=reason)
 
+    def write_drafts(self, names: Sequence[str], folder: Path) -> dict[str, Path]:
+        """Files that can be run before they are stored."""
+        files = {}
+        for name in names:
+            if content := self.builds[name].content:
+                files[name] = folder / f"{name}.ptl"
+                files[name].write_bytes(content.read())
+        return files
+
 
 @dataclass(frozen=True)
 class RevisionChange:

@@ -8,12 +8,13 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 
 from assetgen.tui.content import cell
+from assetgen.tui.guard import Guarded
 from assetgen.tui.widgets.key_bar import KeyBar
 
 T = TypeVar("T")
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog(Guarded, ModalScreen[T | None]):
     """Its answer is None if it is left."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", "Close")]

@@ -15,7 +15,7 @@ _EVERYWHERE = {
     "1 to 6": "Go to a tab",
     "tab": "Focus the next panel",
     "↑↓←→ hjkl": "Move; also Page Up, Page Down, Home, End and the mouse",
-    "^p": "Find any command or asset by name",
+    "^p": "Find any command or asset by name; add modules, inputs and models",
 }
 
 

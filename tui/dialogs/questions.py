@@ -1,6 +1,6 @@
 """Asking for a yes, for a line of text, or for one of many."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
@@ -8,7 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Button, Input, Static
 
-from assetgen.tui.content import text
+from assetgen.errors import AssetgenError
+from assetgen.tui.content import BAD, QUIET, text
 from assetgen.tui.dialogs.dialog import Dialog
 from assetgen.tui.widgets.table import Column, Table
 
@@ -39,23 +40,40 @@ class Confirm(Dialog[bool]):
 
 
 class Prompt(Dialog[str]):
-    def __init__(self, heading: str, question: str, verb: str) -> None:
+    def __init__(self, heading: str, question: str, verb: str, check: Callable[[str], object] = str) -> None:
+        """If `check` raises an `AssetgenError`, the dialog shows it and keeps the text."""
         super().__init__(heading)
         self._question = question
         self._verb = verb
+        self._check = check
+        self._hint = Static(id="hint")
 
     def compose_body(self) -> ComposeResult:
         yield Static(text(self._question))
-        yield Input()
+        yield Input(select_on_focus=False)
+        yield self._hint
         with Horizontal(id="buttons"):
             yield Button("Cancel (Esc)", id="no", compact=True)
             yield Button(f"{self._verb} (Enter)", "primary", id="yes", compact=True)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.answer(event.value.strip())
+    def hint(self, words: str, style: str = QUIET) -> None:
+        self._hint.update(text(words, style))
+
+    def on_input_submitted(self) -> None:
+        typed = self.query_one(Input).value.strip()
+        try:
+            if self.is_active:
+                self._check(typed)
+        except AssetgenError as error:
+            self.hint(f"✗ {error}", BAD)
+        else:
+            self.answer(typed)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
-        self.answer(self.query_one(Input).value.strip() if event.button.id == "yes" else None)
+        if event.button.id == "yes":
+            self.on_input_submitted()
+        else:
+            self.answer(None)
 
 
 class Picker(Dialog[tuple[T]]):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +10,8 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.message import Message
 
+from assetgen.tui.guard import Guarded
+from assetgen.tui.options import Options
 from assetgen.tui.widgets.deck import Deck
 from assetgen.tui.widgets.lines import Lines
 from assetgen.tui.workbench import Workbench
@@ -30,14 +31,24 @@ class ShowGraph(Message):
     against: tuple[str, Path] | None = None  # an older file, and what to call it
 
 
-class Pane(Container):
+@dataclass
+class Selected(Message):
+    """The user has turned to an asset, in whichever tab."""
+
+    name: str
+
+
+class Pane(Guarded, Container):
     HELP = ""
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__()
         self.workbench = workbench
         self.jobs = workbench.jobs
-        self.options = workbench.options
+
+    @property
+    def options(self) -> Options:
+        return self.workbench.options
 
     @property
     def main(self) -> Lines:
@@ -47,8 +58,15 @@ class Pane(Container):
     def sync(self) -> None:
         """Catch up with the workbench. Called when it changes or the tab opens, and only while shown."""
 
-    def chosen(self) -> Sequence[AssetRow] | None:
-        """The assets under the cursor, if the tab has such a thing."""
+    def follow(self, asset: AssetRow) -> None:
+        """Turn to the selected asset, if the tab shows one at a time."""
+
+    def source(self) -> str | None:
+        """The `file:line` of what is under the cursor."""
+        return None
+
+    def way_back(self) -> ShowGraph | None:
+        """What restores the tab, if a jump can change it."""
         return None
 
     def lost_by_quitting(self) -> str | None:

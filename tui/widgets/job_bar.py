@@ -11,6 +11,7 @@ from assetgen.tui.jobs import Job
 
 _SPINNER = "|/-\\"
 _BAR_WIDTH = 16
+_TICK_SECONDS = 0.25
 
 
 def bar(share: float, width: int, style: str = ACCENT) -> Content:
@@ -25,8 +26,13 @@ class JobBar(Static):
     def __init__(self) -> None:
         super().__init__()
         self._shown = Content()
+        self._jobs: Sequence[Job] = ()
+
+    def on_mount(self) -> None:
+        self.set_interval(_TICK_SECONDS, lambda: self.show(self._jobs, self._shown))
 
     def show(self, jobs: Sequence[Job], idle: Content) -> None:
+        self._jobs = jobs
         content = _describe(jobs[-1], len(jobs) - 1) if jobs else idle
         if content != self._shown:
             self._shown = content

@@ -11,13 +11,14 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from assetgen.tui.content import QUIET, cell, text
+from assetgen.tui.content import BAD, QUIET, cell, text
+from assetgen.tui.guard import Guarded, explain
 
 _CACHED_LINES = 500
 _COLUMNS_A_STEP = 8
 
 
-class Lines(ScrollView, can_focus=True):
+class Lines(Guarded, ScrollView, can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"lines--cursor", "lines--header"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,j", "move(1)", "Down", show=False),
@@ -45,6 +46,9 @@ class Lines(ScrollView, can_focus=True):
     class Moved(Event):
         """The cursor is on another line, or the lines have changed under it."""
 
+    class Chosen(Event):
+        """The user has moved the cursor."""
+
     class Opened(Event):
         """Enter, or a double click."""
 
@@ -71,6 +75,16 @@ class Lines(ScrollView, can_focus=True):
 
     def header_clicked(self, x: int) -> None:
         return None
+
+    def clicked(self, x: int) -> bool:
+        """Whether a click at this column of the current line did something of its own."""
+        return False
+
+    @property
+    def copied(self) -> str:
+        """The text that the copy key takes."""
+        lines = [self.cursor] if self.HAS_CURSOR and self.count else range(self.count)
+        return "\n".join(self.draw(index).plain.rstrip() for index in lines)
 
     @property
     def room(self) -> int:
@@ -129,9 +143,7 @@ class Lines(ScrollView, can_focus=True):
         if (strip := self._strips.get((index, is_cursor))) is None:
             if len(self._strips) > _CACHED_LINES:
                 self._strips.clear()
-            line = Content("▌" if is_cursor else " ") + (
-                self.draw_header() if index < 0 else self.draw(index)
-            )
+            line = Content("▌" if is_cursor else " ") + self._draw_or_say_why(index)
             strip = self._strips[index, is_cursor] = Strip(line.render_segments(style))
         return strip.crop_extend(left, left + width, style.rich_style)
 
@@ -151,12 +163,14 @@ class Lines(ScrollView, can_focus=True):
             self.header_clicked(self.scroll_offset.x + place.x - 1)
         elif self.HAS_CURSOR and index < self.count:
             self.move_to(index)
-            if event.chain == 2:
+            self.post_message(self.Chosen(self))
+            if not self.clicked(self.scroll_offset.x + place.x - 1) and event.chain == 2:
                 self.action_open()
 
     def action_move(self, step: int) -> None:
         if self.HAS_CURSOR:
             self.move_to(self.cursor + step)
+            self.post_message(self.Chosen(self))
         else:
             self.scroll_to(y=self.scroll_offset.y + step, animate=False)
 
@@ -172,6 +186,12 @@ class Lines(ScrollView, can_focus=True):
     def action_open(self) -> None:
         if self.count:
             self.post_message(self.Opened(self))
+
+    def _draw_or_say_why(self, index: int) -> Content:
+        try:
+            return self.draw_header() if index < 0 else self.draw(index)
+        except Exception as error:
+            return cell(explain(error), BAD)
 
     @property
     def _lines_in_view(self) -> int:

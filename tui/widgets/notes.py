@@ -29,6 +29,10 @@ class Notes(Lines):
             self.fit()
             self.scroll_to(y=0, animate=False)
 
+    @property
+    def copied(self) -> str:
+        return "\n".join(f"{label}: {body.plain}" if label else body.plain for label, body in self._notes)
+
     def fit(self) -> None:
         margin = min(max((len(label) for label, _ in self._notes if label), default=0), _WIDEST_LABEL)
         self._wrapped = []

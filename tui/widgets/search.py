@@ -7,10 +7,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Input, Label
 
+from assetgen.tui.guard import Guarded
 from assetgen.tui.widgets.lines import Lines
 
 
-class SearchBar(Horizontal):
+class SearchBar(Guarded, Horizontal):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "abandon", "Clear"),
         Binding("down", "move(1)", "Down", show=False),
@@ -36,6 +37,7 @@ class SearchBar(Horizontal):
     def on_input_changed(self, event: Input.Changed) -> None:
         if self._target:
             self._target.search(event.value)
+            self._target.post_message(Lines.Chosen(self._target))
 
     def on_input_submitted(self) -> None:
         self.screen.set_focus(self._target)

@@ -96,14 +96,24 @@ class Table(Lines, Generic[T]):
         self._is_reversed = not self._is_reversed
         self._rearrange(keep_place=False)
 
-    def header_clicked(self, x: int) -> None:
+    @property
+    def copied(self) -> str:
+        """Whole, however narrow its columns are."""
+        values = [column.show(self.rows[self.cursor]) for column in self._columns] if self.rows else []
+        return "\t".join((each if isinstance(each, str) else each.plain).strip() for each in values)
+
+    def column_at(self, x: int) -> Column[T] | None:
         for column, width in self._widths:
-            if 0 <= x <= width and column.order:
-                self._is_reversed = column.title == self._sorted_by and not self._is_reversed
-                self._sorted_by = column.title
-                self._rearrange(keep_place=False)
-                return
+            if 0 <= x <= width:
+                return column
             x -= width + 1
+        return None
+
+    def header_clicked(self, x: int) -> None:
+        if (column := self.column_at(x)) and column.order:
+            self._is_reversed = column.title == self._sorted_by and not self._is_reversed
+            self._sorted_by = column.title
+            self._rearrange(keep_place=False)
 
     def fit(self) -> None:
         columns = list(self._columns)

@@ -75,6 +75,7 @@ def command(
         input_files,
         project.modules,
         project.builtin,
+        remembers=True,
     )
     with _log_in_a_file():
         status = launch(options)

@@ -119,7 +119,10 @@ def export_case(request: PortRequest) -> ExportedCase:
 
     subject, inputs = prepare(asset, case, None)
     tensors = tuple(_laid_out(each) for each in tree_flatten(inputs)[0] if isinstance(each, Tensor))
-    flat = _Flattened(eager_twin(case, subject), inputs, compiled.reference.changed_inputs)
+    function = eager_twin(case, subject)
+    if case.form == "vulkan":  # it works on the GPU's copies, and so leaves its inputs as they were
+        function = functools.partial(_on_copies, function)
+    flat = _Flattened(function, inputs, compiled.reference.changed_inputs)
     with torch.no_grad():
         program = torch.export.export(_Exportable(flat, subject), copy.deepcopy(tensors), strict=False)
     computes = any(node.op == "call_function" for node in program.graph.nodes)
@@ -144,7 +147,9 @@ def _require_a_meaning(asset: Asset, case: Case) -> None:
 
 def _is_part_of_the_language(operator: str) -> bool:
     schema = newest_profile("desktop").schema(operator)
-    return schema is None or (schema.is_builtin and "Tensor" not in (schema.results or ()))
+    if schema is None:
+        return operator.startswith(("aten::", "prim::"))
+    return schema.is_builtin and "Tensor" not in (schema.results or ())
 
 
 def _is_computed(value: Any) -> bool:
@@ -154,6 +159,10 @@ def _is_computed(value: Any) -> bool:
 def _cloned(value: Any) -> Any:
     leaves, layout = tree_flatten(value)
     return tree_unflatten([each.clone() if isinstance(each, Tensor) else each for each in leaves], layout)
+
+
+def _on_copies(function: Any, *arguments: Any) -> Any:
+    return function(*_cloned(arguments))
 
 
 def _laid_out(tensor: Tensor) -> Tensor:

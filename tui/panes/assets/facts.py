@@ -22,6 +22,7 @@ _FINDINGS_SHOWN = 20
 
 
 def of_group(assets: Sequence[AssetRow], summaries: Sequence[FileSummary]) -> Iterator[Note]:
+    waiting = sum(bool(asset.files) for asset in assets) - len(summaries)
     states = Counter(asset.freshness for asset in assets)
     yield "assets", Content(", ").join(text(f"{n} ") + marks.freshness(state) for state, n in states.items())
     if summaries:
@@ -31,10 +32,16 @@ def of_group(assets: Sequence[AssetRow], summaries: Sequence[FileSummary]) -> It
             "content",
             (f"{counted(cases, 'case')} and " if cases else "") + counted(len(operators), "operator"),
         )
-        yield "check", marks.verdict(list(summaries))
+        yield "check", marks.verdict(list(summaries)) if not waiting else _still_checking(summaries, waiting)
     for device in sorted({device for asset in assets for device in asset.results}):
         if tallies := [each for asset in assets if (each := asset.results.get(device))]:
             yield device, marks.tally_in_full(tallies[0].plus(tallies[1:]))
+
+
+def _still_checking(summaries: Sequence[FileSummary], waiting: int) -> Content:
+    return text(
+        f"still checking: {len(summaries)} of {counted(len(summaries) + waiting, 'file')} done", QUIET
+    )
 
 
 def of_asset(asset: AssetRow, summary: FileSummary | None) -> Iterator[Note]:
@@ -45,6 +52,8 @@ def of_asset(asset: AssetRow, summary: FileSummary | None) -> Iterator[Note]:
         yield "", text("Press ") + text("g", KEY) + " to generate it."
     if summary:
         yield from _check(summary)
+    elif asset.files:
+        yield "check", text("still checking", QUIET)
     for device, tally in asset.results.items():
         yield device, marks.tally_in_full(tally) if tally else text("only older bytes have run", QUIET)
     if asset.stored:
@@ -60,6 +69,8 @@ def of_asset(asset: AssetRow, summary: FileSummary | None) -> Iterator[Note]:
     if summary and (found := summary.inspection):
         versions = f"bytecode {found.bytecode_version}, operator version {found.operator_version}"
         yield "format", f"{found.container}, {versions}"
+        for port in (port for each in found.interfaces.values() for port in each.inputs):
+            yield "takes", f"{port.name}: {port.dtype or port.type} {port.shape or ''}"
         yield "back ends", ", ".join(found.back_ends)
         yield "size", f"{size(found.size)}, with {found.tensor_bytes:,} bytes of tensors"
     for file in asset.files:
@@ -84,6 +95,8 @@ def _check(summary: FileSummary) -> Iterator[Note]:
             "check",
             text(f"✗ will not run on {runtime}", BAD) if is_refused else text(f"✓ fits {runtime}", GOOD),
         )
+    for caveat in summary.caveats:
+        yield "", text(caveat, QUIET)
     findings = summary.all_findings
     for finding in findings[:_FINDINGS_SHOWN]:
         yield (

@@ -97,8 +97,21 @@ class AssetsPane(Pane):
     def chosen(self) -> Sequence[AssetRow]:
         return self._tree.current.assets if self._tree.current else ()
 
+    @property
+    def current_name(self) -> str | None:
+        """Of the asset under the cursor. None on a group."""
+        return self._tree.current.label if self._tree.current and self._tree.current.asset else None
+
     def go_to(self, name: str) -> None:
-        self._tree.reveal(name)
+        if name and name != self.current_name:
+            self._tree.reveal(name)
+
+    def source(self) -> str | None:
+        asset = self._tree.current.asset if self._tree.current else None
+        summary = self.workbench.summaries.get(asset.files[0]) if asset and asset.files else None
+        if summary and summary.description and self._cases.has_focus and (part := self._cases.current):
+            return next(case.source for case in summary.description.cases if case.name == part[0])
+        return f"{asset.entry.file}:1" if asset and asset.entry else None
 
     def action_mark(self) -> None:
         names, marked = {asset.name for asset in self.chosen()}, self.workbench.marked
@@ -129,7 +142,7 @@ class AssetsPane(Pane):
     def _describe(self) -> None:
         node, known = self._tree.current, self.workbench.summaries
         summaries = [known[a.files[0]] for a in self.chosen() if a.files and a.files[0] in known]
-        described = (node, len(summaries), self.workbench.production)
+        described = (node, len(summaries), self.workbench.production, self.options.runtime)
         if described == self._described:
             return
         self._described = described

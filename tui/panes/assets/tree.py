@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 ROOT, CATEGORY, ASSET = range(3)
 
+_ARROW_COLUMNS = (1, 2)
 _PLATFORM_WORDS = {frozenset(MOBILE_PLATFORMS): "mobile", frozenset(PLATFORMS): "all"}
 
 
@@ -57,8 +58,8 @@ class AssetTree(Table[TreeRow]):
         self.show(leaves, self._columns_for(overview.devices if overview else []))
 
     def select_rows(self, rows: Sequence[TreeRow]) -> Sequence[TreeRow]:
-        """A group holds only the assets that match the search, and so acts only on those."""
-        leaves = super().select_rows(rows)
+        """A group holds only the assets that match the search. If no name does, operators are searched."""
+        leaves = super().select_rows(rows) or [row for row in rows if self._has_operator(row.assets[0])]
         nodes = [TreeRow(ROOT, "all", [leaf.assets[0] for leaf in leaves])] if leaves else []
         for category, group in groupby(leaves, lambda leaf: leaf.assets[0].category):
             members = list(group)
@@ -72,9 +73,15 @@ class AssetTree(Table[TreeRow]):
             self.move_to(ASSET)  # the first match stands under the root and its category
 
     def reveal(self, name: str) -> None:
-        self._folded.clear()
-        self.fill()
-        self.go_to((ASSET, name))
+        if not self.go_to((ASSET, name)):
+            self._folded.clear()
+            self.fill()
+            self.go_to((ASSET, name))
+
+    def clicked(self, x: int) -> bool:
+        if is_on_arrow := bool(self.current and self.current.depth == CATEGORY and x in _ARROW_COLUMNS):
+            self.action_open()
+        return is_on_arrow
 
     def action_pan(self, direction: int) -> None:
         """Left and right fold and unfold, where there is no more to see on that side."""
@@ -94,6 +101,11 @@ class AssetTree(Table[TreeRow]):
         else:
             super().action_open()
 
+    def _has_operator(self, asset: AssetRow) -> bool:
+        summary = self._workbench.summaries.get(asset.files[0]) if asset.files else None
+        operators = " ".join(summary.calls).casefold() if summary else ""
+        return all(word in operators for word in self.search_text.casefold().split())
+
     def _columns_for(self, devices: Sequence[str]) -> list[Column[TreeRow]]:
         def of_asset(show: Callable[[AssetRow], Content | str]) -> Callable[[TreeRow], Content | str]:
             return lambda node: show(node.asset) if node.asset else ""
@@ -102,12 +114,13 @@ class AssetTree(Table[TreeRow]):
             width = max(7, min(len(device), 14))
             return Column(device, width, of_asset(lambda asset: _result(asset, device)))
 
+        state_width = max([10, *(len(asset.freshness.value) for asset in self._workbench.assets)])
         return [
             Column("asset", 21, self._label_of, grows_to=36),
             Column("for", 7, of_asset(self._platforms), is_optional=True),
             Column("rev", 4, of_asset(_revision), is_number=True, is_optional=True),
             Column("size", 9, _size, is_number=True, is_optional=True),
-            Column("state", 10, of_asset(lambda asset: marks.freshness(asset.freshness))),
+            Column("state", state_width, of_asset(lambda asset: marks.freshness(asset.freshness))),
             Column("check", 10, of_asset(self._verdict)),
             *map(on, devices),
         ]

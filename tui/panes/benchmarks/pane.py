@@ -10,48 +10,60 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 import assetgen
-from assetgen.bench.baseline import save_baseline
+from assetgen.api.benchmark import DEFAULT_THRESHOLD
+from assetgen.bench.baseline import Baseline, compare, load_baseline, save_baseline
 from assetgen.bench.measurement import Measurement
 from assetgen.bench.timing import Settings
 from assetgen.documents.text import counted, figure
 from assetgen.errors import AssetgenError
 from assetgen.tui.content import BAD, NONE, WARN, cell, text
-from assetgen.tui.data.overview import AssetRow
+from assetgen.tui.data.opening import inputs_for
+from assetgen.tui.dialogs.paths import PathPrompt, typed_path
 from assetgen.tui.jobs import Job
 from assetgen.tui.panes.pane import Pane
+from assetgen.tui.widgets.job_bar import bar
 from assetgen.tui.widgets.lines import Lines
 from assetgen.tui.widgets.notes import Note, Notes
 from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
 
 _SETTINGS = Settings()
+_BAR_WIDTH = 10
+_UNITS = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6))
 
 
 class BenchmarksPane(Pane):
     HELP = (
         "Press b to time the selection in eager PyTorch and on the devices chosen in Runs. Outputs are "
         "checked first, and a wrong result gets no time. The times last until you quit; w saves them as a "
-        "baseline for `assetgen bench --baseline`."
+        "baseline for `assetgen bench --baseline`.\n\n"
+        "The bars compare the levels of one case, and the ratio is to its fastest level."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("b", "screen.benchmark", "Benchmark"),
         Binding("s", "sort", "Sort", tooltip="Sort by the next column; a click on a heading does too"),
         Binding("S", "reverse", "Reverse", False, tooltip="Reverse the order"),
         Binding("w", "write", "Save", tooltip="Save the times as a baseline"),
+        Binding("o", "baseline", "Baseline", tooltip="Compare with a saved baseline"),
     ]
 
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self._measurements: dict[tuple[str, str, str], Measurement] = {}
+        self._baseline: Baseline = {}
+        self._medians: dict[tuple[str, str], list[float]] = {}  # of each case, on all its levels
         self._notes = Notes("Details", name_in_css="timing")
         self._table: Table[Measurement] = Table(
             f"Times of {counted(_SETTINGS.iterations, 'call')} on {counted(_SETTINGS.threads, 'thread')}",
             [
-                Column("case", 26, lambda m: f"{m.asset}::{m.case}", grows_to=56, order=_identity),
-                Column("level", 11, lambda m: m.level, grows_to=20, order=lambda m: m.level),
-                Column("p50 ms", 12, _median, is_number=True, order=lambda m: -(m.p50_seconds or 0)),
-                _figures("p90 ms", lambda m: m.p90_seconds, 1e3),
-                _figures("load ms", lambda m: m.load_seconds, 1e3),
+                Column("case", 22, lambda m: f"{m.asset}::{m.case}", grows_to=48, order=_identity),
+                Column("level", 9, lambda m: m.level, grows_to=14, order=lambda m: m.level),
+                Column("p50", 12, _median, is_number=True, order=lambda m: -(m.p50_seconds or 0)),
+                Column("", _BAR_WIDTH, self._bar),
+                Column("ratio", 8, self._ratio, is_number=True),
+                Column("baseline", 9, self._change, is_number=True),
+                _times("p90", lambda m: m.p90_seconds),
+                _times("load", lambda m: m.load_seconds),
                 _figures("per second", lambda m: m.iterations_per_second, 1),
                 _figures("peak MB", lambda m: m.peak_bytes, 1e-6),
                 Column("runtime", 16, lambda m: m.runtime, is_optional=True),
@@ -72,19 +84,18 @@ class BenchmarksPane(Pane):
     def lost_by_quitting(self) -> str | None:
         return "A benchmark is under way." if self.jobs.is_active("benchmark") else None
 
-    def start(self, assets: Sequence[AssetRow]) -> None:
+    def start(self, files: Sequence[Path]) -> None:
         if self.jobs.is_active("run") or self.jobs.is_active("benchmark"):
             self.notify("The devices are busy. Wait, or press x to cancel.")
             return
         options, ids = self.options, list(self.workbench.device_ids)
-        files = [file.path for asset in assets for file in asset.files]
 
         def time_each(job: Job) -> Sequence[AssetgenError]:
             job.total = len(files)
             return assetgen.benchmark(
                 files,
                 devices=ids,
-                inputs=options.input_files,
+                inputs=inputs_for(files, options.input_files),
                 modules=options.modules,
                 builtin=options.builtin,
                 workspace=options.workspace.root,
@@ -96,7 +107,7 @@ class BenchmarksPane(Pane):
                 self.notify(str(error), severity="error")
 
         self.jobs.start(
-            "benchmark", f"Timing {counted(len(assets), 'asset')}", time_each, tell, on_items=self._add
+            "benchmark", f"Timing {counted(len(files), 'file')}", time_each, tell, on_items=self._add
         )
 
     def on_lines_moved(self) -> None:
@@ -122,10 +133,47 @@ class BenchmarksPane(Pane):
             save_baseline(file, measurements, _SETTINGS)
             return file
 
-        self.jobs.start("baseline", None, write, lambda file: self.notify(f"Wrote {file}", timeout=15))
+        def written(file: Path) -> None:
+            self.notify(f"Wrote {file}", timeout=15)
+            self._use_baseline(str(file))
+
+        self.jobs.start("baseline", None, write, written)
+
+    def action_baseline(self) -> None:
+        question = "A file from w, or from `assetgen bench --save`:"
+        self.app.push_screen(PathPrompt("Baseline", question, "Compare", self._use_baseline))
+
+    def _use_baseline(self, path: str) -> None:
+        self._baseline = load_baseline(typed_path(path), _SETTINGS)
+        self._table.redraw()
+
+    def _bar(self, each: Measurement) -> Content:
+        """Against the slowest level of its case."""
+        slowest = max(self._medians.get(each.key[:2], []), default=0)
+        return (
+            bar(max(each.p50_seconds / slowest, 1 / _BAR_WIDTH), _BAR_WIDTH)
+            if each.p50_seconds
+            else Content()
+        )
+
+    def _ratio(self, each: Measurement) -> Content:
+        """To the fastest level of its case."""
+        others = self._medians.get(each.key[:2], [])
+        return (
+            cell(f"{each.p50_seconds / min(others):,.1f}x") if each.p50_seconds and len(others) > 1 else NONE
+        )
+
+    def _change(self, each: Measurement) -> Content:
+        for change in compare([each], self._baseline):
+            return cell(f"{change.percent:+.0f}%", BAD if change.percent > DEFAULT_THRESHOLD else "")
+        return NONE
 
     def _add(self, batches: list[list[Measurement]]) -> None:
         self._measurements.update({_identity(each): each for batch in batches for each in batch})
+        self._medians = {}
+        for key, each in self._measurements.items():
+            if each.p50_seconds:
+                self._medians.setdefault(key[:2], []).append(each.p50_seconds)
         self._table.show(list(self._measurements.values()))
 
 
@@ -148,10 +196,23 @@ def _figures(title: str, read: Callable[[Measurement], float | None], scale: flo
     )
 
 
+def _time(seconds: float | None) -> Content:
+    if seconds is None:
+        return NONE
+    unit, size = next((each for each in _UNITS if seconds >= each[1]), _UNITS[-1])
+    return cell(f"{figure(seconds / size)} {unit:2}")
+
+
+def _times(title: str, read: Callable[[Measurement], float | None]) -> Column[Measurement]:
+    return Column(
+        title, 10, lambda m: _time(read(m)), is_number=True, is_optional=True, order=lambda m: -(read(m) or 0)
+    )
+
+
 def _median(measurement: Measurement) -> Content:
     if measurement.not_timed:
         return cell("✗ failed", BAD) if measurement.failed else cell("~ not timed", WARN)
-    return _figure(measurement.p50_seconds, 1e3)
+    return _time(measurement.p50_seconds)
 
 
 def _describe(each: Measurement) -> Iterator[Note]:

@@ -1,37 +1,73 @@
 """How much of a production list the assets cover, and which operators are the gaps."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
-from textual.content import Content
+from textual.widgets import Static
 
 from assetgen.coverage.level import PRESENT
-from assetgen.coverage.production import DEFAULT_NAME
+from assetgen.coverage.production import DEFAULT_NAME, load_production_list
 from assetgen.documents.text import counted
-from assetgen.tui.content import BAD, GOOD, NONE, QUIET, cell
+from assetgen.tui.content import QUIET, cell, moment
 from assetgen.tui.data.background import background_reader
 from assetgen.tui.data.operator_table import (
-    LevelFigures,
     OperatorRow,
     OperatorTable,
     OperatorTables,
+    Place,
     tabulate_operators,
 )
-from assetgen.tui.dialogs.questions import Picker, Prompt
+from assetgen.tui.data.reports import OperatorReport, ReportRow
+from assetgen.tui.dialogs.paths import PathPrompt, typed_path
+from assetgen.tui.dialogs.questions import Picker
 from assetgen.tui.jobs import Job
 from assetgen.tui.panes.coverage.bars import CoverageBars
+from assetgen.tui.panes.coverage.views import (
+    CATEGORY_COLUMNS,
+    COVERED_BY,
+    REPORT_COLUMNS,
+    CategoryRow,
+    by_category,
+    operator_columns,
+)
 from assetgen.tui.panes.pane import NO_FILES, Pane, ShowGraph
 from assetgen.tui.widgets.chip import Chip
 from assetgen.tui.widgets.lines import Lines
-from assetgen.tui.widgets.table import Column, Table
+from assetgen.tui.widgets.table import Table
 from assetgen.tui.workbench import Workbench
 
 _ANOTHER = "Another file…"
+_OPERATORS, _CATEGORIES = "operators", "categories"
+
+
+class _CoverageTable(Table[Any]):
+    """Its rows are operators, categories or those of a report."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Operators",
+            [],
+            name_in_css="production",
+            identity=lambda row: row.name if isinstance(row, CategoryRow) else row.operator,
+            words=_words,
+            placeholder="Reading…",
+        )
+
+    def clicked(self, x: int) -> bool:
+        column, row = self.column_at(x), self.current
+        if has_more := bool(column and column.title == COVERED_BY and len(row.places) > 1 if row else False):
+            self.app.simulate_key("plus")
+        return has_more
+
+
+def _words(row: OperatorRow | CategoryRow | ReportRow) -> str:
+    if isinstance(row, OperatorRow):
+        return f"{row.operator} {row.place.title if row.place else ''} in:{row.category.replace(' ', '-')}"
+    return row.name if isinstance(row, CategoryRow) else f"{row.operator} {row.state} {row.detail}"
 
 
 class CoveragePane(Pane):
@@ -46,6 +82,8 @@ class CoveragePane(Pane):
         Binding(
             "enter", "open", "Graph", False, tooltip="Go to the operator's line in a case that covers it"
         ),
+        Binding("plus", "cases", "Cases", tooltip="Choose among all the cases that have the operator"),
+        Binding("c", "view", "View", False, tooltip="Show the categories, or the last audit or port"),
         Binding("p", "platform", "Platform", False, tooltip="Count the assets of the next platform"),
         Binding("v", "level", "Level", False, tooltip="Put the gaps of the next level first"),
         Binding("o", "list", "List", False, tooltip="Choose the production list"),
@@ -59,16 +97,12 @@ class CoveragePane(Pane):
         self._tables: dict[str, OperatorTable] = {}
         self._platform, self._level = "", PRESENT
         self._lists: dict[Path | None, None] = {None: None}
-        self._chips = Chip("p", "platform"), Chip("v", "gaps in"), Chip("o", "list")
+        self._chips = Chip("p", "platform"), Chip("v", "gaps in"), Chip("o", "list"), Chip("c", "view")
         self._bars = CoverageBars()
-        self._table: Table[OperatorRow] = Table(
-            "Operators",
-            [],
-            name_in_css="production",
-            identity=lambda row: row.operator,
-            words=lambda row: f"{row.operator} {row.place.title if row.place else ''}",
-            placeholder="Reading…",
-        )
+        self._reports: dict[str, OperatorReport] = {}
+        self._view = _OPERATORS
+        self._table = _CoverageTable()
+        self._why = Static(id="why")
 
     @property
     def main(self) -> Lines:
@@ -78,6 +112,7 @@ class CoveragePane(Pane):
         yield Horizontal(*self._chips, classes="chips")
         yield VerticalScroll(self._bars, id="bars", can_focus=False)
         yield self._table
+        yield self._why
 
     def sync(self) -> None:
         bench = self.workbench
@@ -105,10 +140,38 @@ class CoveragePane(Pane):
         self._table.action_open()
 
     def on_lines_opened(self) -> None:
-        if (row := self._table.current) and row.place:
-            self.post_message(ShowGraph(row.place.file, row.place.name, row.operator))
-        elif row:
-            self.notify(f"No {self._platform} asset has {row.operator}, so there is no graph to show.")
+        match self._table.current:
+            case CategoryRow(name):
+                self._view = _OPERATORS
+                self._fill(from_top=True)
+                self._table.search(f"in:{name.replace(' ', '-')}")
+            case OperatorRow(operator=operator, place=Place(file, name)):
+                self.post_message(ShowGraph(file, name, operator))
+            case OperatorRow(operator=operator, why_gap=why):
+                self.notify(f"No {self._platform} asset has {operator}, so there is no graph to show: {why}.")
+
+    def on_lines_moved(self) -> None:
+        row = self._table.current
+        why = (
+            row.why_gap if isinstance(row, OperatorRow) else row.detail if isinstance(row, ReportRow) else ""
+        )
+        self._why.update(cell(f"{row.operator}: {why}" if why and row else "", QUIET), layout=False)
+
+    def action_cases(self) -> None:
+        row = self._table.current
+        if isinstance(row, OperatorRow) and row.places:
+
+            def show(answer: tuple[Place] | None) -> None:
+                if answer:
+                    self.post_message(ShowGraph(answer[0].file, answer[0].name, row.operator))
+
+            choices = [(place.title, place) for place in row.places]
+            self.app.push_screen(Picker(f"Cases with {row.operator}", choices), show)
+
+    def action_view(self) -> None:
+        self._view = _following(self._view, [_OPERATORS, _CATEGORIES, *self._reports])
+        self._table.search("")
+        self._fill(from_top=True)
 
     def action_platform(self) -> None:
         self._platform = _following(self._platform, list(self._tables))
@@ -126,15 +189,15 @@ class CoveragePane(Pane):
         self._table.reverse()
 
     def action_list(self) -> None:
-        def use_typed(path: str | None) -> None:
-            if path:
-                self.workbench.use_production(Path(os.path.expanduser(path)))  # noqa: PTH111 (it never raises)
+        def use_typed(path: str) -> None:
+            load_production_list(typed_path(path))
+            self.workbench.use_production(typed_path(path))
 
         def use_chosen(answer: tuple[Path | str | None] | None) -> None:
             match answer:
                 case (str(),):
                     question = "The path of a YAML file with `root_operators`:"
-                    self.app.push_screen(Prompt("Production list", question, "Use"), use_typed)
+                    self.app.push_screen(PathPrompt("Production list", question, "Use", use_typed))
                 case (Path() | None as file,):
                     self.workbench.use_production(file)
 
@@ -145,6 +208,9 @@ class CoveragePane(Pane):
     def _use(self, tables: OperatorTables) -> None:
         self.workbench.warn_once(tables.warnings)
         self._tables = dict(tables.by_platform)
+        self._reports = {report.name: report for report in tables.reports}
+        if self._view not in (_OPERATORS, _CATEGORIES, *self._reports):
+            self._view = _OPERATORS
         self._table.set_placeholder("None of the files can be read." if tables.warnings else NO_FILES)
         if self._platform not in self._tables:
             self._platform = next(iter(self._tables), "")
@@ -161,36 +227,20 @@ class CoveragePane(Pane):
         self._chips[0].show(self._platform)
         self._chips[1].show(self._level)
         self._bars.show(table.levels, len(table.rows))
-        gaps = sum(self._level not in row.levels for row in table.rows)
-        self._table.set_title(f"Operators: {counted(gaps, 'gap')}" if table.rows else "Operators")
-        self._table.show(table.gaps_first(self._level), _columns(table.levels))
+        self._chips[3].show(self._view)
+        if report := self._reports.get(self._view):
+            self._table.set_title(f"The last {report.name}, of {moment(report.made)}: {report.summary}")
+            self._table.show(report.rows, REPORT_COLUMNS)
+        elif self._view == _CATEGORIES:
+            self._table.set_title(f"Categories, by how much is {self._level}")
+            self._table.show(by_category(table.rows, self._level), CATEGORY_COLUMNS)
+        else:
+            gaps = sum(self._level not in row.levels for row in table.rows)
+            self._table.set_title(f"Operators: {counted(gaps, 'gap')}" if table.rows else "Operators")
+            self._table.show(table.gaps_first(self._level), operator_columns(table.levels, self._level))
         if from_top:
             self._table.move_to(0)
 
 
 def _following(current: str, names: Sequence[str]) -> str:
     return names[(names.index(current) + 1) % len(names)] if current in names else current
-
-
-def _columns(levels: Sequence[LevelFigures]) -> list[Column[OperatorRow]]:
-    def of_level(level: LevelFigures) -> Column[OperatorRow]:
-        title = level.device or level.name
-        return Column(
-            title,
-            min(max(len(title) + 1, 6), 15),
-            lambda row: cell("✓ yes", GOOD) if level.name in row.levels else cell("✗ no", BAD),
-            order=lambda row: level.name in row.levels,
-        )
-
-    return [
-        Column("operator", 24, lambda row: row.operator, grows_to=30, order=lambda row: row.operator),
-        Column("weight", 8, lambda row: f"{row.weight:,}", is_number=True, order=lambda row: -row.weight),
-        *map(of_level, levels),
-        Column("covered by", 12, _place, grows_to=200, is_optional=True),
-    ]
-
-
-def _place(row: OperatorRow) -> Content:
-    if not row.place:
-        return NONE
-    return cell(row.place.title) + cell(f" +{row.users - 1}" if row.users > 1 else "", QUIET)

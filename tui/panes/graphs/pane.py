@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import ClassVar
 
 from textual import on
@@ -18,12 +19,20 @@ from assetgen.tui.dialogs.questions import Picker
 from assetgen.tui.panes.graphs.context import LineNotes, Siblings
 from assetgen.tui.panes.graphs.listing import GraphView
 from assetgen.tui.panes.graphs.reading import Destination, read
-from assetgen.tui.panes.pane import DETAILS, NO_FILES, Pane, ShowGraph
+from assetgen.tui.panes.pane import DETAILS, NO_FILES, Pane, Selected, ShowGraph
 from assetgen.tui.widgets.chip import Chip
 from assetgen.tui.widgets.deck import Deck
 from assetgen.tui.widgets.lines import Lines
 from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
+
+_ABOUT_VIEWS = {
+    "bytecode": "what a phone runs, as a graph",
+    "instructions": "the same, step by step, as it is stored",
+    "inlined": "TorchScript's graph, before export",
+    "profiled": "what desktop torch runs once it is warm",
+    "unprofiled": "what it runs with profiling off",
+}
 
 
 class GraphsPane(Pane):
@@ -95,10 +104,25 @@ class GraphsPane(Pane):
         else:
             self._listing.set_placeholder(NO_FILES)
 
-    def chosen(self) -> Sequence[AssetRow] | None:
+    def follow(self, asset: AssetRow) -> None:
+        if asset.files and not (
+            self._reading and any(each.path == self._reading.file for each in asset.files)
+        ):
+            self._read(Reading(asset.files[0].path))
+
+    def source(self) -> str | None:
+        return self._listing.current.source if self._listing.current else None
+
+    def way_back(self) -> ShowGraph | None:
+        line = self._listing.current
+        if self._reading is None:
+            return None
+        return ShowGraph(self._reading.file, self._listing.page.name or None, line.operator if line else None)
+
+    @property
+    def _owner(self) -> AssetRow | None:
         overview = self.workbench.overview
-        owner = overview.owner_of(self._reading.file) if overview and self._reading else None
-        return [owner] if owner else None
+        return overview.owner_of(self._reading.file) if overview and self._reading else None
 
     def go_to(self, wanted: ShowGraph) -> None:
         self._against, against = wanted.against or ("", None)
@@ -110,16 +134,24 @@ class GraphsPane(Pane):
             for asset in self.workbench.assets
             for file in asset.files
         ]
-        if reading := self._reading:
-            self.app.push_screen(
-                Picker("File", choices, reading.file),
-                lambda answer: self._read(replace(reading, file=answer[0], against=None)) if answer else None,
-            )
+
+        def turn_to(answer: tuple[Path] | None) -> None:
+            if answer and self._reading:
+                self._read(replace(self._reading, file=answer[0], against=None))
+                if self._owner:
+                    self.post_message(Selected(self._owner.name))
+
+        if self._reading:
+            self.app.push_screen(Picker("File", choices, self._reading.file), turn_to)
 
     def action_view(self) -> None:
         if reading := self._reading:
             self.app.push_screen(
-                Picker("Kind of graph", [(view, view) for view in VIEWS], reading.view),
+                Picker(
+                    "Kind of graph",
+                    [(f"{view:14}{_ABOUT_VIEWS[view]}", view) for view in VIEWS],
+                    reading.view,
+                ),
                 lambda answer: self._read(replace(reading, view=answer[0])) if answer else None,
             )
 
@@ -128,7 +160,7 @@ class GraphsPane(Pane):
             self._read(replace(self._reading, of_methods=not self._reading.of_methods))
 
     def action_compare(self) -> None:
-        reading, owner = self._reading, next(iter(self.chosen() or ()), None)
+        reading, owner = self._reading, self._owner
         revisions = owner.stored.revisions if owner and owner.stored else []
         others = [each for each in reversed(revisions) if self._file and each.sha256 != self._file.sha256]
         if not (reading and owner and others):
@@ -234,6 +266,7 @@ class GraphsPane(Pane):
             else:
                 self._begin(item)
         self._index.show(list(self._pages.values()))
+        self._index.display = len(self._pages) != 1
         if (destination := self._destination) and destination.page in self._pages:
             self._destination = None
             self._index.go_to(destination.page)

@@ -5,6 +5,9 @@ from textual.content import Content
 from assetgen.devices.inventory import DeviceListing
 from assetgen.devices.registry import list_devices
 from assetgen.tui.content import GOOD, KEY, QUIET, WARN, cell
+from assetgen.tui.data.device_setup import set_up, setup_name
+from assetgen.tui.dialogs.questions import Confirm
+from assetgen.tui.jobs import Job
 from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
 
@@ -57,10 +60,35 @@ class DeviceList(Table[DeviceListing]):
             self._workbench.device_ids.remove(listing.id)
         elif listing.is_ready or listing.state == _NAMED:
             self._workbench.device_ids.append(listing.id)
+        elif name := setup_name(listing):
+            question = f"Run `assetgen setup {name}`? It downloads and compiles, which can take half an hour."
+            self.app.push_screen(
+                Confirm(f"Set up {listing.id}", question), lambda yes: self._set_up(name) if yes else None
+            )
         else:
             self.notify(f"{listing.id}: {listing.state}. {listing.remedy or ''}", severity="warning")
         self.redraw()
         self.action_move(0)
+
+    def clicked(self, x: int) -> bool:
+        if is_on_box := 0 <= x < len("[x]"):
+            self.action_open()
+        return is_on_box
+
+    def _set_up(self, name: str) -> None:
+        def work(job: Job) -> None:
+            def show(step: str, percent: int | None) -> None:
+                job.title = f"Setting up {name}: {step}"
+                job.done, job.total = percent or 0, None if percent is None else 100
+
+            set_up(name, show)
+
+        def done(_: None) -> None:
+            self.notify(f"{name} is set up. Space chooses it.")
+            self.look(again=True)
+
+        if not self._workbench.jobs.is_active(f"setup {name}"):
+            self._workbench.jobs.start(f"setup {name}", f"Setting up {name}", work, done)
 
     def _use(self, seen: list[DeviceListing]) -> None:
         self._seen, listed = seen, {listing.id: listing for listing in seen}

@@ -7,18 +7,29 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
+from assetgen.devices.protocol import Returned
 from assetgen.operations.repro import write_repro
 from assetgen.operations.run import DEFAULT_TIMEOUT
-from assetgen.runs.results import Result
+from assetgen.runs.explanation import REMEDY
+from assetgen.runs.results import Outcome, Result
 from assetgen.tui import marks
-from assetgen.tui.content import BAD, GOOD, NONE, cell, text
+from assetgen.tui.content import BAD, GOOD, HEADING, NONE, cell, text
 from assetgen.tui.data.failure import Contrast, contrast_outputs
 from assetgen.tui.dialogs.dialog import Dialog
+from assetgen.tui.widgets.lines import Lines
 from assetgen.tui.widgets.notes import Note, Notes
 from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
 
 _NO_EVIDENCE = "A run's record keeps no outputs or log. Press r to run it again."
+_REPORT_IT = "w writes a folder that repeats this, to send with a report."
+_REMEDIES = {
+    Outcome.WRONG_VALUE: f"If another device passes, the fault is this runtime's. {_REPORT_IT}",
+    Outcome.ERROR: f"The Assets tab shows whether the file fits this runtime. {_REPORT_IT}",
+    Outcome.CRASHED: f"The log below has the runner's last words. {_REPORT_IT}",
+    Outcome.TIMED_OUT: "If it is only slow, give it longer with `assetgen run --timeout`.",
+    Outcome.UNEXPECTED_PASS: "Remove the case's expected failure, or its entry in known-failures.",
+}
 
 
 class FailureReport(Dialog[bool]):
@@ -27,6 +38,7 @@ class FailureReport(Dialog[bool]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("w", "write", "Write repro folder"),
         Binding("r", "again", "Run again"),
+        Binding("C", "copy", "Copy"),
         Binding("tab", "app.focus_next", "Next panel"),
     ]
 
@@ -55,12 +67,25 @@ class FailureReport(Dialog[bool]):
         )
 
     def compose_body(self) -> ComposeResult:
-        yield from (self._error, self._values, self._device_log)
+        yield self._error
+        if self._has_values:
+            yield self._values
+        yield self._device_log
+
+    @property
+    def _has_values(self) -> bool:
+        """A case that never returned has none to set beside the expected ones."""
+        evidence = self._result.evidence
+        return (
+            isinstance(evidence.reply, Returned) if evidence else self._result.outcome is Outcome.WRONG_VALUE
+        )
 
     def on_mount(self) -> None:
         self._error.show(self._notes())
+        self.set_class(not self._has_values, "-no-values")
         if evidence := self._result.evidence:
             self._device_log.show(evidence.log.splitlines())
+        if self._result.evidence and self._has_values:
             self._workbench.jobs.start(
                 "contrast",
                 None,
@@ -71,6 +96,9 @@ class FailureReport(Dialog[bool]):
 
     def on_unmount(self) -> None:
         self._workbench.jobs.drop("contrast")
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard((self.focused if isinstance(self.focused, Lines) else self._error).copied)
 
     def action_again(self) -> None:
         self.answer(True)
@@ -97,10 +125,15 @@ class FailureReport(Dialog[bool]):
 
     def _notes(self) -> Iterator[Note]:
         result = self._result
-        yield marks.outcome(result.outcome) + text(
-            f" on {result.device} ({result.runtime}, {result.backend})"
-        )
-        yield from result.message.splitlines()
+        cause, *others = result.message.splitlines() or [""]
+        remedies = [line.removeprefix(REMEDY) for line in others if line.startswith(REMEDY)]
+        if cause:
+            yield "cause", text(cause, HEADING)
+        if remedy := next(iter(remedies), _REMEDIES.get(result.outcome)):
+            yield "remedy", remedy
+        place = text(f" on {result.device} ({result.runtime}, {result.backend})")
+        yield "outcome", marks.outcome(result.outcome) + place
+        yield from (("", line) for line in others if line.strip() and line != f"{REMEDY}{remedy}")
         if result.driver:
             yield "driver", result.driver
         if result.worst_error is not None:

@@ -10,11 +10,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 
 import assetgen
+from assetgen.devices.registry import check_id
 from assetgen.documents.text import counted, first_line
 from assetgen.runs.record import load_run
 from assetgen.runs.results import Result, Run
 from assetgen.tui import marks
 from assetgen.tui.content import QUIET, cell, moment
+from assetgen.tui.data.opening import inputs_for
 from assetgen.tui.data.overview import Overview
 from assetgen.tui.data.run_history import PastRun, Tally
 from assetgen.tui.dialogs.questions import Prompt
@@ -29,6 +31,7 @@ from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
 
 _LOOK_SECONDS = 3.0
+_WIDEST_NAME = 60
 
 
 class RunsPane(Pane):
@@ -39,7 +42,7 @@ class RunsPane(Pane):
         "A run that is cancelled is not recorded."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "choose", "Choose", tooltip="Choose or drop the device under the cursor"),
+        Binding("space", "choose", "Choose", tooltip="Choose, drop or set up the device under the cursor"),
         Binding("a", "add", "Add device", False, tooltip="Add a device by its id, such as host:PYTHON"),
         Binding("e", "failure", "Failure", tooltip="Open the next failure; w there writes its repro folder"),
         Binding("d", "details", "Past runs", tooltip="Go to the devices or the past runs; Enter opens one"),
@@ -53,12 +56,7 @@ class RunsPane(Pane):
         self._matrix = Matrix()
         self._cases: Table[Result] = Table(
             "Cases",
-            [
-                Column("outcome", 18, lambda result: marks.outcome(result.outcome)),
-                Column("case", 14, lambda result: result.case, grows_to=28),
-                Column("device", 10, lambda result: result.device, grows_to=12),
-                Column("message", 22, lambda r: cell(first_line(r.message), QUIET), grows_to=200),
-            ],
+            [],
             name_in_css="results",
             identity=lambda result: (result.file, result.case, result.device),
             words=lambda result: f"{result.case} {result.outcome.value} {result.device}",
@@ -95,6 +93,9 @@ class RunsPane(Pane):
             self._past.show(overview.runs)
             self._devices.look(again=True)
 
+    def source(self) -> str | None:
+        return self._cases.current.source if self._cases.current else None
+
     def lost_by_quitting(self) -> str | None:
         return "A run is under way." if self.jobs.is_active("run") else None
 
@@ -108,12 +109,12 @@ class RunsPane(Pane):
             report = assetgen.run(
                 files,
                 devices=ids,
-                inputs=options.input_files,
+                inputs=inputs_for(files, options.input_files),
                 workspace=options.workspace.root,
-                on_devices=job.items.append,  # `all` and `adb` get their real names
+                on_devices=job.send,  # `all` and `adb` get their real names
                 on_result=job.report,
             )
-            job.items.extend([*report.warnings, *map(str, report.errors), report])
+            job.send(*report.warnings, *map(str, report.errors), report)
 
         self.jobs.drop("past run")
         self._matrix.begin(files, ids)
@@ -139,7 +140,8 @@ class RunsPane(Pane):
     def action_add(self) -> None:
         question = "Its id, such as host:VENV/bin/python, adb:SERIAL, avd:NAME or ios:NAME."
         self.app.push_screen(
-            Prompt("Add a device", question, "Add"), lambda id_: self._devices.add(id_) if id_ else None
+            Prompt("Add a device", question, "Add", check_id),
+            lambda id_: self._devices.add(id_) if id_ else None,
         )
 
     def action_failure(self) -> None:
@@ -159,7 +161,8 @@ class RunsPane(Pane):
     @on(Lines.Moved, "#matrix")
     def _list_cases(self) -> None:
         results = self._matrix.results.get(self._matrix.current or "", [])
-        self._cases.show(sorted(results, key=lambda each: (not each.outcome.fails(), not each.message)))
+        ordered = sorted(results, key=lambda each: (not each.outcome.fails(), not each.message))
+        self._cases.show(ordered, _columns(results))
 
     @on(Lines.Opened, "#matrix")
     def _enter_cases(self) -> None:
@@ -215,8 +218,30 @@ class RunsPane(Pane):
             f"Run of {moment(run.started)}: {counted(len(run.results), 'case')}, {verdict}"
         )
         self._matrix.end()
+        for failure in run.failures[:1]:
+            self._matrix.go_to(failure.file)
         self._list_cases()
+        self._cases.move_to(0)
 
     def _stop(self, reason: str) -> None:
         self._matrix.set_title(f"Run not recorded. {reason}")
         self._matrix.end()
+
+
+def _columns(results: Sequence[Result]) -> list[Column[Result]]:
+    """Each is as wide as what it holds, so that names are whole before the message gets any room."""
+    outcomes = [marks.outcome(outcome).cell_length for outcome in {each.outcome for each in results}]
+    devices = {each.device for each in results}
+    columns: list[Column[Result]] = [
+        Column("outcome", max([7, *outcomes]), lambda each: marks.outcome(each.outcome)),
+        Column(
+            "case", min(max([4, *(len(each.case) for each in results)]), _WIDEST_NAME), lambda each: each.case
+        ),
+    ]
+    if len(devices) > 1:
+        columns.append(
+            Column("device", min(max(6, *map(len, devices)), _WIDEST_NAME), lambda each: each.device)
+        )
+    if any(each.message for each in results):
+        columns.append(Column("message", 8, lambda each: cell(first_line(each.message), QUIET), grows_to=200))
+    return columns

@@ -12,6 +12,7 @@ from assetgen.tui import marks
 from assetgen.tui.content import GOOD, HEADING, QUIET, cell, moment, size, text
 from assetgen.tui.data.overview import AssetRow
 from assetgen.tui.data.review import RevisionChange, compare_revisions
+from assetgen.tui.guard import Guarded
 from assetgen.tui.jobs import Job
 from assetgen.tui.panes.assets.facts import of_revision
 from assetgen.tui.panes.storage import changes
@@ -23,7 +24,7 @@ from assetgen.tui.workbench import Workbench
 _SETTLE_SECONDS = 0.15  # a revision that the cursor only passes over is not compared
 
 
-class RevisionHistory(Container):
+class RevisionHistory(Guarded, Container):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__()
         self._workbench = workbench

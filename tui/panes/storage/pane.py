@@ -1,5 +1,6 @@
 """Regenerating with a review before anything is stored, and the history with a way back."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -10,12 +11,13 @@ from textual.binding import Binding, BindingType
 from assetgen.documents.text import counted
 from assetgen.operations.generate import Generation
 from assetgen.operations.storage import restore
-from assetgen.storage.update import Update
-from assetgen.tui.data.overview import AssetRow, Overview
+from assetgen.storage.update import State, Update
+from assetgen.system.processes import scratch_folder
+from assetgen.tui.data.overview import AssetRow, Freshness, Overview
 from assetgen.tui.data.review import Proposal, propose, revision_file
 from assetgen.tui.dialogs.questions import Prompt
 from assetgen.tui.jobs import Job
-from assetgen.tui.panes.pane import Pane, ShowGraph
+from assetgen.tui.panes.pane import Pane, Selected, ShowGraph
 from assetgen.tui.panes.storage.history import RevisionHistory
 from assetgen.tui.panes.storage.review import Review, summarize
 from assetgen.tui.widgets.lines import Lines
@@ -43,6 +45,7 @@ class StoragePane(Pane):
         self._overview: Overview | None = None
         self._history = RevisionHistory(workbench)
         self._review = Review()
+        self._drafts = contextlib.ExitStack()  # holds the folders of the builds under review
 
     @property
     def main(self) -> Lines:
@@ -64,25 +67,39 @@ class StoragePane(Pane):
             stored = [asset for asset in overview.assets if asset.stored]
             self._history.assets.show(sorted(stored, key=lambda asset: asset.name))
 
-    def chosen(self) -> Sequence[AssetRow] | None:
-        row = self._review.table.current if self._review.proposal else self._history.assets.current
-        return [asset for asset in self.workbench.assets if row and asset.name == row.name]
+    def follow(self, asset: AssetRow) -> None:
+        table = self._review.table if self._review.proposal else self._history.assets
+        if not (table.current and table.current.name == asset.name):
+            table.go_to(asset.name)
+
+    @on(Lines.Chosen, "#stored, #built")
+    def _select(self) -> None:
+        if row := self._review.table.current if self._review.proposal else self._history.assets.current:
+            self.post_message(Selected(row.name))
+
+    def on_unmount(self) -> None:
+        self._drafts.close()
 
     def lost_by_quitting(self) -> str | None:
-        is_unsaved = self._review.proposal or self.jobs.is_active(_KEY)
+        is_unsaved = self._can_store or self.jobs.is_active(_KEY)
         return "Generated assets are not stored yet." if is_unsaved else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("accept", "discard"):
-            return self._review.proposal is not None
+            return self._can_store if action == "accept" else self._review.proposal is not None
         return action not in ("restore", "compare") or self._review.proposal is None
+
+    @property
+    def _can_store(self) -> bool:
+        return self._review.proposal is not None and self._review.can_store
 
     def regenerate(self, names: Sequence[str]) -> None:
         if self._is_busy():
             return
-        if self._review.proposal:
+        if self._can_store:
             self.notify("Store these first with y, or discard them with n.")
             return
+        self._close_review()
         options, production_file = self.options, self.workbench.production_file
 
         def build(job: Job) -> Proposal:
@@ -157,13 +174,23 @@ class StoragePane(Pane):
         return is_busy
 
     def _open_review(self, proposal: Proposal) -> None:
-        self._review.show(proposal)
+        # For an unchanged asset that is not fresh, storing mends its file or its record of the source.
+        fresh = {asset.name for asset in self.workbench.assets if asset.freshness is Freshness.FRESH}
+        built = [asset for asset in proposal.preview.assets if not asset.failures]
+        news = [
+            asset.name for asset in built if asset.state is not State.UNCHANGED or asset.name not in fresh
+        ]
+        folder = self._drafts.enter_context(scratch_folder("review"))
+        self.workbench.under_review = proposal.write_drafts(news, folder)
+        self._review.show(proposal, can_store=bool(news))
         self._switch()
         if not self.display:
             self.notify("The build has ended. Press 6 to review it.")
 
     def _close_review(self) -> None:
-        self._review.proposal = None
+        self._review.proposal, self.workbench.under_review = None, {}
+        if not (self.jobs.is_active("run") or self.jobs.is_active("benchmark")):  # which may be using them
+            self._drafts.close()
         self._switch()
 
     def _switch(self) -> None:

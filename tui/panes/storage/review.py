@@ -12,6 +12,7 @@ from assetgen.operations.generate import Generated
 from assetgen.storage.update import State
 from assetgen.tui.content import BAD, GOOD, NONE, QUIET, WARN, cell, size
 from assetgen.tui.data.review import Proposal
+from assetgen.tui.guard import Guarded
 from assetgen.tui.panes.storage import changes
 from assetgen.tui.widgets.chip import Chip
 from assetgen.tui.widgets.lines import Lines
@@ -33,7 +34,7 @@ def summarize(assets: tuple[Generated, ...]) -> str:
     return ", ".join(f"{counts[state]} {state.value}" for state in _STATES if counts[state])
 
 
-class Review(Vertical):
+class Review(Guarded, Vertical):
     def __init__(self) -> None:
         super().__init__()
         self.proposal: Proposal | None = None
@@ -51,14 +52,19 @@ class Review(Vertical):
             identity=lambda asset: asset.name,
         )
         self._changes = Notes("Changes", name_in_css="proposed")
+        self._heading = Label()
+        self._store, self._discard = Chip("y", "store these"), Chip("n")
+        self.can_store = False
 
     def compose(self) -> ComposeResult:
         with Horizontal(classes="chips"):
-            yield Label("Built, and not yet written.")
-            yield from (Chip("y", "store these"), Chip("n", "discard them"))
+            yield from (self._heading, self._store, self._discard)
         yield Container(self.table, self._changes, classes="split")
 
-    def show(self, proposal: Proposal) -> None:
+    def show(self, proposal: Proposal, *, can_store: bool) -> None:
+        self.can_store = self._store.display = can_store
+        self._heading.update("Built, and not yet written." if can_store else "Nothing to store.")
+        self._discard.show("discard them" if can_store else "close")
         self.proposal, assets = proposal, proposal.preview.assets
         self.table.set_title(f"Built: {summarize(assets)}")
         self.table.search("")
