@@ -74,7 +74,6 @@ class MainScreen(Guarded, Screen[None]):
         Binding("t", "theme", "Theme", False, tooltip="Switch between light and dark"),
         Binding("question_mark", "help", "Help", tooltip="Explain this tab and its keys"),
         Binding("q", "leave", "Quit", tooltip="Quit"),
-        Binding("ctrl+p", "app.command_palette", "More"),
         Binding("escape", "back", "Back", False, tooltip="Go back to where a jump came from"),
         *(
             Binding(str(index), f"tab('{tab}')", tab, False, priority=True)

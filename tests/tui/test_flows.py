@@ -159,7 +159,7 @@ async def test_a_search_takes_any_letter_and_finds_operators(tui, workspace):
         assert user.app.focused.value == "a/b2"
         await user.press("escape")
         await user.search("aten::cos")
-        assert [row.split()[0] for row in user.rows("tree")[3:]] == ["faults"]
+        assert [row.split()[0] for row in user.rows("tree")[3:]] == ["faults", "known_faults"]
 
 
 async def test_files_that_are_still_being_checked_do_not_fit(tui, workspace):

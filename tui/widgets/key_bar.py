@@ -10,7 +10,7 @@ class KeyBar(Footer):
     """Textual's footer, rebuilt only when its keys change. It would be whenever the focus moves."""
 
     def __init__(self) -> None:
-        super().__init__(compact=True, show_command_palette=False)
+        super().__init__(compact=True)
         self._shown: object = None
 
     def bindings_changed(self, screen: Screen[Any]) -> None:

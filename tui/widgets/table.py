@@ -24,6 +24,7 @@ class Column(Generic[T]):
     is_number: bool = False
     is_optional: bool = False  # left out, last first, where the table would not fit
     order: Callable[[T], Any] | None = None  # if it can be sorted by
+    is_name: bool = False  # cut in the middle, since names that share a start differ at the end
 
 
 class Table(Lines, Generic[T]):
@@ -142,6 +143,8 @@ class Table(Lines, Generic[T]):
             content = cell(value) if isinstance(value, str) else value
             if column.is_number:
                 content = Content(" " * (width - 1 - content.cell_length)) + content
+            if column.is_name and content.cell_length > width:
+                content = content[: width // 3] + "…" + content[width // 3 + 1 - width :]
             content = content.truncate(width, ellipsis=True)
             cells.append(content + " " * (width - content.cell_length))
         return Content(" ").join(cells)

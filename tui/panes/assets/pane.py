@@ -53,7 +53,7 @@ class AssetsPane(Pane):
         self._cases: Table[Part] = Table(
             "Cases",
             [
-                Column("name", 22, lambda part: part[0], grows_to=26),
+                Column("name", 22, lambda part: part[0], grows_to=26, is_name=True),
                 Column("targets", 20, lambda part: cell(part[1], QUIET), grows_to=200),
             ],
             name_in_css="cases",

@@ -40,8 +40,8 @@ class BenchmarksPane(Pane):
         "The bars compare the levels of one case, and the ratio is to its fastest level."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("b", "screen.benchmark", "Benchmark"),
-        Binding("s", "sort", "Sort", tooltip="Sort by the next column; a click on a heading does too"),
+        Binding("b", "screen.benchmark", "Time"),
+        Binding("s", "sort", "Sort", False, tooltip="Sort by the next column; a click on a heading does too"),
         Binding("S", "reverse", "Reverse", False, tooltip="Reverse the order"),
         Binding("w", "write", "Save", tooltip="Save the times as a baseline"),
         Binding("o", "baseline", "Baseline", tooltip="Compare with a saved baseline"),
@@ -56,8 +56,10 @@ class BenchmarksPane(Pane):
         self._table: Table[Measurement] = Table(
             f"Times of {counted(_SETTINGS.iterations, 'call')} on {counted(_SETTINGS.threads, 'thread')}",
             [
-                Column("case", 22, lambda m: f"{m.asset}::{m.case}", grows_to=48, order=_identity),
-                Column("level", 9, lambda m: m.level, grows_to=14, order=lambda m: m.level),
+                Column(
+                    "case", 22, lambda m: f"{m.asset}::{m.case}", grows_to=56, order=_identity, is_name=True
+                ),
+                Column("level", 11, lambda m: m.level, order=lambda m: m.level),
                 Column("p50", 12, _median, is_number=True, order=lambda m: -(m.p50_seconds or 0)),
                 Column("", _BAR_WIDTH, self._bar),
                 Column("ratio", 8, self._ratio, is_number=True),

@@ -155,7 +155,7 @@ class CoveragePane(Pane):
         why = (
             row.why_gap if isinstance(row, OperatorRow) else row.detail if isinstance(row, ReportRow) else ""
         )
-        self._why.update(cell(f"{row.operator}: {why}" if why and row else "", QUIET), layout=False)
+        self._why.update(cell(why, QUIET), layout=False)
 
     def action_cases(self) -> None:
         row = self._table.current

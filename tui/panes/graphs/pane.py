@@ -69,7 +69,7 @@ class GraphsPane(Pane):
         self._chips = Chip("f"), Chip("v", "kind"), Chip("m"), Chip("c", "diff")
         self._index: Table[GraphPage] = Table(
             "Cases",
-            [Column("", 8, self._label, grows_to=200)],
+            [Column("", 8, self._label, grows_to=200, is_name=True)],
             name_in_css="pages",
             identity=lambda page: page.name,
         )

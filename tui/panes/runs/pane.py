@@ -45,7 +45,9 @@ class RunsPane(Pane):
         Binding("space", "choose", "Choose", tooltip="Choose, drop or set up the device under the cursor"),
         Binding("a", "add", "Add device", False, tooltip="Add a device by its id, such as host:PYTHON"),
         Binding("e", "failure", "Failure", tooltip="Open the next failure; w there writes its repro folder"),
-        Binding("d", "details", "Past runs", tooltip="Go to the devices or the past runs; Enter opens one"),
+        Binding(
+            "d", "details", "Past runs", False, tooltip="Go to the devices or the past runs; Enter opens one"
+        ),
     ]
 
     def __init__(self, workbench: Workbench) -> None:

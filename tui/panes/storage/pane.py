@@ -37,7 +37,7 @@ class StoragePane(Pane):
         Binding("y", "accept", "Store", tooltip="Store the assets under review"),
         Binding("n", "discard", "Discard", tooltip="Discard the assets under review"),
         Binding("u", "restore", "Restore", tooltip="Restore the revision under the cursor"),
-        Binding("c", "compare", "Graph diff", tooltip="Compare that revision's graphs with the current ones"),
+        Binding("c", "compare", "Diff", tooltip="Compare that revision's graphs with the current ones"),
     ]
 
     def __init__(self, workbench: Workbench) -> None:
