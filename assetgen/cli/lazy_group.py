@@ -4,6 +4,7 @@ import ast
 import importlib
 import importlib.util
 import pkgutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,13 @@ from assetgen.errors import InputError, did_you_mean
 
 
 class LazyGroup(click.Group):
-    def __init__(self, *arguments: Any, package: str, **options: Any) -> None:
+    def __init__(
+        self, *arguments: Any, package: str, jobs: Mapping[str, str] | None = None, **options: Any
+    ) -> None:
+        """`jobs` groups the commands in the help: each heading has their names."""
         super().__init__(*arguments, **options)
         self._package = package
+        self._jobs = {heading: names.split() for heading, names in (jobs or {}).items()}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         folders = importlib.import_module(self._package).__path__
@@ -41,8 +46,11 @@ class LazyGroup(click.Group):
         return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, self._summary(name)) for name in self.list_commands(ctx)])
+        grouped = {name for names in self._jobs.values() for name in names}
+        others = [name for name in self.list_commands(ctx) if name not in grouped]
+        for heading, names in {**self._jobs, **({"Commands": others} if others else {})}.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name, self._summary(name)) for name in names])
 
     def _summary(self, name: str) -> str:
         """The first line of the command's docstring. Importing every command for it would take too long."""

@@ -15,6 +15,7 @@ from assetgen.system.files import read_text
 
 MAX_CHARACTERS = 4 << 20
 
+_MOST_MEBIBYTES_READ = 256  # some callers take other text than YAML, and UTF-16 doubles its size
 _NULL = "tag:yaml.org,2002:null"
 _QUOTED_CHARACTERS = 60
 
@@ -27,7 +28,7 @@ class ContentError(ValueError):
 def open_text(path: Path) -> Iterator[str]:
     """Read a file. A `ContentError` inside the block is reported with its path."""
     try:
-        yield read_text(path)
+        yield read_text(path, _MOST_MEBIBYTES_READ)
     except ContentError as error:
         raise InputError(f"Cannot use {path}: {error}.") from error
 

@@ -12,12 +12,18 @@ from typing import BinaryIO
 from assetgen.errors import InputError
 
 _CHUNK_BYTES = 1 << 18  # stays in the CPU's cache
+_MOST_MEBIBYTES = 8 << 10
 _STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most_mebibytes: int = _MOST_MEBIBYTES) -> bytes:
     with _reading(path) as stream:
-        return stream.read()
+        if os.fstat(stream.fileno()).st_size > most_mebibytes << 20:
+            raise InputError(f"Cannot use {path}: it is larger than {most_mebibytes:,} MiB.")
+        try:
+            return stream.read()
+        except MemoryError as error:
+            raise InputError(f"Cannot read {path}: it does not fit in the memory that is free.") from error
 
 
 def sha256_of(path: Path) -> str:
@@ -37,9 +43,9 @@ def _reading(path: Path) -> Iterator[BinaryIO]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_mebibytes: int = _MOST_MEBIBYTES) -> str:
     """Decode UTF-8, UTF-16 with its mark (as PowerShell writes), or else Windows' default encoding."""
-    data = read_bytes(path)
+    data = read_bytes(path, most_mebibytes)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace")
     try:

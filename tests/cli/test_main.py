@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from support import require
+from assetgen.documents.toml_files import read_toml
+from support import REPOSITORY, require
 from support.commands import EXECUTABLE, assetgen
 from support.processes import is_alive, started, wait_until
 
@@ -147,3 +148,39 @@ def test_ending_a_build_ends_its_workers(number, tmp_path):
     )
     assert not Path("assets").exists()
     wait_until(lambda: not list(Path("scratch").iterdir()))
+
+
+@pytest.mark.parametrize(
+    ("command", "gigabytes", "cause"),
+    [
+        ("check", 9, "larger than"),
+        ("check", 3, "does not fit"),
+        ("coverage SAMPLES --production", 3, "larger than"),
+    ],
+)
+def test_a_huge_file_is_refused_with_little_memory(samples, command, gigabytes, cause):
+    with Path("huge").open("wb") as sparse:
+        sparse.truncate(gigabytes * 10**9)
+
+    finished = in_a_shell(f"ulimit -v 2000000; assetgen {command.replace('SAMPLES', str(samples))} huge")
+
+    assert (finished.returncode, len(finished.stderr.splitlines())) == (2, 1)
+    assert cause in finished.stderr
+
+
+def test_help_groups_every_command_by_its_job():
+    text = assetgen("--help").stdout
+
+    assert (
+        text.index("Check a model or an app:")
+        < text.index("  check ")
+        < text.index("Make and store test assets:")
+    )
+    assert "Commands:" not in text  # which holds those that are in no group
+
+
+def test_the_light_install_has_every_dependency_but_torchs():
+    wanted = read_toml(REPOSITORY / "pyproject.toml")["project"]["dependencies"]
+    listed = (REPOSITORY / "requirements-without-torch.txt").read_text().splitlines()[1:]
+
+    assert listed == [each for each in wanted if not each.startswith(("torch", "expecttest"))]

@@ -86,7 +86,14 @@ class ExportedCase:
         slots = sum(isinstance(each, _Slot) for each in self.flattened.leaves)
         if len(tensors) != slots:
             raise Refusal(f"expected {slots} outputs, got {len(tensors)}")
-        given = iter(tensors)
+        results = self.program.graph.output_node().args[0][-slots:]
+        # IREE's integers have no sign, so it returns the bytes of a uint8 tensor as int8.
+        given = (
+            tensor.view(torch.uint8)
+            if (tensor.dtype, _dtype_of(node)) == (torch.int8, torch.uint8)
+            else tensor
+            for tensor, node in zip(tensors, results, strict=True)
+        )
         leaves = [
             (next(given).item() if each.is_number else next(given)) if isinstance(each, _Slot) else each
             for each in self.flattened.leaves
@@ -150,6 +157,10 @@ def _is_part_of_the_language(operator: str) -> bool:
     if schema is None:
         return operator.startswith(("aten::", "prim::"))
     return schema.is_builtin and "Tensor" not in (schema.results or ())
+
+
+def _dtype_of(node: Any) -> Any:
+    return getattr(node.meta.get("val"), "dtype", None)
 
 
 def _is_computed(value: Any) -> bool:

@@ -28,8 +28,8 @@ _FOR_THE_CPU = (
     "--iree-llvmcpu-target-cpu=host",
 )
 _FOR_VULKAN = ("--iree-hal-target-device=vulkan",)
-# By default it would compute float64 as float32, and work out at compile time what has no inputs.
-_AS_WRITTEN = ("--iree-input-demote-f64-to-f32=false", "--iree-opt-const-eval=false")
+_AT_RUN_TIME = "--iree-opt-const-eval=false"  # or the compiler would work out what has no inputs
+_KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
 _SECONDS_IN = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _LIST_VULKAN = (
     "import iree.runtime as r; print(r.get_driver('vulkan').query_available_devices()[0]['name'], end='')"
@@ -52,8 +52,13 @@ def require(target: str) -> None:
 
 
 def compile_program(program: Any, request: PortRequest, folder: Path) -> str:
-    aot.export(program).save_mlir(folder / _SOURCE)
-    flags = (*(_FOR_VULKAN if _vulkan_device else _FOR_THE_CPU), *_AS_WRITTEN)
+    # Turbine decomposes a module that it is given, and takes an exported program as it is.
+    aot.export(program.run_decompositions(aot.current_aot_decompositions())).save_mlir(folder / _SOURCE)
+    flags = [*(_FOR_VULKAN if _vulkan_device else _FOR_THE_CPU), _AT_RUN_TIME]
+    # Python's numbers arrive as float64 too, and Vulkan has none, so it keeps them only for such a tensor.
+    dtypes = {getattr(node.meta.get("val"), "dtype", None) for node in program.graph.nodes}
+    if not _vulkan_device or torch.float64 in dtypes:
+        flags.append(_KEEP_FLOAT64)
     _run([find_tool("iree-compile"), _SOURCE, *flags, "-o", _FILE], folder, request.timeout)
     return f"vulkan on {_vulkan_device[0]}" if _vulkan_device else "llvm-cpu"
 
