@@ -110,7 +110,13 @@ class Lines(Guarded, ScrollView, can_focus=True):
         if count == self.count == 0:
             return
         self.count = count
-        self.virtual_size = Size(width + 1 if count else 0, count + self.HEADER_HEIGHT)
+        size = Size(width + 1 if count else 0, count + self.HEADER_HEIGHT)
+        if self.is_mounted and self.size and not self.styles.is_auto_height:
+            # Assigning it would lay the whole screen out again, which is most of the time of a key.
+            self.set_reactive(Lines.virtual_size, size)
+            self._scroll_update(size)
+        else:
+            self.virtual_size = size
         self.redraw()
 
     def redraw(self) -> None:
