@@ -14,14 +14,14 @@ _TRANSPOSED = re.compile(r"aten::conv_transpose[123]d\b|prepacked::conv2d_transp
 _GROUPS_IN_PACKED_WEIGHTS = 5
 
 
-class Layer(NamedTuple):
+class WeightedLayer(NamedTuple):
     dtype: str  # of its weight
     spatial_axes: int  # those behind the channels
     takes: int | None  # channels or features
     gives: int | None
 
 
-def layer_of(call: TracedValue, stored: Mapping[TracedValue, Any]) -> Layer | None:
+def layer_of(call: TracedValue, stored: Mapping[TracedValue, Any]) -> WeightedLayer | None:
     is_linear, is_transposed = _LINEAR.match(call.operator), _TRANSPOSED.match(call.operator)
     if len(call.inputs) < 2 or not (is_linear or is_transposed or _CONVOLUTION.match(call.operator)):
         return None
@@ -35,11 +35,11 @@ def layer_of(call: TracedValue, stored: Mapping[TracedValue, Any]) -> Layer | No
         return None
     gives, takes, *kernel = weight.shape
     if is_linear:
-        return Layer(weight.dtype, 0, takes, gives)
+        return WeightedLayer(weight.dtype, 0, takes, gives)
     flag = call.argument("transposed")
     if is_transposed or (flag and stored.get(flag) is not False) or not isinstance(groups, int):
-        return Layer(weight.dtype, len(kernel), None, None)
-    return Layer(weight.dtype, len(kernel), takes * groups, gives)
+        return WeightedLayer(weight.dtype, len(kernel), None, None)
+    return WeightedLayer(weight.dtype, len(kernel), takes * groups, gives)
 
 
 def is_float_layer(call: TracedValue) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from assetgen.compatibility.dataflow import Flow, TracedValue
-from assetgen.compatibility.layers import Layer, layer_of
+from assetgen.compatibility.layers import WeightedLayer, layer_of
 from assetgen.ptl.contents import Stored, as_tensor
 from assetgen.ptl.dtypes import DTYPES
 from assetgen.ptl.inert import untagged
@@ -135,7 +135,9 @@ def _either(options: list[TensorFacts], holder: TracedValue) -> TensorFacts:
     return TensorFacts(frozenset().union(*(each.dtypes for each in options)), shape)
 
 
-def _dtypes(call: TracedValue, known: Mapping[TracedValue, TensorFacts], layer: Layer | None) -> Dtypes:
+def _dtypes(
+    call: TracedValue, known: Mapping[TracedValue, TensorFacts], layer: WeightedLayer | None
+) -> Dtypes:
     name = call.operator.partition(".")[0]
     first = known[call.inputs[0]].dtypes if call.inputs else ANY
     if out := call.argument("out"):
@@ -175,7 +177,7 @@ def _promoted(call: TracedValue, known: Mapping[TracedValue, TensorFacts]) -> Dt
     return ANY.difference(*ruled_out)
 
 
-def _shape(call: TracedValue, known: Mapping[TracedValue, TensorFacts], layer: Layer | None) -> Shape:
+def _shape(call: TracedValue, known: Mapping[TracedValue, TensorFacts], layer: WeightedLayer | None) -> Shape:
     name = call.operator.partition(".")[0]
     first = known[call.inputs[0]].shape if call.inputs else UNKNOWN.shape
     if layer and layer.gives is not None:
