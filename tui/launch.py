@@ -11,12 +11,15 @@ from assetgen.tui.options import Options
 
 # A key press gives up the interpreter's lock many times, and a busy thread keeps it this long each time.
 _SWITCH_SECONDS = 0.0005
+# The commands collect garbage rarely and at length, which here would stall a key.
+_SHORT_COLLECTIONS = (5000, 10, 1000)
 
 
 def launch(options: Options) -> int:
     """The exit status."""
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()  # the collector need not walk the imported modules while a key waits
+    gc.set_threshold(*_SHORT_COLLECTIONS)
     app = AssetgenApp(options)
 
     def hang_up(*_: object) -> None:
