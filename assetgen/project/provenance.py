@@ -13,6 +13,7 @@ from assetgen.project.catalogue import BUILT_IN_PACKAGE, DeclaredAsset
 from assetgen.system.files import read_bytes, sha256_of
 
 _HALF = 32
+_OUR_DATA = Path(__file__).resolve().parent.parent / "data"  # inside the workspace in a clone of assetgen
 _CODE_SUFFIXES = (".py", ".pyc", ".so")
 
 
@@ -63,7 +64,8 @@ def data_files(read: Iterable[str], root: Path) -> dict[str, str]:
         for file in read
         if not file.endswith(_CODE_SUFFIXES) and "-packages/" not in file
     )
-    files = {file for file in inside if file.is_relative_to(root.resolve()) and file.is_file()}
+    own = {file for file in inside if file.is_relative_to(root.resolve()) and file.is_file()}
+    files = {file for file in own if not file.is_relative_to(_OUR_DATA)}
     return {file.relative_to(root.resolve()).as_posix(): sha256_of(file) for file in sorted(files)}
 
 

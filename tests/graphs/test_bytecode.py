@@ -145,10 +145,10 @@ def test_counts_that_nothing_settles_are_called_uncertain(control):
     assert "my::g, my::f" in note
 
 
-def test_an_operator_from_before_it_gained_an_argument_is_read_and_noted(control):
-    text = render_method(control, program("LOAD 2; OP 0", ("aten::gelu", None)))
-    assert "aten::gelu is read with 1 argument, not its declared 2" in text
-    assert "%3 = aten::gelu(%1)" in text
+def test_an_operator_that_has_gained_an_argument_is_read_and_noted(control):
+    text = render_method(control, program("LOAD 2; LOAD 3; OP 0", ("aten::gelu", None)))
+    assert "aten::gelu is read with 2 arguments, not its declared 1" in text
+    assert "%3 = aten::gelu(%1, %2)" in text
 
 
 @pytest.mark.parametrize(

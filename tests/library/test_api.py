@@ -96,10 +96,10 @@ def test_each_runtime_is_checked(built_catalogue):
 
 def test_a_repair_has_to_fit_each_runtime(built_catalogue):
     report = assetgen.fix(
-        built_catalogue / "assets/android/shuffle_ops.ptl", "out.ptl", runtime=["1.9", "ios"]
+        built_catalogue / "assets/android/shuffle_ops.ptl", "out.ptl", runtime=["1.11", "ios"]
     )
 
-    assert report.ok == assetgen.check("out.ptl", runtime=["1.9", "ios"]).ok is True
+    assert report.ok == assetgen.check("out.ptl", runtime=["1.11", "ios"]).ok is True
     assert report.steps
 
 

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 from assetgen import measure_coverage
 from support.commands import assetgen
 
@@ -11,7 +14,10 @@ def test_the_list_is_what_the_runtime_has_kernels_for(samples):
 
 
 def test_a_runtime_whose_operators_are_unknown_is_refused(samples):
-    assetgen("coverage", samples, "--runtime", "android-1.10.0").assert_refused("not known")
+    versions = {"oldest_bytecode": 3, "newest_bytecode": 8, "newest_operators": 10}
+    Path("bare.json").write_text(json.dumps({"format": 2, "origin": "Ours.", "versions": versions}))
+
+    assetgen("coverage", samples, "--runtime", "bare.json").assert_refused("not known")
     assetgen("coverage", samples, "--runtime", "android-2.1.0", "--production", "x").assert_refused(
         "not both"
     )
