@@ -24,7 +24,7 @@ def test_samples_become_cases_or_are_counted_and_pass_on_the_lite_build(mobile, 
     assert left_out["linalg_inv_float32_0"]["reason"] == "a phone cannot run it [missing-feature]"
     assert "LAPACK" in left_out["linalg_inv_float32_0"]["detail"]
     forms = {each["case"].rpartition("_")[2] for each in ran.json["results"]}
-    assert {"out", "strided"} <= forms
+    assert {"0", "out"} <= forms
     assert {each["outcome"] for each in ran.json["results"]} == {"passed"}
     assert subprocess.run(["git", "status", "--porcelain"], capture_output=True, check=True).stdout == b""
     assert "left out" in assetgen("generate", "conformance").stdout

@@ -334,8 +334,10 @@ def gather_by_int32(x):
     return x.gather(3, torch.zeros_like(x).to(torch.int32))
 
 
-def sorts_into_temporaries(x):
-    return torch.sort(x, 0, values=torch.empty(0), indices=torch.empty(0, dtype=torch.int64))[0]
+def writes_into_temporaries(x):
+    return (
+        torch.frexp(x, mantissa=torch.empty_like(x), exponent=torch.empty_like(x, dtype=torch.int32))[0] + 1
+    )
 
 
 def half_pooling(x):
@@ -494,7 +496,7 @@ RECIPES = {
 OTHERS = {
     "no_forward": lambda: export(torch.jit.script(nn.ModuleList([linear()]).eval())),
     "gather_by_int32": lambda: export(gather_by_int32),
-    "sorts_into_temporaries": lambda: export(sorts_into_temporaries),
+    "writes_into_temporaries": lambda: export(writes_into_temporaries),
     "half_pooling": lambda: export(half_pooling),
     "nnapi": lambda: export(
         convert_model_to_nnapi(torch.jit.trace(linear().eval(), INPUT[0, 0]), INPUT[0, 0])

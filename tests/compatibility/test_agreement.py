@@ -142,7 +142,8 @@ def test_whole_files_on_desktop_torch(old_python, zoo_calls, real_calls, asset_c
         HostDevice(old_python), zoo_calls | real_calls | asset_calls, "torch-2.1.0", "android-2.1.0"
     )
 
-    assert found == [set(), MOBILE_ONLY | needs_vulkan]
+    # Only a phone's profile makes errors of the first three.
+    assert found == [{"half_convolution", "dynamic_half", "no_quant_stub"}, MOBILE_ONLY | needs_vulkan]
 
 
 def test_no_phone_asset_has_what_failed_on_a_lite_build_of_2_1(built_catalogue, real_files):

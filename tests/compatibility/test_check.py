@@ -115,7 +115,7 @@ def test_there_is_no_fft_before_1_11(zoo, runtime, is_missing):
         ("quantized_by_fbgemm", "duplicate-weights", "stored twice"),
         ("no_forward", "no-forward", "no `forward`"),
         ("gather_by_int32", "known-fault", "`index` is int32"),
-        ("sorts_into_temporaries", "known-fault", "after freeing them"),
+        ("writes_into_temporaries", "known-fault", "after freeing them"),
         ("half_pooling", "known-fault", "aten::avg_pool2d has been seen to fail"),
         ("from_linux_home", "home-path", "/home/ada,"),
         ("from_mac_home", "home-path", "/Users/ada,"),

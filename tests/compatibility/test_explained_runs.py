@@ -74,4 +74,4 @@ def test_several_temporary_outputs_really_are_read_after_they_are_freed(run, mon
     monkeypatch.setenv("MALLOC_PERTURB_", "165")
     monkeypatch.setenv("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
 
-    assert run("sorts_into_temporaries")["outcome"] in ("crashed", "error")
+    assert run("writes_into_temporaries")["outcome"] in ("crashed", "error")

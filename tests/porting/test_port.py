@@ -90,7 +90,7 @@ def test_results_are_remembered_until_the_source_changes(workspace, monkeypatch)
     monkeypatch.setattr(pool, "start_worker", lambda *_: 1 / 0)
 
     assert (first.status, assetgen(*command).stdout) == (0, first.stdout)
-    assert first.stdout.startswith("### 1 case on `iree-")
+    assert first.stdout.startswith("### 1 case on iree-")
     Path("portable.py").write_text(Path("portable.py").read_text() + "EDITED = True\n")
     with pytest.raises(ZeroDivisionError):
         assetgen(*command)
