@@ -24,14 +24,21 @@ CHECKED_CASES_ATTRIBUTE = "checked_cases"
 # named `forward`, torch would export the `forward` of every submodule, and phones would load them all.
 MODEL_METHOD = "run_model"
 
-_RESERVED_METHOD = re.compile(
-    rf"collect|compare|self_check|{MODEL_METHOD}|(arguments|case|outputs)_.*|get_\w*bundled_inputs\w*"
+# The routines that all cases with the same types share.
+SHARED_ROUTINE = re.compile(r"_(copy|collect)_\d+")
+_CHECKING_METHOD = re.compile(
+    rf"collect|compare|self_check|{SHARED_ROUTINE.pattern}|(arguments|outputs)_.*|get_\w*bundled_inputs\w*"
 )
+
+
+def is_checking_method(name: str) -> bool:
+    """Whether this is the name of code that assetgen puts around the cases."""
+    return bool(_CHECKING_METHOD.fullmatch(name))
 
 
 def is_reserved_method(name: str) -> bool:
     """Whether an asset may need this name for a method of its own."""
-    return bool(_RESERVED_METHOD.fullmatch(name))
+    return is_checking_method(name) or name == MODEL_METHOD or name.startswith("case_")
 
 
 def released_runtime(runtime: str) -> str:

@@ -103,6 +103,8 @@ def misses(rule: Rule, wanted: Array, found: Array) -> tuple[Array, Array]:
 
 
 def _compare_values(rule: Rule, wanted: Array, found: Array) -> tuple[str | None, float]:
+    if np.array_equal(wanted, found):
+        return None, 0.0
     wrong, errors = misses(rule, wanted, found)
     worst_error = float(np.max(errors, where=np.isfinite(errors), initial=0.0))
     if not wrong.any():

@@ -8,6 +8,7 @@ from assetgen.asset.description import (
     CHECKED_CASES_ATTRIBUTE,
     EXTRA_FILE,
     MODEL_METHOD,
+    SHARED_ROUTINE,
     AssetDescription,
     CaseDescription,
 )
@@ -75,8 +76,13 @@ class AssetFile:
         if MODEL_METHOD in gone:
             gone.add("forward")
 
+        methods = [method for method in self.model.methods if method.name not in gone]
+        called = {
+            m.constants[step.x] for m in methods for step in m.instructions if step.opcode == "INTERFACE_CALL"
+        }
+
         writer = Writer(self.model)
-        writer.set_methods(method for method in self.model.methods if method.name not in gone)
+        writer.set_methods(m for m in methods if m.name in called or not SHARED_ROUTINE.fullmatch(m.name))
         writer.set_attributes(changes)
         description = replace(self.description, cases=kept)
         if self.is_sealed:
@@ -88,7 +94,7 @@ class AssetFile:
 def seal(writer: Writer, description: AssetDescription) -> bytes:
     """Finish an asset: describe it, and tie the description to its present content."""
     writer.set_extra_file(EXTRA_FILE, replace(description, seal=digest(writer.records)).to_json())
-    return writer.to_bytes()
+    return writer.to_bytes(compressed=True)
 
 
 def _parts(case: CaseDescription) -> tuple[str, ...]:

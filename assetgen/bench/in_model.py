@@ -10,8 +10,9 @@ from pathlib import Path
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Call
-from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
+from assetgen.ptl.bytecode import Method
 from assetgen.ptl.model import Model
+from assetgen.ptl.short_methods import ShortMethods, assignment, attribute, literal, method_call, unpacked
 from assetgen.ptl.writer import Writer
 from assetgen.runs.plan import Plan, reopen_model
 
@@ -23,7 +24,8 @@ def with_values_kept_inside(plan: Plan, scratch: Path) -> Plan:
         assert asset is not None
         model = Model(asset.cut([trial.name for trial in plan.trials]))
     cases = {case.name: case for case in asset.description.cases}
-    callers = {trial.name: _caller(model, cases[trial.name]) for trial in plan.trials}
+    methods = ShortMethods(model)
+    callers = {trial.name: _caller(methods, model, cases[trial.name]) for trial in plan.trials}
     writer = Writer(model)
     writer.set_methods([*model.methods, *callers.values()])
     file = scratch / f"{uuid.uuid4().hex}.ptl"
@@ -32,23 +34,9 @@ def with_values_kept_inside(plan: Plan, scratch: Path) -> Plan:
     return replace(plan, trials=trials, can_be_cut=False, cut_file=file)
 
 
-def _caller(model: Model, case: CaseDescription) -> Method:
-    """The bytecode of `self.METHOD(*self.INPUTS)`, followed by `return None`."""
-    slot, count = (
-        list(model.attributes).index(case.inputs_attribute),
-        len(model.attributes[case.inputs_attribute]),
-    )
-    steps = [("STORE", 1, 0), ("LOAD", 1, 0)]
-    for index in range(count):
-        steps += [("LOAD", 1, 0), ("GET_ATTR", slot, 0), ("LOADC", 2 + index, 0), ("OP", 0, 0)]
-    steps += [("INTERFACE_CALL", 1, 1 + count), ("DROP", 0, 0), ("LOADC", 0, 0), ("RET", 0, 0)]
-    owner = str(model.root.cls)
-    return Method(
-        qualified_name=f"{owner}.timed_{case.name}",
-        instructions=tuple(Instruction(*step) for step in steps),
-        operator_table=(Operator("prim::TupleIndex", "", 2 if model.bytecode_version >= 6 else None),),
-        constants=(None, case.method, *range(count)),
-        types=(),
-        register_count=1,
-        signature=Signature((Argument("self", owner, None),), (Argument("", "NoneType", None),)),
-    )
+def _caller(methods: ShortMethods, model: Model, case: CaseDescription) -> Method:
+    count = len(model.attributes[case.inputs_attribute])
+    call = method_call(case.method, *([unpacked(attribute(case.inputs_attribute), count)] if count else []))
+    return methods.make(
+        f"timed_{case.name}", [assignment("result", call)], literal(None), "NoneType"
+    ).bytecode

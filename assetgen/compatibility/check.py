@@ -86,9 +86,12 @@ def find_faults(model: Model, profile: Profile) -> list[Finding]:
     return _findings(_as_loaded(model, profile), profile)
 
 
-def platform_errors(model: Model, platform: str) -> list[Finding]:
+def platform_errors(model: Model, *platforms: str) -> list[Finding]:
     """What keeps a model from running on the newest runtime of android, ios or desktop."""
-    return [finding for finding in find_faults(model, newest_profile(platform)) if finding.is_error]
+    subject = ModelFacts(model)
+    contexts = (CheckContext(subject, newest_profile(platform)) for platform in platforms)
+    findings = (finding for context in contexts for rule in _RULES for finding in rule(context))
+    return [finding for finding in dict.fromkeys(findings) if finding.is_error]
 
 
 def has_errors(model: Model, profile: Profile) -> bool:

@@ -26,6 +26,17 @@ class ModelFacts:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.lines = SourceLines(model)
+        self.stored_by_flow: dict[Flow, dict[TracedValue, Any]] = {}
+        self.tensors_by_flow: dict[Flow, dict[TracedValue, TensorFacts]] = {}
+        self._flows: dict[Hashable, Flow] = {}
+
+    def flow_on(self, method: Method, profile: Profile) -> Flow:
+        """Runtimes that agree about the method's operators share one."""
+        schemas = (profile.schema(str(operator)) for operator in method.operator_table)
+        key = (id(method), profile.versions.newest_operators, *schemas)
+        if key not in self._flows:
+            self._flows[key] = follow(method, profile, self.model.operator_version)
+        return self._flows[key]
 
     @cached_property
     def values(self) -> list[Stored]:
@@ -71,13 +82,12 @@ class CheckContext:
         self.model = subject.model
         self.profile = profile
         self._cites_lines = cites_lines
-        self._stored: dict[Flow, dict[TracedValue, Any]] = {}
-        self._tensors: dict[Flow, dict[TracedValue, TensorFacts]] = {}
+        self._stored = subject.stored_by_flow
+        self._tensors = subject.tensors_by_flow
 
     @cached_property
     def flows(self) -> list[tuple[Method, Flow]]:
-        version = self.model.operator_version
-        return [(method, follow(method, self.profile, version)) for method in self.model.methods]
+        return [(method, self.subject.flow_on(method, self.profile)) for method in self.model.methods]
 
     def stored_values(self, method: Method, flow: Flow) -> dict[TracedValue, Any]:
         """The values that the file holds: constants, attributes, and the inputs of an asset's case."""

@@ -73,7 +73,7 @@ def add_model(
             stored, earlier_platforms = _stored_cases(store, name)
         cases = {case.name: case for case in stored or read_model_cases(file)}
         platforms = platforms or earlier_platforms or PLATFORMS[:2]
-        findings = dict.fromkeys(each for platform in platforms for each in platform_errors(model, platform))
+        findings = platform_errors(model, *platforms)
 
     new = None
     if given.inputs or given.method or given.expected or case_name or not cases:

@@ -15,6 +15,7 @@ _ROOT = "model"
 _EARLIEST_ZIP_DATE = (1980, 1, 1, 0, 0, 0)
 _ALIGNMENT = 64  # torch aligns records, so that tensors can be mapped in place
 _LOCAL_HEADER_BYTES = 30
+_COMPRESSIBLE = ("pkl", ".py", ".json")
 _PADDING_HEADER = struct.Struct("<2sH")
 ZIP_FAULTS = (
     zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, OverflowError, RuntimeError, ValueError
@@ -62,18 +63,19 @@ class Archive(Mapping[str, bytes]):
         return len(self._entries)
 
 
-def pack(records: Mapping[str, bytes]) -> bytes:
-    """Zip `records` so that equal records give equal bytes.
-
-    Nothing is compressed, because deflate's output differs between zlib builds.
-    """
+def pack(records: Mapping[str, bytes], *, compressed: bool = False) -> bytes:
+    """Zip `records` so that equal records give equal bytes. Tensors are never compressed."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(records):
             entry = zipfile.ZipInfo(f"{_ROOT}/{name}", _EARLIEST_ZIP_DATE)
             entry.create_system = 0
-            header_bytes = _LOCAL_HEADER_BYTES + len(entry.filename.encode()) + _PADDING_HEADER.size
-            padding = -(buffer.tell() + header_bytes) % _ALIGNMENT
-            entry.extra = _PADDING_HEADER.pack(b"FB", padding) + bytes(padding)
+            if compressed and name.endswith(_COMPRESSIBLE):
+                entry.compress_type = zipfile.ZIP_DEFLATED
+            else:
+                header_bytes = _LOCAL_HEADER_BYTES + len(entry.filename.encode()) + _PADDING_HEADER.size
+                padding = -(buffer.tell() + header_bytes) % _ALIGNMENT
+                entry.extra = _PADDING_HEADER.pack(b"FB", padding) + bytes(padding)
             archive.writestr(entry, records[name])
+            entry.extra = b""  # or the zip's directory would repeat the padding
     return buffer.getvalue()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from assetgen.errors import FormatError
@@ -49,8 +50,9 @@ class Storage:
     elements: int
 
 
+INT_LIST = Global("torch.jit._pickle", "build_intlist")
 _CONTAINERS = (tuple, list, dict, PickledCall, Instance, EnumMember)
-_LEAVES = frozenset({int, str})
+_LEAVES = frozenset({int, float, str, bool, type(None)})
 
 
 def untagged(value: Any) -> Any:
@@ -107,15 +109,14 @@ def enforce_limits(root: Any, source_bytes: int) -> None:
 
 
 def _is_plainly_small(root: Any, values_left: int) -> bool:
-    """Much quicker than keeping track of what is shared, and enough for a pickle that shares little."""
+    """Much quicker than counting how often each tuple is shared, and enough for a pickle that shares few."""
     level = [root]
     for _ in range(MAX_DEPTH):
-        groups = []
-        for value in level:
-            groups.append(children := value if type(value) is tuple else _children(value))
-            if (values_left := values_left - len(children)) < 0:
-                return False
-        level = [child for group in groups for child in group if type(child) not in _LEAVES]
+        groups: list[Sequence[Any]] = [value for value in level if type(value) is tuple]
+        groups += map(_children, {id(value): value for value in level if type(value) is not tuple}.values())
+        if (values_left := values_left - sum(map(len, groups))) < 0:
+            return False
+        level = [child for child in chain.from_iterable(groups) if type(child) not in _LEAVES]
         if not level:
             return True
     return False

@@ -5,6 +5,7 @@ import struct
 from typing import Any
 
 from assetgen.errors import FormatError
+from assetgen.ptl.bytecode import Instruction
 from assetgen.ptl.inert import EnumMember, Global, Instance, PickledCall, Storage
 
 _SHORT_TUPLES = [pickle.EMPTY_TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3]
@@ -38,6 +39,7 @@ class _Pickler:
     def __init__(self) -> None:
         self.out = bytearray()
         self._fetch: dict[object, bytes] = {}
+        self._instructions: dict[Instruction, bytes] = {}
         self._saved: list[Any] = []  # kept alive, so that no later value gets one of their ids
 
     def save(self, value: Any) -> None:
@@ -64,6 +66,11 @@ class _Pickler:
                 self.out += _SMALL_INTEGERS[item]
             elif type(item) is str and item in self._fetch:
                 self.out += self._fetch[item]
+            elif type(item) is Instruction and item.opcode in self._fetch:
+                if item not in self._instructions:
+                    parts = (self._fetch[item.opcode], _integer(item.x), _integer(item.n), pickle.TUPLE3)
+                    self._instructions[item] = b"".join(parts)
+                self.out += self._instructions[item]
             else:
                 self.save(item)
         self.out += _SHORT_TUPLES[len(items)] if is_short else pickle.TUPLE

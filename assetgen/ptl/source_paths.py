@@ -7,7 +7,7 @@ from typing import Any
 
 from assetgen.errors import FormatError
 from assetgen.ptl import pickler, unpickler
-from assetgen.ptl.inert import Global, PickledCall, untagged
+from assetgen.ptl.inert import INT_LIST, PickledCall, untagged
 
 Rename = Callable[[str], str]
 
@@ -15,7 +15,6 @@ DEBUG_SUFFIX = ".debug_pkl"
 DEBUG_RECORDS = ("mobile_debug_handles.pkl", "callstack_debug_map.pkl", DEBUG_SUFFIX)  # how their names end
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 STRING_TABLE = "FORMAT_WITH_STRING_TABLE"
-_INT_LIST = Global("torch.jit._pickle", "build_intlist")
 # In place of source text, a traced node records its Python stack, a line for each frame.
 STACK_FRAME = re.compile(r"(?P<path>\S.*)(?P<rest>\((?P<line>\d+)\): \S+\n?)")
 _TRACER_FILE = "/torch/jit/_trace.py"
@@ -64,7 +63,7 @@ def _rename_with_string_table(strings: Any, entries: Any, rename: Rename) -> tup
         new_lines = _rename_frames(lines, rename)
         path = strings[path_index] and rename(strings[path_index])
         source = (
-            PickledCall(_INT_LIST, ([index_of(line) for line in new_lines],)),
+            PickledCall(INT_LIST, ([index_of(line) for line in new_lines],)),
             index_of(path),
             first_line,
         )

@@ -1,16 +1,18 @@
 """Reads the pickle opcodes that torch writes, and imports and calls nothing.
 
-`pickle.Unpickler` can be told to do the same, but a damaged memo index makes it allocate
-gigabytes, and a deeply nested dict key crashes it.
+`pickle.Unpickler` is ten times as fast, but a damaged memo index makes it allocate gigabytes, and a deeply
+nested dict key crashes it. So it gets only pickles that have been seen to hold neither, as bytecode does.
 """
 
+import io
 import pickle
+import re
 import struct
 from collections.abc import Callable
 from typing import Any
 
 from assetgen.errors import FormatError
-from assetgen.ptl.inert import EnumMember, Global, Instance, PickledCall, Storage, enforce_limits
+from assetgen.ptl.inert import INT_LIST, EnumMember, Global, Instance, PickledCall, Storage, enforce_limits
 
 _UINT32 = struct.Struct("<I")
 _NUMBERS = {
@@ -26,15 +28,49 @@ _LITERALS = {
 }
 _SHORT_TUPLES = {pickle.TUPLE1[0]: 1, pickle.TUPLE2[0]: 2, pickle.TUPLE3[0]: 3}
 _BININT1, _BINGET, _LONG_BINGET, _STOP = pickle.BININT1 + pickle.BINGET + pickle.LONG_BINGET + pickle.STOP
+# A run of them, up to a text or the end. A memo index of 2**20 or more is not among them.
+_SIMPLE_OPCODES = re.compile(
+    rb"(?:[Khq\x80].|[()\]eatNR\x85-\x89]|M..|J.{4}|G.{8}|[jr]..[\0-\x0f]\0|\x8a\x08.{8}"
+    rb"|ctorch\.jit\._pickle\nbuild_intlist\n){0,4096}(?:X(?P<text_bytes>.{4})|(?P<stop>\.))?",
+    re.DOTALL,
+)
 
 
 def loads(data: bytes) -> Any:
     try:
-        value = _Unpickler(data).run()
+        value = _read_natively(data) if _is_simple(data) else _Unpickler(data).run()
     except (IndexError, KeyError, TypeError, ValueError, struct.error) as error:
         raise FormatError("a pickle in it is damaged; export the model again") from error
     enforce_limits(value, len(data))
     return value
+
+
+def _is_simple(data: bytes) -> bool:
+    """Whether it is whole, and has only numbers, text, tuples, lists and calls of `INT_LIST`."""
+    position = 0
+    while found := _SIMPLE_OPCODES.match(data, position):
+        if found["stop"]:
+            return True
+        position = found.end() + int.from_bytes(found["text_bytes"] or b"", "little")
+        if position == found.start():
+            break
+    return False
+
+
+def _read_natively(data: bytes) -> Any:
+    try:
+        return _NativeUnpickler(io.BytesIO(data)).load()
+    except (AttributeError, IndexError, TypeError, ValueError, pickle.UnpicklingError):
+        return _Unpickler(data).run()  # it also reads text that is not UTF-8
+
+
+class _NativeUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return _int_list
+
+
+def _int_list(*arguments: Any) -> PickledCall:
+    return PickledCall(INT_LIST, arguments)
 
 
 class _Unpickler:

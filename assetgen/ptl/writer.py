@@ -1,17 +1,19 @@
 """Makes a changed copy of a model. It is the only code that writes `.ptl` bytes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
-from assetgen.ptl import bytecode, pickler
+from assetgen.ptl import bytecode, pickler, unpickler
 from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Method
-from assetgen.ptl.inert import Instance, Storage, walk
+from assetgen.ptl.inert import INT_LIST, Instance, PickledCall, Storage, walk
 from assetgen.ptl.model import Model
+from assetgen.ptl.short_methods import ShortMethod
 from assetgen.ptl.source_paths import DEBUG_RECORDS, DEBUG_SUFFIX, Rename, rename_sources
 
 _RANDOM_ID = ".data/serialization_id"
+_HANDLES = "mobile_debug_handles.pkl"
 
 
 def file_name_only(path: str) -> str:
@@ -39,11 +41,19 @@ class Writer:
         self.records[f"extra/{name}"] = content
 
     def set_methods(self, methods: Iterable[Method]) -> None:
-        self._methods = tuple(methods)
-        version = bytecode.ZIP_VERSIONS[-1] if self._model.is_flatbuffer else self._model.bytecode_version
-        table = bytecode.unparse(version, self._methods)
-        self.records["bytecode.pkl"] = pickler.dumps(table)
+        self.revise_methods(methods)
         self._drop_source()
+
+    def revise_methods(self, methods: Iterable[Method], added: Sequence[ShortMethod] = ()) -> None:
+        """For `methods` with the same instructions as before, so that the source and debug records still fit."""
+        self._methods = (*methods, *(each.bytecode for each in added))
+        version = bytecode.ZIP_VERSIONS[-1] if self._model.is_flatbuffer else self._model.bytecode_version
+        self.records["bytecode.pkl"] = pickler.dumps(bytecode.unparse(version, self._methods))
+        if added:
+            source = f"code/{self._model.root.cls.module.replace('.', '/')}.py"
+            self.records[source] += "".join(each.source for each in added).encode()
+            if _HANDLES in self.records:
+                self.records[_HANDLES] = _with_handles_for(added, self.records[_HANDLES])
 
     def set_attributes(self, changes: Mapping[str, Any]) -> None:
         """Change attributes of the root module, and drop the tensors and methods that lose their owner."""
@@ -64,10 +74,20 @@ class Writer:
             name: record for name, record in self.records.items() if not name.endswith(DEBUG_RECORDS)
         }
 
-    def to_bytes(self) -> bytes:
-        return pack(self.records)
+    def to_bytes(self, *, compressed: bool = False) -> bytes:
+        return pack(self.records, compressed=compressed)
 
     def _drop_source(self) -> None:
         """The TorchScript source and debug records describe the old bytecode, so they cannot stay."""
         self.drop_debug_records()
         self.records = {name: record for name, record in self.records.items() if not name.startswith("code/")}
+
+
+def _with_handles_for(added: Sequence[ShortMethod], record: bytes) -> bytes:
+    """The loader wants a handle for each instruction. Handle 0 stands for no line of source."""
+    handles = {each.bytecode.qualified_name: [0] * len(each.bytecode.instructions) for each in added}
+    rows = (
+        (name, (("function_debug_handles", (PickledCall(INT_LIST, (zeros,)),)),))
+        for name, zeros in handles.items()
+    )
+    return pickler.dumps((*unpickler.loads(record), *rows))

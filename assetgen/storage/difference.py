@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+from assetgen.asset.description import is_checking_method
 from assetgen.asset.file import AssetFile
 from assetgen.ptl.model import Model
 from assetgen.storage.contents import CaseContents, cases_of, code_of, operators_in
@@ -35,10 +37,10 @@ def compare_models(old: Model, new: Model, *, to_the_bit: bool = False) -> Asset
         and (changes := list(_case_changes(old_cases[name], new_cases[name], equivalence)))
     }
     other = list(_file_changes(old, new))
-    # The checking code follows the cases, so its change is news only when theirs explains nothing.
+    # The other code follows the cases, so its change is news only when theirs explains nothing.
     if list(old_cases) == list(new_cases) and not (changed or other):
-        old_code, new_code = ([code_of(method, model) for method in model.methods] for model in (old, new))
-        other = [] if equivalence.holds(old_code, new_code, "constants") else ["the code around the cases"]
+        is_same = equivalence.holds(_own_code(old), _own_code(new), "constants")
+        other = [] if is_same else ["the code around the cases"]
     return AssetDifference(
         added_cases=[name for name in new_cases if name not in old_cases],
         removed_cases=[name for name in old_cases if name not in new_cases],
@@ -47,6 +49,16 @@ def compare_models(old: Model, new: Model, *, to_the_bit: bool = False) -> Asset
         removed_operators=sorted(old_operators - new_operators),
         other=other,
     )
+
+
+def _own_code(model: Model) -> list[tuple[Any, ...]]:
+    """An asset's checking code is left out: a new release may lay it out in another way."""
+    is_asset = AssetFile.of(model) is not None
+    return [
+        code_of(method, model)
+        for method in model.methods
+        if not (is_asset and (method.name == "forward" or is_checking_method(method.name)))
+    ]
 
 
 def _case_changes(old: CaseContents, new: CaseContents, equivalence: Equivalence) -> Iterator[str]:

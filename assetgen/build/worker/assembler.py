@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE
-from assetgen.build.worker.checking_code import checking_code
+from assetgen.build.worker.checking_code import CheckingCode
 from assetgen.build.worker.compiler import CompiledCase
 from assetgen.build.worker.script_types import annotation
 from assetgen.build.worker.sources import TYPE_NAMES, define_class
@@ -21,7 +21,6 @@ from assetgen.build.worker.steps import Refusal
 from assetgen.ptl.tensors import Array
 
 _C: Any = torch._C  # its stubs leave out most of what is used here
-_METHODS_IN_AN_INTERFACE = 50  # each use of one costs torch the square of their number
 _EXPECTED_TYPE = _C.TupleType(
     [
         _C.ListType.ofStrings(),
@@ -31,7 +30,8 @@ _EXPECTED_TYPE = _C.TupleType(
 )
 
 
-def export(cases: Sequence[CompiledCase]) -> bytes:
+def export(cases: Sequence[CompiledCase], checking: CheckingCode) -> bytes:
+    """The file still lacks the short methods of the checking code."""
     root = _C.ScriptModule("__torch__.assetgen.Asset", torch.jit._state._python_cu, True)
     root._register_attribute("training", _C.BoolType.get(), False)
     checked = [case.description.name for case in cases if case.description.is_self_checked]
@@ -42,7 +42,7 @@ def export(cases: Sequence[CompiledCase]) -> bytes:
     model_methods = {*own_methods, *_define_exported_methods(root, own_methods)}
     for case in cases:
         _store_data(root, case)
-    _define(root, checking_code(cases), {})
+    _define(root, checking.to_compile(), {})
     _keep_calls(root, [name for name in root._method_names() if name not in model_methods])
     return bytes(root._save_to_buffer_for_mobile({}, True, False))  # with debug info, as a zip
 
@@ -127,36 +127,26 @@ def _simplify(graph: Any) -> None:
 def _keep_calls(root: Any, callers: Sequence[str]) -> None:
     """Route the checking code's calls through an interface, the one kind of call that bytecode keeps.
 
-    Each case then exists once, in a method with no checking code in it, and `forward` runs the very
-    bytecode that a runner does.
+    The exporter would otherwise copy a model into `forward`, and `collect` into each of its callers.
     """
     graphs = [root._get_method(name).graph for name in callers]
-    calls = [(graph, graph.findAllNodes("prim::CallMethod")) for graph in graphs]
-    interfaces = _interfaces(root, sorted({call.s("name") for _, nodes in calls for call in nodes}))
-    for graph, nodes in calls:
-        casts: dict[str, Any] = {}
+    calls = {graph: nodes for graph in graphs if (nodes := graph.findAllNodes("prim::CallMethod"))}
+    if not calls:
+        return
+    source = "".join(
+        _interface_source(root, sorted({c.s("name") for nodes in calls.values() for c in nodes}))
+    )
+    # In a second export the name is taken by other methods, and torch gives this interface a new one.
+    interface = torch.jit.interface(define_class("Methods", source, {"torch": torch}))
+    for graph, nodes in calls.items():
+        cast = graph.prependNode(graph.create("prim::unchecked_cast", [next(graph.inputs())]))
+        cast.output().setType(_C.InterfaceType(interface.__torch_script_interface__))
         for call in nodes:
-            interface = interfaces[call.s("name")]
-            if interface not in casts:
-                cast = graph.prependNode(graph.create("prim::unchecked_cast", [next(graph.inputs())]))
-                casts[interface] = cast.output().setType(_C.InterfaceType(interface))
-            call.replaceInput(0, casts[interface])
+            call.replaceInput(0, cast.output())
 
 
-def _interfaces(root: Any, methods: Sequence[str]) -> dict[str, str]:
-    """For each method, the name of an interface that has it."""
-    names: dict[str, str] = {}
-    for start in range(0, len(methods), _METHODS_IN_AN_INTERFACE):
-        name, members = f"Methods{start}", methods[start : start + _METHODS_IN_AN_INTERFACE]
-        source = "".join(_interface_source(root, name, members))
-        interface = torch.jit.interface(define_class(name, source, {"torch": torch}))
-        # In a second export the name is taken by other methods, and torch gives this interface a new one.
-        names |= dict.fromkeys(members, interface.__torch_script_interface__)
-    return names
-
-
-def _interface_source(root: Any, interface: str, methods: Sequence[str]) -> Iterator[str]:
-    yield f"from __future__ import annotations\nclass {interface}:\n"
+def _interface_source(root: Any, methods: Sequence[str]) -> Iterator[str]:
+    yield "from __future__ import annotations\nclass Methods:\n"
     for name in methods:
         schema = root._get_method(name).schema
         parameters = "".join(f", {a.name}: {annotation(a.type)}" for a in schema.arguments[1:])

@@ -11,16 +11,19 @@ from pathlib import Path
 import torch
 
 from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
+from assetgen.asset.file import AssetFile
 from assetgen.build.messages import BuildRequest, Built, Content, Failure, LeftOut, Stage, Step
 from assetgen.build.worker.assembler import export
+from assetgen.build.worker.checking_code import CheckingCode
 from assetgen.build.worker.compiler import CompiledCase, compile_case, takes_weights
-from assetgen.build.worker.finishing import finish
+from assetgen.build.worker.finishing import finish, to_flatbuffer
 from assetgen.build.worker.proof import TORCH_VERSION, Prover
 from assetgen.build.worker.steps import Refusal, Steps
 from assetgen.cases import Asset
 from assetgen.compatibility.check import platform_errors
 from assetgen.documents.text import first_line
 from assetgen.project.catalogue import DeclaredAsset
+from assetgen.ptl.bytecode import FLATBUFFER_VERSION
 from assetgen.ptl.model import Model
 
 # Why a sample of the conformance set is left out, by the stage at which it failed.
@@ -109,9 +112,10 @@ def _check_for_phones(model: Model, asset: Asset, steps: Steps) -> None:
     """Running on this torch proves nothing about a runtime that stopped at 2.1."""
     problems: dict[str | None, dict[str, None]] = {}
     with steps.attempt(Stage.CHECK):
-        for platform in (each for each in asset.platforms if each in MOBILE_PLATFORMS):
-            for finding in platform_errors(model, platform):
-                problems.setdefault(finding.case, {})[str(finding)] = None
+        for finding in platform_errors(
+            model, *(each for each in asset.platforms if each in MOBILE_PLATFORMS)
+        ):
+            problems.setdefault(finding.case, {})[str(finding)] = None
     for name, messages in problems.items():
         with steps.attempt(Stage.CHECK, asset.cases.get(name or "")):
             raise Refusal(
@@ -167,5 +171,7 @@ def _export_and_load(asset: Asset, cases: Sequence[CompiledCase], version: int) 
         asset.name, asset.platforms, asset.needs, asset.engine, TORCH_VERSION, descriptions
     )
     renames = {case.description.method: dict(case.case.rename) for case in cases if case.case.rename}
-    exported = export(cases)
-    return Prover(finish(exported, description, version, renames), exported)
+    checking = CheckingCode(cases)
+    zipped = finish(export(cases, checking), checking, description, version, renames)
+    data = to_flatbuffer(zipped, description) if version == FLATBUFFER_VERSION else zipped
+    return Prover(AssetFile(Model(data), description), zipped)

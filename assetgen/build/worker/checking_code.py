@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE, MODEL_METHOD
+from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE, MODEL_METHOD, CaseDescription
 from assetgen.asset.expected import RESEMBLANCE_KINDS
 from assetgen.build.worker.compiler import CompiledCase
 from assetgen.build.worker.reference import DTYPE_NAMES
@@ -12,6 +12,20 @@ from assetgen.build.worker.script_types import (
     copy_statements,
     indented,
     parts_of,
+)
+from assetgen.ptl.model import Model
+from assetgen.ptl.short_methods import (
+    Fragment,
+    ShortMethod,
+    ShortMethods,
+    assignment,
+    attribute,
+    choice,
+    literal,
+    local,
+    method_call,
+    operator_call,
+    unpacked,
 )
 
 _OUTPUTS_TYPE = "Tuple[List[str], List[Tensor]]"
@@ -85,11 +99,6 @@ _COMPARE_RESEMBLANCE = """\
                 raise AssertionError("case {}: tensor {} misses {}".format(case, index, rule))
 """
 
-_FORWARD = """\
-def forward(self) -> int:
-    return self.self_check()
-"""
-
 # The methods by which torch.utils.bundled_inputs and upstream's test apps find a model's input.
 _BUNDLED_INPUTS = """\
 def get_all_bundled_inputs_for_forward(self) -> List[{row_type}]:
@@ -104,70 +113,107 @@ def get_bundled_inputs_functions_and_info(self) -> Dict[str, Dict[str, List[str]
 """
 
 
-def checking_code(cases: Sequence[CompiledCase]) -> str:
-    """Every method of an asset but the cases' own."""
-    rules = [rule for case in cases for rule in case.reference.expected.rules]
-    further = _COMPARE_RESEMBLANCE if any(rule.keys() in RESEMBLANCE_KINDS for rule in rules) else ""
-    methods = [_COLLECT, f"{_COMPARE}{further}    return 1\n"]
-    for case in cases:
-        about = case.description
-        if case.inputs:
-            signature = f"{about.arguments_method}(self) -> {_arguments_type(case)}"
-            methods.append(_method(signature, _arguments(case)))
-        methods.append(_method(f"{about.outputs_method}(self) -> {_OUTPUTS_TYPE}", _outputs(case)))
-    methods.append(_method("self_check(self) -> int", _self_check(cases)))
-    model_cases = [case for case in cases if case.description.method == MODEL_METHOD]
-    if model_cases:
-        methods.append(model_cases[0].script.signature.delegating("forward", f"self.{MODEL_METHOD}"))
-    else:
-        methods.append(_FORWARD)
-    if model_cases and model_cases[0].inputs:
-        row_type = _arguments_type(model_cases[0])
-        methods.append(_bundled_inputs([case for case in model_cases if _arguments_type(case) == row_type]))
-    return "".join(methods)
+class CheckingCode:
+    """Every method of an asset but the cases' own.
+
+    torch compiles only the routines that cases share. What ties them to each case is written without it.
+    """
+
+    def __init__(self, cases: Sequence[CompiledCase]) -> None:
+        self._cases = cases
+        self._model_cases = [case for case in cases if case.description.method == MODEL_METHOD]
+        self._routines: dict[str, str] = {}  # for the source of each from its parameters on, its name
+        self._copiers = {c.case.name: self._share("_copy", _copier(c)) for c in cases if c.inputs}
+        self._collectors = {c.case.name: self._share("_collect", _collector(c)) for c in cases}
+
+    def to_compile(self) -> str:
+        rules = [rule for case in self._cases for rule in case.reference.expected.rules]
+        further = _COMPARE_RESEMBLANCE if any(rule.keys() in RESEMBLANCE_KINDS for rule in rules) else ""
+        methods = [_COLLECT, f"{_COMPARE}{further}    return 1\n"]
+        methods += [f"def {name}{rest}" for rest, name in self._routines.items()]
+        for first in self._model_cases[:1]:
+            methods.append(first.script.signature.delegating("forward", f"self.{MODEL_METHOD}"))
+            if first.inputs:
+                methods.append(self._bundled_inputs(first))
+        return "".join(methods)
+
+    def short_methods(self, exported: Model) -> Iterator[ShortMethod]:
+        """For the file that torch has exported from `to_compile` and the cases."""
+        methods = ShortMethods(exported)
+        for case in self._cases:
+            about = case.description
+            if case.inputs:
+                copier = self._copiers[about.name]
+                copy = method_call(copier, attribute(about.inputs_attribute))
+                yield methods.make(about.arguments_method, [], copy, _result_type(exported, copier))
+            yield self._outputs(methods, case)
+        counting = [_counting(case.description) for case in self._cases]
+        yield methods.make(
+            "self_check", [assignment("passed", literal(0)), *counting], local("passed"), "int"
+        )
+        if not self._model_cases:
+            yield methods.make("forward", [], method_call("self_check"), "int")
+
+    def _share(self, kind: str, source: str) -> str:
+        return self._routines.setdefault(source, f"{kind}_{len(self._routines)}")
+
+    def _outputs(self, methods: ShortMethods, case: CompiledCase) -> ShortMethod:
+        about, statements, kept = case.description, [], []
+        arguments = method_call(about.arguments_method)
+        if about.changes_inputs:
+            statements, arguments = [assignment("arguments", arguments)], local("arguments")
+            kept = [arguments]
+        result = method_call(about.method, *([unpacked(arguments, len(case.inputs))] if case.inputs else []))
+        collected = method_call(self._collectors[about.name], result, *kept)
+        return methods.make(about.outputs_method, statements, collected, _OUTPUTS_TYPE)
+
+    def _bundled_inputs(self, first: CompiledCase) -> str:
+        copier = self._copiers[first.case.name]
+        alike = [c.description for c in self._model_cases if self._copiers.get(c.case.name) == copier]
+        return _BUNDLED_INPUTS.format(
+            row_type=annotation(first.script.arguments_type),
+            rows=", ".join(f"self.{copier}(self.{case.inputs_attribute})" for case in alike),
+            count=len(alike),
+            names=[case.name for case in alike],
+        )
 
 
-def _method(signature: str, body: Iterable[str]) -> str:
-    return "\n".join([f"def {signature}:", *indented(body), ""])
+def _routine(parameters: Iterable[str], result_type: str, body: Iterable[str]) -> str:
+    return "\n".join([f"(self, {', '.join(parameters)}) -> {result_type}:", *indented(body), ""])
 
 
-def _arguments_type(case: CompiledCase) -> str:
-    return annotation(case.script.arguments_type)
+def _copier(case: CompiledCase) -> str:
+    kind = case.script.arguments_type
+    body = [*copy_statements(kind, "stored", "copy"), "return copy"]
+    return _routine([f"stored: {annotation(kind)}"], annotation(kind), body)
 
 
-def _arguments(case: CompiledCase) -> Iterator[str]:
-    yield from copy_statements(
-        case.script.arguments_type, f"self.{case.description.inputs_attribute}", "copy"
-    )
-    yield "return copy"
-
-
-def _outputs(case: CompiledCase) -> Iterator[str]:
-    yield f"arguments = self.{case.description.arguments_method}()" if case.inputs else "arguments = ()"
-    yield f"result = self.{case.description.method}(*arguments)"
-    yield "facts: List[str] = []"
-    yield "tensors: List[Tensor] = []"
-    yield from collect_statements(case.script.result_type, "result")
+def _collector(case: CompiledCase) -> str:
+    parameters = [f"result: {annotation(case.script.result_type)}"]
+    body = ["facts: List[str] = []", "tensors: List[Tensor] = []"]
+    body += collect_statements(case.script.result_type, "result")
+    if case.reference.changed_inputs:
+        parameters.append(f"arguments: {annotation(case.script.arguments_type)}")
     for index in case.reference.changed_inputs:
-        yield f"input{index} = arguments[{index}]"
-        yield from collect_statements(parts_of(case.script.arguments_type)[index], f"input{index}")
-    yield "return facts, tensors"
+        body.append(f"input{index} = arguments[{index}]")
+        body += collect_statements(parts_of(case.script.arguments_type)[index], f"input{index}")
+    return _routine(parameters, _OUTPUTS_TYPE, [*body, "return facts, tensors"])
 
 
-def _self_check(cases: Sequence[CompiledCase]) -> Iterator[str]:
-    # The list is data, so that cutting cases out of a file leaves this method as it is.
-    yield "passed = 0"
-    for case in (compiled.description for compiled in cases):
-        actual, expected = f"self.{case.outputs_method}()", f"self.{case.expected_attribute}"
-        yield f"if {case.name!r} in self.{CHECKED_CASES_ATTRIBUTE}:"
-        yield f"    passed += self.compare({case.name!r}, {actual}, {expected})"
-    yield "return passed"
+def _result_type(model: Model, name: str) -> str:
+    """As torch spells it in a file."""
+    method = model.method(name)
+    assert method is not None and method.signature is not None
+    return method.signature.returns[0].type
 
 
-def _bundled_inputs(cases: Sequence[CompiledCase]) -> str:
-    return _BUNDLED_INPUTS.format(
-        row_type=_arguments_type(cases[0]),
-        rows=", ".join(f"self.{case.description.arguments_method}()" for case in cases),
-        count=len(cases),
-        names=[case.description.name for case in cases],
+def _counting(case: CaseDescription) -> Fragment:
+    # The list is data, so that cutting cases out of a file leaves `self_check` as it is.
+    name = literal(case.name)
+    is_listed = operator_call("__contains__", "str_list", attribute(CHECKED_CASES_ATTRIBUTE), name)
+    compared = method_call(
+        "compare", name, method_call(case.outputs_method), attribute(case.expected_attribute)
+    )
+    return assignment(
+        "passed", operator_call("add", "int", local("passed"), choice(is_listed, compared, literal(0)))
     )

@@ -41,12 +41,11 @@ def watch_files() -> Callable[[], tuple[str, ...]]:
     def dependencies() -> tuple[str, ...]:
         modules = (module for module in list(sys.modules.values()) if isinstance(module, ModuleType))
         loaded = (vars(module).get("__file__") for module in modules)
-        files = {
+        found = {
             *(file for file in loaded if isinstance(file, str) and file.startswith("/")),
-            *(read - written),
-            *finder.candidates,
+            *(file for file in (read - written) | finder.candidates if not Path(file).is_dir()),
+            *listed,
         }
-        found = listed | {file for file in files if not Path(file).is_dir()}
         return tuple(sorted(f for f in found if not f.startswith(_NOT_SOURCES) and "__pycache__" not in f))
 
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
@@ -57,7 +56,10 @@ def watch_files() -> Callable[[], tuple[str, ...]]:
 
 def _names(file: Any) -> set[str]:
     """A relative path is kept as it is too, since it means another file to a command in another folder."""
-    return set() if isinstance(file, int) else {os.fsdecode(file), str(Path(os.fsdecode(file)).absolute())}
+    if isinstance(file, int):
+        return set()
+    name = os.fsdecode(file)
+    return {name} if name.startswith("/") else {name, str(Path(name).absolute())}
 
 
 class _Finder:

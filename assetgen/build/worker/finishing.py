@@ -8,16 +8,16 @@ import torch
 from torch.jit.mobile import _backport_for_mobile_to_buffer, _load_for_lite_interpreter
 
 from assetgen.asset.description import EXTRA_FILE, AssetDescription
-from assetgen.asset.file import AssetFile, digest, seal
+from assetgen.asset.file import digest, seal
+from assetgen.build.worker.checking_code import CheckingCode
 from assetgen.build.worker.sources import portable_name
 from assetgen.build.worker.steps import Refusal
-from assetgen.ptl import bytecode, pickler, unpickler
+from assetgen.ptl import pickler, unpickler
 from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
 
-FLATBUFFER_VERSION = 9
 _HANDLES = "callstack_debug_map.pkl"
 _NO_SOURCE = b"J\xff\xff\xff\xff"  # -1, pickled
 
@@ -25,20 +25,19 @@ _NO_SOURCE = b"J\xff\xff\xff\xff"  # -1, pickled
 Renames = dict[str, dict[str, str]]
 
 
-def finish(exported: bytes, description: AssetDescription, version: int, renames: Renames) -> AssetFile:
+def finish(
+    exported: bytes, checking: CheckingCode, description: AssetDescription, version: int, renames: Renames
+) -> bytes:
+    """As a zip, with its source."""
     model = Model(exported)
     if version < model.bytecode_version:
         model = _backport(model, version)
     writer = Writer(model)
     writer.normalise(portable_name)
     _drop_dangling_handles(writer)
-    if renames:  # the same instructions, so the source and debug records still fit
-        methods = (with_renamed_operators(method, renames.get(method.name, {})) for method in model.methods)
-        writer.records["bytecode.pkl"] = pickler.dumps(bytecode.unparse(model.bytecode_version, methods))
-    data = seal(writer, description)
-    return AssetFile(
-        Model(_to_flatbuffer(data, description) if version == FLATBUFFER_VERSION else data), description
-    )
+    methods = (with_renamed_operators(method, renames.get(method.name, {})) for method in model.methods)
+    writer.revise_methods(methods, list(checking.short_methods(model)))
+    return seal(writer, description)
 
 
 def load_lite(data: bytes) -> Any:
@@ -56,7 +55,7 @@ def _backport(model: Model, version: int) -> Model:
     return Model(data)
 
 
-def _to_flatbuffer(data: bytes, description: AssetDescription) -> bytes:
+def to_flatbuffer(data: bytes, description: AssetDescription) -> bytes:
     if "vulkan" in description.needs:
         raise Refusal("A flatbuffer is written from the loaded model, and this torch cannot load Vulkan's.")
     module, save = load_lite(data)._c, vars(torch._C)["_save_mobile_module_to_bytes"]

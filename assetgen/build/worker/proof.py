@@ -4,6 +4,7 @@ Two kinds of asset can only be rehearsed: Vulkan's on the CPU, and autograd's on
 interpreter, which releases Python's lock. That finds faults of the build, and none of the runtime.
 """
 
+import functools
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -39,9 +40,10 @@ class Variant(NamedTuple):
 
 
 class Prover:
-    def __init__(self, asset: AssetFile, exported: bytes, further: Iterable[Variant] = ()) -> None:
-        """`exported` is needed only for autograd. The `further` variants can be tried with `passes`."""
+    def __init__(self, asset: AssetFile, with_source: bytes, further: Iterable[Variant] = ()) -> None:
+        """The zip `with_source` is needed only for autograd. The `further` variants can be tried with `passes`."""
         self.asset = asset
+        self._expected = functools.cache(asset.expected)
         needs = asset.description.needs
         methods = [*asset.model.methods, *self._methods_of([*self._trapped(), *further])]
         writer = Writer(asset.model)
@@ -51,7 +53,7 @@ class Prover:
         # Runners use inference mode, and plain torch does not.
         self._second_mode = torch.enable_grad if "autograd" in needs else torch.inference_mode
         if "autograd" in needs:
-            full_module = torch.jit.load(io.BytesIO(exported))
+            full_module = torch.jit.load(io.BytesIO(with_source))
             self._call = lambda method: getattr(full_module, method)()
 
     def prove(self, case: CaseDescription) -> None:
@@ -103,7 +105,7 @@ class Prover:
 
     def _compare(self, case: CaseDescription, outputs: tuple[list[str], list[torch.Tensor]]) -> str | None:
         facts, tensors = outputs
-        return self.asset.expected(case).compare(Outputs(facts, [t.numpy() for t in tensors])).mismatch
+        return self._expected(case).compare(Outputs(facts, [t.numpy() for t in tensors])).mismatch
 
     def _require_failure(self, case: CaseDescription) -> None:
         try:

@@ -61,11 +61,27 @@ def portable_name(file: str) -> str:
     """A source file's path from the top of its package, which is the same wherever that is installed."""
     if real_file(file) != file:
         return portable_name(real_file(file))
-    for name, module in list(sys.modules.items()):
-        if isinstance(module, ModuleType) and vars(module).get("__file__") == file:
-            folders = name.split(".") if PurePath(file).stem == "__init__" else name.split(".")[:-1]
-            return "/".join([*folders, PurePath(file).name])
-    return PurePath(file).name
+    path = PurePath(file)
+    parts = path.parent.parts if path.stem == "__init__" else (*path.parent.parts, path.stem)
+    for start in reversed(range(len(parts))):
+        for package in ((), ("assetgen",)):  # in a checkout, `ops_modules` lies outside its package
+            if getattr(sys.modules.get(".".join((*package, *parts[start:]))), "__file__", None) == file:
+                return "/".join((*package, *path.parts[start:]))
+    return path.name
+
+
+def remember_sources() -> None:
+    """torch asks for the same source again and again, and for a class Python parses its whole file."""
+    find, found = inspect.getsourcelines, dict[Any, tuple[list[str], int]]()
+
+    def remembering(subject: Any) -> tuple[list[str], int]:
+        key = subject.__func__ if inspect.ismethod(subject) else subject
+        if not (inspect.isfunction(key) or inspect.isclass(key)):
+            return find(subject)
+        lines, number = found[key] = found.get(key) or find(subject)
+        return list(lines), number
+
+    vars(inspect)["getsourcelines"] = remembering
 
 
 def _execute(source: str, file: str, namespace: dict[str, Any]) -> None:

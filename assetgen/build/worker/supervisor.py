@@ -15,15 +15,29 @@ from dataclasses import replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
+from assetgen.asset.description import MOBILE_PLATFORMS
 from assetgen.build import conformance
 from assetgen.build.messages import Batch, BuildRequest, Built, Failure, Stage, Step
 from assetgen.build.worker.builder import build_asset
 from assetgen.build.worker.dependencies import watch_files
+from assetgen.build.worker.sources import remember_sources
+from assetgen.compatibility.runtimes import newest_profile
 from assetgen.errors import UnavailableError
 from assetgen.system.logs import keep_log, mention_log
 from assetgen.system.processes import describe_exit, log_tail
 
 _FORK = multiprocessing.get_context("fork")
+
+
+def _prepare() -> None:
+    """Do once what each worker would otherwise do for itself."""
+    importlib.import_module("numpy.random")
+    remember_sources()
+    for platform in MOBILE_PLATFORMS:
+        newest_profile(platform)
+
+
+_prepare()
 
 
 def serve(command: Connection) -> None:

@@ -1,0 +1,124 @@
+"""Writes methods that only call other methods, as bytecode and as source, with no compiler.
+
+An asset has two for each case, and torch takes longer to compile and export them than the case itself.
+"""
+
+import json
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
+from assetgen.ptl.model import Model
+
+_FIRST_WITH_ARGUMENT_COUNTS = 6
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """An expression or a statement. Its steps name their operands, which `ShortMethods` then numbers."""
+
+    source: str
+    steps: tuple[tuple[str, Any, int], ...]
+    values: int = 1  # how many it leaves on the stack
+
+
+class ShortMethod(NamedTuple):
+    bytecode: Method
+    source: str  # as it stands in its class
+
+
+def local(name: str) -> Fragment:
+    return Fragment(name, (("LOAD", name, 0),))
+
+
+def attribute(name: str) -> Fragment:
+    return Fragment(f"self.{name}", (("LOAD", "self", 0), ("GET_ATTR", name, 0)))
+
+
+def literal(value: str | int | None) -> Fragment:
+    source = json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
+    return Fragment(source, (("LOADC", value, 0),))
+
+
+def method_call(name: str, *arguments: Fragment) -> Fragment:
+    given = _joined(arguments)
+    steps = (("LOAD", "self", 0), *given.steps, ("INTERFACE_CALL", name, 1 + given.values))
+    return Fragment(f"self.{name}({given.source})", steps)
+
+
+def operator_call(name: str, overload: str, *arguments: Fragment) -> Fragment:
+    """Of an operator in `aten`."""
+    given = _joined(arguments)
+    operator = Operator(f"aten::{name}", overload, given.values)
+    return Fragment(f"torch.{name}({given.source})", (*given.steps, ("OP", operator, 0)))
+
+
+def unpacked(items: Fragment, count: int) -> Fragment:
+    """The `count` items of a tuple, as arguments."""
+    return Fragment(
+        f"*{items.source}", (*items.steps, ("OP", Operator("prim::TupleUnpack", "", 1), 0)), count
+    )
+
+
+def choice(condition: Fragment, if_true: Fragment, if_false: Fragment) -> Fragment:
+    to_else, to_end = ("JF", len(if_true.steps) + 2, 0), ("JMP", len(if_false.steps) + 1, 0)
+    return Fragment(
+        f"({if_true.source} if {condition.source} else {if_false.source})",
+        (*condition.steps, to_else, *if_true.steps, to_end, *if_false.steps),
+    )
+
+
+def assignment(name: str, value: Fragment) -> Fragment:
+    return Fragment(f"{name} = {value.source}", (*value.steps, ("STORE", name, 0)), 0)
+
+
+def _joined(parts: Sequence[Fragment]) -> Fragment:
+    steps = tuple(step for part in parts for step in part.steps)
+    return Fragment(", ".join(part.source for part in parts), steps, sum(part.values for part in parts))
+
+
+class ShortMethods:
+    """Makes methods without parameters for a model's root module."""
+
+    def __init__(self, model: Model) -> None:
+        self._owner = str(model.root.cls)
+        self._slots = {name: slot for slot, name in enumerate(model.attributes)}
+        self._counts_arguments = model.bytecode_version >= _FIRST_WITH_ARGUMENT_COUNTS
+
+    def make(
+        self, name: str, statements: Sequence[Fragment], result: Fragment, result_type: str
+    ) -> ShortMethod:
+        registers, constants, operators = _Numbering(), _Numbering(), _Numbering()
+        instructions = []
+        for opcode, x, n in (("STORE", "self", 0), *_joined([*statements, result]).steps, ("RET", 0, 0)):
+            match opcode:
+                case "LOAD" | "STORE":
+                    x = 1 + registers[x]
+                case "LOADC" | "INTERFACE_CALL":
+                    x = constants[x]
+                case "OP":
+                    x = operators[x if self._counts_arguments else x._replace(argument_count=None)]
+                case "GET_ATTR":
+                    x = self._slots[x]
+            instructions.append(Instruction(opcode, x, n))
+        signature = Signature((Argument("self", self._owner, None),), (Argument("", result_type, None),))
+        method = Method(
+            qualified_name=f"{self._owner}.{name}",
+            instructions=tuple(instructions),
+            operator_table=tuple(operators),
+            constants=tuple(constants),
+            types=(),
+            register_count=len(registers),
+            signature=signature,
+        )
+        lines = [*(statement.source for statement in statements), f"return {result.source}"]
+        header = f"  def {name}(self: {self._owner}) -> {result_type}:\n"
+        return ShortMethod(method, header + "".join(f"    {line}\n" for line in lines))
+
+
+class _Numbering(dict[Any, int]):
+    """Numbers each key from 0, in the order of first use."""
+
+    def __missing__(self, key: Hashable) -> int:
+        return self.setdefault(key, len(self))
