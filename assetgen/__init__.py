@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from assetgen.api.measure_coverage import measure_coverage
     from assetgen.api.port import port
     from assetgen.api.run import run
+    from assetgen.api.watch import watch
 
 __version__ = "0.1.0"
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "measure_coverage",
     "port",
     "run",
+    "watch",
 ]
 
 sys.meta_path.insert(0, OldNameFinder)

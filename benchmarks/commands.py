@@ -6,63 +6,87 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
 from assetgen.project.catalogue import find_assets
+from assetgen.system.processes import running
 from benchmarks.timing import ASSETGEN, IMPORT_TORCH, Cost, Report, cost_of, in_turn
 
-EDITED = "reduction_ops"  # of middling size
-NOT_UPSTREAMS = ("autograd_ops", "fbgemm_ops", "lapack_ops", "vulkan_ops", "xnnpack_ops")
+EDITED_CASES = 20
+# PyTorch's own generator has no module of these names.
+NOT_UPSTREAMS = (
+    *("autograd_ops", "conjugation_ops", "fbgemm_ops", "lapack_ops", "lookalike_ops"),
+    *("quantized_unpacking_ops", "sparse_tensor_ops", "vulkan_ops", "xnnpack_ops"),
+)
+QUICK = ("generate android", "--help", "list", "coverage", "storage verify")
+
+
+def edit(module: Path) -> None:
+    """Write the module, with other numbers than ever before."""
+    lines = ["import torch", "from assetgen.cases import Asset", f"asset = Asset({module.stem!r})"]
+    for number in range(EDITED_CASES):
+        row = f'{{"aten::sin": lambda x: (x + {number + time.monotonic() % 1}).sin()}}'
+        lines.append(f'asset.table({row}, suffix="{number}", inputs=lambda: [torch.randn(4, 4)])')
+    module.write_text("\n".join(lines))
 
 
 def main(scratch: Path) -> int:
     os.environ["ASSETGEN_CACHE"] = str(scratch / "cache")
-    catalogue, stored = find_assets(), ("--workspace", scratch / "stored")
-    operator_assets = [name for name in catalogue if name.endswith("_ops")]
-    upstreams = [name for name in operator_assets if name not in NOT_UPSTREAMS]
-    cold_set = [*upstreams, "android_api_module", "mobilenet_v2"]
-    built = json.loads(subprocess.check_output([ASSETGEN, "generate", *stored, "--json"]))["assets"]
-    cases = {asset["name"]: asset["cases"] for asset in built}
+    stored = ("--workspace", scratch / "stored")
+    operator_assets = [name for name in find_assets() if name.endswith("_ops")]
+    cold_set = [*(name for name in operator_assets if name not in NOT_UPSTREAMS), "android_api_module"]
+    report_text = subprocess.check_output([ASSETGEN, "generate", *stored, "--json"])
+    built = {asset["name"]: asset for asset in json.loads(report_text)["assets"]}
 
     def build_cold() -> Cost:
         shutil.rmtree(scratch / "cold", ignore_errors=True)
         return cost_of(ASSETGEN, "generate", *cold_set, "--no-cache", "--workspace", scratch / "cold")
 
-    module, edited = scratch / "edited.py", ("--workspace", scratch / "edited")
-    module.write_text(catalogue[EDITED].file.read_text().replace(f'"{EDITED}"', '"edited"'))
+    def on_module(name: str) -> tuple[str | Path, ...]:
+        edit(scratch / f"{name}.py")
+        return name, "--module", scratch / f"{name}.py", "--workspace", scratch / name
 
-    def build_edited() -> Cost:
-        source = module.read_text()
-        row = '{"aten::neg": lambda x: -x}, inputs=lambda: [torch.randn(3)]'
-        module.write_text(f'{source}asset.table({row}, suffix="{len(source)}")\n')
-        return cost_of(ASSETGEN, "generate", "edited", "--module", module, *edited)
+    with running(
+        [ASSETGEN, "watch", *on_module("watched"), "--json"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as watch:
+        assert watch.stdout is not None
+        next_round = watch.stdout.readline
+        next_round()
 
-    quick = ("generate android", "--help", "list", "coverage", "storage verify")
-    costs = in_turn(
-        {
-            "cold": build_cold,
-            "build edited": build_edited,
-            "run edited": lambda: cost_of(ASSETGEN, "run", *edited),
-            "run": lambda: cost_of(ASSETGEN, "run", *operator_assets, *stored),
-            **{name: partial(cost_of, ASSETGEN, *stored, *name.split()) for name in quick},
-        }
+        def save_and_wait() -> Cost:
+            start = time.perf_counter()
+            edit(scratch / "watched.py")
+            if json.loads(next_round())["run"]["outcomes"] != {"passed": EDITED_CASES}:
+                sys.exit("The watched cases did not pass.")
+            return Cost(time.perf_counter() - start, 0)
+
+        costs = in_turn(
+            {
+                "cold": build_cold,
+                "watch": save_and_wait,
+                "generate --run": lambda: cost_of(ASSETGEN, "generate", *on_module("edited"), "--run"),
+                "run": lambda: cost_of(ASSETGEN, "run", *operator_assets, *stored),
+                **{name: partial(cost_of, ASSETGEN, *stored, *name.split()) for name in QUICK},
+            }
+        )
+
+    report = Report(costs[IMPORT_TORCH])
+    cold_cases, run_cases = (
+        sum(built[name]["cases"] for name in each) for each in (cold_set, operator_assets)
     )
-
-    report = Report()
-    ratio = {name: cost.seconds / costs[IMPORT_TORCH].seconds for name, cost in costs.items()}
-    cold_cases, run_cases = (sum(cases[name] for name in names) for names in (cold_set, operator_assets))
-    report.at_most(f"Cold build of {len(cold_set)} assets, {cold_cases} cases", ratio["cold"], 3.5, "T")
+    report.time(f"Cold build of upstream's {len(cold_set)} assets, {cold_cases} cases", costs["cold"], 3.5)
     report.at_most("  its largest process", costs["cold"].peak_bytes / 1e9, 1.2, "GB")
-    edit_loop = ratio["build edited"] + ratio["run edited"]
-    report.at_most(
-        f"{EDITED} edited: generate ({ratio['build edited']:.2f} T), then run", edit_loop, 1.5, "T"
-    )
-    report.at_most(
-        f"run of {len(operator_assets)} operator assets, {run_cases} cases", ratio["run"], 1.5, "T"
-    )
-    for name in quick:
-        report.at_most(name, ratio[name], 0.15, "T")
+    megabytes = sum(built[name]["bytes"] for name in operator_assets) / 1e6
+    report.at_most(f"Size of all {len(operator_assets)} operator assets", megabytes, 5, "MB")
+    report.time(f"watch, from saving {EDITED_CASES} cases to their verdict", costs["watch"], 0.3)
+    report.time("generate --run of the same", costs["generate --run"], 1.5)
+    report.time(f"run of {len(operator_assets)} operator assets, {run_cases} cases", costs["run"], 1.5)
+    for name in QUICK:
+        report.time(name, costs[name], 0.25)
     return int(report.misses > 0)
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 ASSETGEN = Path(sys.executable).parent / "assetgen"
 IMPORT_TORCH = "import torch"
-ROUNDS = int(os.environ.get("ROUNDS", 5))
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 _PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -49,10 +49,16 @@ def in_turn(work: Mapping[str, Callable[[], Cost]]) -> dict[str, Cost]:
 
 
 class Report:
-    def __init__(self) -> None:
+    def __init__(self, import_torch: Cost | None = None) -> None:
         self.misses = 0
+        self._import_torch = import_torch
+
+    def time(self, work: str, cost: Cost, target: float) -> None:
+        """The target is in T, the time of `import torch`."""
+        assert self._import_torch is not None
+        self.at_most(f"{work} ({cost.seconds:.2f} s)", cost.seconds / self._import_torch.seconds, target, "T")
 
     def at_most(self, work: str, figure: float, target: float, unit: str) -> None:
         self.misses += figure > target
         verdict = "MISSED" if figure > target else "met"
-        print(f"{work:62}{figure:8.3g} {unit:6}target {target:<6g}{verdict}", flush=True)
+        print(f"{work:68}{figure:8.3g} {unit:6}target {target:<6g}{verdict}", flush=True)

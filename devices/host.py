@@ -13,13 +13,15 @@ from importlib import metadata
 from pathlib import Path
 
 from assetgen.devices.inventory import DeviceListing, Requirement
-from assetgen.devices.local import build_program, find_program, launch_locally
+from assetgen.devices.local import build_program, find_program, launch_as_worker, launch_locally
 from assetgen.devices.protocol import Device, Load, Runner
 from assetgen.devices.provider import Provider
 from assetgen.errors import InputError, UnavailableError
 from assetgen.system.cache import cache_folder
 from assetgen.system.processes import last_line, run_tool, scratch_folder
+from assetgen.system.workers import forkers
 
+WARM_RUNNER = "assetgen.devices.runners.lite_runner:serve"
 _RUNNER = Path(__file__).parent / "runners" / "lite_runner.py"
 _VERSION = re.compile(r"\d+\.\d+\.\d+")
 _PYTHON = "bin/python"
@@ -36,6 +38,10 @@ class HostDevice:
         return f"host:{self.python}" if self.python else "host"
 
     def launch(self, job: Sequence[Load]) -> AbstractContextManager[Runner]:
+        # A fork's times and peak memory would be partly those of the process that it came from.
+        is_timed = any(call.timing for load in job for call in load.calls)
+        if forkers and not (self.python or is_timed):
+            return launch_as_worker(WARM_RUNNER, job)
         return launch_locally([_find_python(self.python), _RUNNER], job)
 
 

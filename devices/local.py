@@ -2,7 +2,6 @@
 
 import contextlib
 import shutil
-import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -14,7 +13,8 @@ from assetgen.devices.protocol import Died, Load, Reply, Runner, TimedOut, decod
 from assetgen.system.cache import build_once, find_cached
 from assetgen.system.cancellation import pause
 from assetgen.system.logs import keep_log
-from assetgen.system.processes import describe_exit, log_tail, running, scratch_folder
+from assetgen.system.processes import Process, describe_exit, log_tail, running, scratch_folder
+from assetgen.system.workers import start_warm_worker
 
 _POLL_SECONDS = 0.002
 
@@ -43,19 +43,31 @@ class LocalDevice:
 @contextlib.contextmanager
 def launch_locally(command: Sequence[str | Path], job: Sequence[Load]) -> Iterator[Runner]:
     """Start `command JOB_FILE RESULT_FILE`."""
-    with scratch_folder("runner") as folder:
-        job_file, result_file, log = (folder / name for name in ("job", "results", "log"))
-        job_file.write_text(encode_job(job, lambda path: str(path.absolute())))
-        with (
-            result_file.open("w+b") as results,
-            log.open("wb") as output,
-            running([*command, job_file, result_file], stdout=output, stderr=output) as process,
-        ):
+    with _job_files(job) as (files, results):
+        log = files[0].with_name("log")
+        with log.open("wb") as output, running([*command, *files], stdout=output, stderr=output) as process:
             yield _LocalRunner(process, results, log)
 
 
+@contextlib.contextmanager
+def launch_as_worker(function: str, job: Sequence[Load]) -> Iterator[Runner]:
+    """Start a worker, and send it the names of the two files."""
+    with _job_files(job) as (files, results), start_warm_worker(function) as worker:
+        worker.send(files)
+        yield _LocalRunner(worker.process, results, worker.log)
+
+
+@contextlib.contextmanager
+def _job_files(job: Sequence[Load]) -> Iterator[tuple[tuple[Path, Path], BinaryIO]]:
+    with scratch_folder("runner") as folder:
+        job_file, result_file = folder / "job", folder / "results"
+        job_file.write_text(encode_job(job, lambda path: str(path.absolute())))
+        with result_file.open("w+b") as results:
+            yield (job_file, result_file), results
+
+
 class _LocalRunner:
-    def __init__(self, process: "subprocess.Popen[bytes]", results: BinaryIO, log: Path) -> None:
+    def __init__(self, process: Process, results: BinaryIO, log: Path) -> None:
         self._process = process
         self._results = results
         self._log = log

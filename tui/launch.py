@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 
+from assetgen.operations.watch import warm_torch
 from assetgen.tui.app import AssetgenApp
 from assetgen.tui.options import Options
 
@@ -33,8 +34,9 @@ def launch(options: Options) -> int:
         signal.signal(signal.SIGHUP, hang_up)  # not through the loop, which may be stuck in a write
         await app.run_async()
 
-    try:
-        asyncio.run(run())
-    finally:
-        app.jobs.close()
+    with warm_torch():
+        try:
+            asyncio.run(run())
+        finally:
+            app.jobs.close()
     return app.return_code or 0

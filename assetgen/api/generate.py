@@ -1,5 +1,6 @@
 """`assetgen.generate`"""
 
+import contextlib
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
@@ -7,15 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from assetgen.api.arguments import AnyPath, Paths, Texts, as_texts, open_project, require_timeout
-from assetgen.api.report import Report
+from assetgen.api.report import Report, keeping_errors
+from assetgen.api.run import RunReport
+from assetgen.api.run import run as run_assets
 from assetgen.build.messages import DEFAULT_BYTECODE, Built, Failure
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
 from assetgen.coverage.report import to_document
-from assetgen.errors import InputError
+from assetgen.errors import AssetgenError, InputError
 from assetgen.operations.destinations import Checkout, Destination, Folder
 from assetgen.operations.generate import Generated, Generation, build_assets, publish
 from assetgen.operations.generation_plan import GenerationPlan, plan_generation
+from assetgen.operations.run import DEFAULT_TIMEOUT
+from assetgen.operations.watch import warm_torch
 from assetgen.project.catalogue import find_assets
+from assetgen.project.settings import Project
 from assetgen.project.workspace import Workspace
 from assetgen.storage.update import State
 
@@ -27,6 +33,8 @@ class GenerateReport(Generation, Report):
     plan: GenerationPlan
     dry_run: bool
     is_check: bool
+    run: RunReport | None = None  # if one was asked for, and anything was built
+    errors: tuple[AssetgenError, ...] = ()  # what kept it from running
 
     @property
     def outdated(self) -> list[Generated]:
@@ -35,7 +43,9 @@ class GenerateReport(Generation, Report):
 
     @property
     def exit_status(self) -> int:
-        return 1 if self.failed or (self.is_check and self.outdated) else 0
+        if self.failed or (self.is_check and self.outdated):
+            return 1
+        return self.errors[0].exit_status if self.errors else 0 if self.run is None else self.run.exit_status
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -43,6 +53,7 @@ class GenerateReport(Generation, Report):
             "coverage_changes": [asdict(change) for change in self.coverage_changes],
             "coverage": self.coverage and to_document(self.coverage),
             "dry_run": self.dry_run,
+            **({} if self.run is None else {"run": self.run.to_dict()}),
         }
 
 
@@ -59,6 +70,8 @@ def generate(
     reason: str = "",
     dry_run: bool = False,
     check: bool = False,
+    run: bool = False,
+    devices: Texts = (),
     use_cache: bool = True,
     jobs: int | None = None,
     timeout: float = DEFAULT_STEP_TIMEOUT,
@@ -68,14 +81,21 @@ def generate(
 
     A target is the name of an asset or a set; with none, every stored set is built. `out` or `pytorch_root`
     takes the files in place of the workspace. An asset that fails to build is in the report's `failed`.
-    `check` is a dry run whose report is not `ok` if any asset would get a revision.
+    `check` is a dry run whose report is not `ok` if any asset would get a revision. With `run`, the assets
+    that were built then run on the `devices`.
     """
     if bytecode not in BYTECODE_VERSIONS or (jobs is not None and jobs < 1):
         raise InputError("The bytecode version must be from 4 to 9, and the number of jobs at least 1.")
     if check and (out or pytorch_root):
         raise InputError("--check is about the workspace's revisions, so it takes no other destination.")
     dry_run = dry_run or check
-    project = open_project(workspace, modules=modules, builtin=builtin, production=production)
+    if run and dry_run:
+        raise InputError("--run needs the files, which a dry run does not write; try `assetgen watch`.")
+    if devices and not run:
+        raise InputError("--device says where --run runs the assets; add --run.")
+    project = open_project(
+        workspace, modules=modules, builtin=builtin, production=production, devices=devices
+    )
     plan = plan_generation(
         [name for target in targets for name in as_texts(target)],
         find_assets(project.modules, builtin=project.builtin),
@@ -84,15 +104,33 @@ def generate(
         weights={name: os.fspath(source) for name, source in (weights or {}).items()},
         bytecode=bytecode,
     )
-    builds = build_assets(
-        plan,
-        jobs=jobs,
-        step_timeout=require_timeout(timeout),
-        use_cache=use_cache,
-        on_built=lambda built: on_built(built, len(plan.orders)),
+    with warm_torch() if run else contextlib.nullcontext():
+        builds = build_assets(
+            plan,
+            jobs=jobs,
+            step_timeout=require_timeout(timeout),
+            use_cache=use_cache,
+            on_built=lambda built: on_built(built, len(plan.orders)),
+        )
+        generation = publish(plan, builds, reason=reason, dry_run=dry_run)
+        ran, errors = None, list[AssetgenError]()
+        if run:
+            with keeping_errors(errors):
+                ran = run_generated(generation, project)
+    errors += () if ran is None else ran.errors
+    return GenerateReport(
+        **vars(generation), plan=plan, dry_run=dry_run, is_check=check, run=ran, errors=tuple(errors)
     )
-    generation = publish(plan, builds, reason=reason, dry_run=dry_run)
-    return GenerateReport(**vars(generation), plan=plan, dry_run=dry_run, is_check=check)
+
+
+def run_generated(
+    generation: Generation, project: Project, timeout: float = DEFAULT_TIMEOUT
+) -> RunReport | None:
+    """An asset that failed to build is left out, since its old file would pass for it."""
+    files = [asset.files[0] for asset in generation.assets if asset.files]
+    if not files:
+        return None
+    return run_assets(files, devices=project.devices, timeout=timeout, workspace=project.workspace.root)
 
 
 def _destination(out: AnyPath | None, pytorch_root: AnyPath | None, workspace: Workspace) -> Destination:

@@ -6,9 +6,10 @@ from collections.abc import Generator, Sequence
 from assetgen.build.cache import BuildCache
 from assetgen.build.messages import Batch, BuildRequest, Built
 from assetgen.system.processes import scratch_folder
-from assetgen.system.workers import start_worker
+from assetgen.system.workers import start_warm_worker
 
 DEFAULT_STEP_TIMEOUT = 300.0
+SUPERVISOR = "assetgen.build.worker.supervisor:serve"
 
 
 def default_jobs() -> int:
@@ -33,7 +34,7 @@ def build(
         return
     with (
         scratch_folder("build") as folder,
-        start_worker("assetgen.build.worker.supervisor:serve") as supervisor,
+        start_warm_worker(SUPERVISOR) as supervisor,
     ):
         supervisor.send(Batch(tuple(unbuilt.values()), folder, jobs or default_jobs(), step_timeout))
         for _ in unbuilt:

@@ -59,7 +59,7 @@ def _exit(status: int, message: str = "") -> NoReturn:
     package="assetgen.cli.commands",
     jobs={
         "Check a model or an app": "check inspect fix compare runtime",
-        "Make and store test assets": "init generate add list storage",
+        "Make and store test assets": "init generate watch add list storage",
         "Run them": "run bench port devices setup doctor",
         "Measure what they cover": "coverage audit production",
         "Look inside": "tui ir classify deps oplist",

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
-from assetgen.cli.output import detail, print_table, say
+from assetgen.api.run import RunReport
+from assetgen.cli.output import detail, print_table, say, warn
 from assetgen.documents.text import counted
 from assetgen.runs.results import RAN_ALONE, Outcome, Result, Run, label_files, tally
 
@@ -33,6 +34,13 @@ def print_run(run: Run) -> None:
         say('"ran" means that the model returned; it has no expected output to compare.')
     if run.nothing_ran:
         say("Nothing ran: every case is unsupported.", "bold red")
+
+
+def warn_of_run(report: RunReport) -> None:
+    for warning in report.warnings:
+        warn(warning)
+    for device, reason in report.unavailable_devices.items():
+        warn(f"assetgen: {device} did not start. {reason}")
 
 
 def _print_table(run: Run, labels: Mapping[str, str]) -> None:

@@ -12,7 +12,7 @@ from assetgen.devices.protocol import Call, TensorFile
 from assetgen.errors import AssetgenError
 from assetgen.graphs.listing import ChosenMethod
 from assetgen.ptl.model import BUNDLED_INPUTS, Model
-from assetgen.system.workers import Worker, WorkerError, start_worker
+from assetgen.system.workers import Worker, WorkerError, start_warm_worker
 
 DEFAULT_TIMEOUT = 120.0
 DISPATCHES = "dispatches"  # the other questions are the kinds of graph
@@ -76,7 +76,7 @@ class HostTorch(contextlib.ExitStack):
         return answer
 
     def _start(self) -> Worker:
-        worker = self.enter_context(start_worker("assetgen.graphs.worker.inspector:serve"))
+        worker = self.enter_context(start_warm_worker("assetgen.graphs.worker.inspector:serve"))
         worker.send(self._question)
         worker.receive(_START_SECONDS)  # importing torch does not count against the first method
         self._worker = worker

@@ -1,6 +1,7 @@
 """Finds the declared assets by reading their modules' source, since importing one would import torch."""
 
 import ast
+import functools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from assetgen.system.files import read_bytes
 
 ENTRY_POINT_GROUP = "assetgen.modules"
 BUILT_IN_PACKAGE = "assetgen.ops_modules"
+_REMEMBERED_MODULES = 2048  # `watch` and the terminal interface look again and again
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,16 @@ def find_assets(module_paths: Iterable[Path] = (), *, builtin: bool = True) -> d
                 f"The asset {entry.name} is declared in {first.file} and in {entry.file}; rename one."
             )
     return dict(sorted(by_name.items()))
+
+
+def module_places(module_paths: Iterable[Path] = (), *, builtin: bool = True) -> set[Path]:
+    """The files that `find_assets` reads, and the folders in which it would find a new one."""
+    locations = [
+        *([_locate(BUILT_IN_PACKAGE)] if builtin else []),
+        *(path.resolve() for path in module_paths),
+    ]
+    files = {file for location in locations for file in _python_files(location)}
+    return {*locations, *files, *(file.parent for file in files - {*locations})}
 
 
 def _installed_entries(module: str) -> Iterator[DeclaredAsset]:
@@ -100,15 +112,16 @@ def _declared_in(
     file: Path, module_parts: tuple[str, ...], import_root: Path | None
 ) -> Iterator[DeclaredAsset]:
     module = ".".join(module_parts).removesuffix(".__init__")
-    for asset in _declarations(file):
+    for asset in _declarations(file, read_bytes(file)):
         if file.suffix != ".py" or "." in file.stem:
             raise InputError(f"Python cannot import {file}; end its name in .py, and use no other dot.")
         yield DeclaredAsset(asset.name, asset.platforms, asset.needs, asset.engine, module, file, import_root)
 
 
-def _declarations(file: Path) -> list[Asset]:
+@functools.lru_cache(maxsize=_REMEMBERED_MODULES)
+def _declarations(file: Path, source: bytes) -> list[Asset]:
     try:
-        tree = ast.parse(read_bytes(file))
+        tree = ast.parse(source)
     except (SyntaxError, ValueError) as error:
         line = f":{error.lineno}" if isinstance(error, SyntaxError) and error.lineno else ""
         raise InputError(f"{file}{line} is not valid Python: {error.args[0]}.") from error

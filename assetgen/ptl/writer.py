@@ -45,7 +45,7 @@ class Writer:
         self._drop_source()
 
     def revise_methods(self, methods: Iterable[Method], added: Sequence[ShortMethod] = ()) -> None:
-        """For `methods` with the same instructions as before, so that the source and debug records still fit."""
+        """`methods` must keep their instructions, so that the source and debug records still fit."""
         self._methods = (*methods, *(each.bytecode for each in added))
         version = bytecode.ZIP_VERSIONS[-1] if self._model.is_flatbuffer else self._model.bytecode_version
         self.records["bytecode.pkl"] = pickler.dumps(bytecode.unparse(version, self._methods))

@@ -11,12 +11,22 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from assetgen.errors import InputError, UnavailableError
 
 _LOG_TAIL_BYTES = 4000
 _log = logging.getLogger(__name__)
+
+
+class Process(Protocol):
+    """The part of `Popen` that a forked worker has too."""
+
+    pid: int
+
+    def poll(self) -> int | None: ...
+
+    def wait(self) -> int: ...
 
 
 @contextlib.contextmanager
@@ -49,14 +59,20 @@ def running(
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
     except OSError as error:
         raise UnavailableError(f"Cannot start {command[0]}: {error.strerror}.") from error
-    script = f'kill -s {if_we_die} -- "-$SUBJECT"'
+    with process, ended_with_us(process, command, if_we_die):
+        yield process
+
+
+@contextlib.contextmanager
+def ended_with_us(process: Process, command: Sequence[str | Path], if_we_die: str = "KILL") -> Iterator[None]:
+    """For a process in a session of its own. `command` is for the log."""
     started = time.monotonic()
     _log.debug("[%d] %s", process.pid, shlex.join(map(str, command)))
-    with process, _if_cut_short(script, str(process.pid), lambda: kill_group(process)):
+    with _if_cut_short(f'kill -s {if_we_die} -- "-$SUBJECT"', str(process.pid), lambda: kill_group(process)):
         try:
-            yield process
+            yield
         finally:
-            how = "was no longer needed" if process.poll() is None else describe_exit(process.returncode)
+            how = "was no longer needed" if (status := process.poll()) is None else describe_exit(status)
             _log.debug(
                 "[%d] %s %s after %.2f s", process.pid, Path(command[0]).name, how, time.monotonic() - started
             )
@@ -85,7 +101,7 @@ def _if_cut_short(script: str, subject: str, clean_up: Callable[[], None]) -> It
             watcher.kill()
 
 
-def kill_group(process: "subprocess.Popen[bytes]") -> None:
+def kill_group(process: Process) -> None:
     """End a child that was started in a session of its own, and everything that it started."""
     with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
         os.killpg(process.pid, signal.SIGKILL)

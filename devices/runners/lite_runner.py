@@ -200,5 +200,11 @@ def main(job_file: str, result_file: str) -> None:
                 session.follow(row)
 
 
+def serve(connection: Any) -> None:
+    """The way in for a fork of a process that has torch."""
+    torch.seed()  # or every fork would draw the same numbers
+    main(*connection.recv())
+
+
 if __name__ == "__main__":
     main(*sys.argv[1:])

@@ -203,7 +203,8 @@ def _collector(case: CompiledCase) -> str:
 def _result_type(model: Model, name: str) -> str:
     """As torch spells it in a file."""
     method = model.method(name)
-    assert method is not None and method.signature is not None
+    assert method is not None
+    assert method.signature is not None
     return method.signature.returns[0].type
 
 

@@ -41,7 +41,7 @@ class Variant(NamedTuple):
 
 class Prover:
     def __init__(self, asset: AssetFile, with_source: bytes, further: Iterable[Variant] = ()) -> None:
-        """The zip `with_source` is needed only for autograd. The `further` variants can be tried with `passes`."""
+        """Only autograd needs the zip `with_source`. `passes` can try the `further` variants."""
         self.asset = asset
         self._expected = functools.cache(asset.expected)
         needs = asset.description.needs

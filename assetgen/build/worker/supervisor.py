@@ -29,15 +29,11 @@ from assetgen.system.processes import describe_exit, log_tail
 _FORK = multiprocessing.get_context("fork")
 
 
-def _prepare() -> None:
-    """Do once what each worker would otherwise do for itself."""
-    importlib.import_module("numpy.random")
-    remember_sources()
-    for platform in MOBILE_PLATFORMS:
-        newest_profile(platform)
-
-
-_prepare()
+# Each worker would otherwise do this for itself. A warm process does it as it imports this module.
+importlib.import_module("numpy.random")
+remember_sources()
+for _platform in MOBILE_PLATFORMS:
+    newest_profile(_platform)
 
 
 def serve(command: Connection) -> None:

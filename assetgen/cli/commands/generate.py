@@ -9,10 +9,12 @@ import click
 from assetgen.api.generate import generate
 from assetgen.build.messages import DEFAULT_BYTECODE
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
+from assetgen.cli.build_report import print_failures, warn_of_weak_cases
 from assetgen.cli.coverage_table import print_levels
 from assetgen.cli.options import (
     PATH,
     builtin_option,
+    device_option,
     dry_run_option,
     json_option,
     modules_option,
@@ -21,7 +23,8 @@ from assetgen.cli.options import (
     timeout_option,
     workspace_option,
 )
-from assetgen.cli.output import conclude, detail, print_json, print_table, progress_bar, say, warn
+from assetgen.cli.output import conclude, print_json, print_table, progress_bar, say, warn
+from assetgen.cli.run_report import print_run, warn_of_run
 from assetgen.cli.storage_report import print_coverage_changes, print_update
 from assetgen.documents.text import counted, kilobytes
 from assetgen.errors import InputError
@@ -52,6 +55,10 @@ from assetgen.project.workspace import Workspace
 @dry_run_option
 @click.option("--check", is_flag=True, help="A dry run that exits with 1 if any asset would get a revision.")
 @reason_option
+@click.option(
+    "--run", "then_run", is_flag=True, help="Then run what was built, without importing torch again."
+)
+@device_option
 @timeout_option(DEFAULT_STEP_TIMEOUT, "each step of each case")
 @modules_option
 @builtin_option
@@ -69,6 +76,8 @@ def command(
     dry_run: bool,
     check: bool,
     reason: str,
+    then_run: bool,
+    device_ids: tuple[str, ...],
     timeout: float,
     modules: tuple[Path, ...],
     builtin: bool | None,
@@ -97,6 +106,8 @@ def command(
             weights=_parse_weights(weights),
             bytecode=bytecode,
             reason=reason,
+            run=then_run,
+            devices=device_ids,
             dry_run=dry_run,
             check=check,
             use_cache=not no_cache,
@@ -112,13 +123,17 @@ def command(
         _print_built([asset for asset in report.assets if asset.files], report.dry_run)
         print_coverage_changes(report.coverage_changes, report.plan.production)
     if not as_json:
-        _print_failed(report.failed)
+        print_failures(report.failed)
         if report.coverage:
             say()
             print_levels(report.coverage)
-    for asset in () if report.plan.is_conformance else report.assets:
-        for warning in asset.warnings:
-            warn(f"warning: {warning}")
+        if report.run is not None:
+            say()
+            print_run(report.run)
+    if not report.plan.is_conformance:
+        warn_of_weak_cases(report.assets)
+    if report.run is not None:
+        warn_of_run(report.run)
     if check and report.outdated:
         warn(
             f"`assetgen generate` would make a revision of "
@@ -126,7 +141,7 @@ def command(
         )
     if file := report.plan.coverage_file:
         warn(f"Wrote {file}." if report.coverage else f"Left {file} as it was.")
-    conclude(report.exit_status)
+    conclude(report.exit_status, report.errors)
 
 
 def _parse_weights(options: tuple[str, ...]) -> dict[str, str]:
@@ -170,15 +185,3 @@ def _print_conformance(assets: Sequence[Generated], dry_run: bool) -> None:
 
 def _label(asset: Generated) -> str:
     return f"{asset.name}@{asset.update.revision.number}" if asset.update else asset.name
-
-
-def _print_failed(assets: list[Generated]) -> None:
-    for asset in assets:
-        for failure in asset.failures:
-            step = failure.step
-            name = f"{asset.name}::{step.case}" if step.case else asset.name
-            say(f"\n{step.file}:{step.line}: {name} failed at stage {step.stage.value}", "bold red")
-            say(detail(failure.message))
-    if assets:
-        names = ", ".join(asset.name for asset in assets)
-        say(f"\n{counted(len(assets), 'asset')} failed, and left as before: {names}", "bold red")

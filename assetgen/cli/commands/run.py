@@ -19,7 +19,7 @@ from assetgen.cli.options import (
     workspace_option,
 )
 from assetgen.cli.output import conclude, print_json, progress_bar, warn
-from assetgen.cli.run_report import print_run
+from assetgen.cli.run_report import print_run, warn_of_run
 from assetgen.errors import InputError
 from assetgen.operations.run import DEFAULT_TIMEOUT, Shard
 from assetgen.project.workspace import Workspace
@@ -90,8 +90,6 @@ def command(
             workspace=workspace.root,
             on_result=lambda _, total: progress.update(task, total=total, advance=1),
         )
-    for warning in report.warnings:
-        warn(warning)
     if report.record:
         warn(f"Recorded in {report.record}")
     if as_json:
@@ -100,6 +98,5 @@ def command(
         print_run(report)
     for folder in report.repro_folders:
         warn(f"Wrote {folder}")
-    for device, reason in report.unavailable_devices.items():
-        warn(f"assetgen: {device} did not start. {reason}")
+    warn_of_run(report)
     conclude(report.exit_status, report.errors)

@@ -1,0 +1,96 @@
+"""`assetgen.watch`"""
+
+import time
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from assetgen.api.arguments import AnyPath, Paths, Texts, as_texts, open_project, require_timeout
+from assetgen.api.generate import GenerateReport, run_generated
+from assetgen.api.report import Report
+from assetgen.api.run import RunReport
+from assetgen.errors import AssetgenError
+from assetgen.operations.destinations import Folder
+from assetgen.operations.generate import build_assets, publish
+from assetgen.operations.generation_plan import GenerationPlan, plan_generation
+from assetgen.operations.run import DEFAULT_TIMEOUT
+from assetgen.operations.watch import SourceWatcher, warm_torch
+from assetgen.project.catalogue import find_assets, module_places
+from assetgen.project.settings import Project
+
+_DECLARATIONS = "all declarations"  # no asset's name has a space
+
+
+@dataclass(frozen=True)
+class WatchRound(Report):
+    """What came of one save."""
+
+    seconds: float
+    generation: GenerateReport | None = None  # None where the modules could not be read
+    run: RunReport | None = None  # None where nothing was built, or no device started
+    error: AssetgenError | None = None
+
+    @property
+    def exit_status(self) -> int:
+        parts = (self.error, self.generation, self.run)
+        return next((part.exit_status for part in parts if part is not None and part.exit_status), 0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "seconds": self.seconds,
+            "generation": None if self.generation is None else self.generation.to_dict(),
+            "run": None if self.run is None else self.run.to_dict(),
+            "error": self.error and str(self.error),
+            "exit_status": self.exit_status,
+        }
+
+
+def watch(
+    *targets: Texts,
+    devices: Texts = (),
+    modules: Paths = (),
+    builtin: bool | None = None,
+    workspace: AnyPath | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> Generator[WatchRound, None, None]:
+    """Build assets and run them, and then do it again for each asset whose source is saved.
+
+    This yields a report for each round, and goes on until the caller stops asking for one. The targets are
+    those of `generate`. The files go into the workspace's `.assetgen/watch`, and no revision is stored.
+    A mistake in the arguments raises an error, and one that a later save brings is in that round's report.
+    """
+    names = [name for target in targets for name in as_texts(target)]
+    project = open_project(workspace, modules=modules, builtin=builtin, devices=devices)
+    require_timeout(timeout)
+    with warm_torch() as warm:
+        warm.start()
+        _plan(names, project)
+        watcher, current = SourceWatcher(), set[str]()
+        while True:
+            started, generation = time.monotonic(), None
+            current -= watcher.begin_round()
+            watcher.follow(_DECLARATIONS, module_places(project.modules, builtin=project.builtin))
+            try:
+                plan = _plan(names, project)
+                if orders := tuple(order for order in plan.orders if order.name not in current):
+                    generation = _generate(replace(plan, orders=orders), watcher)
+                    # A worker that died has not said what it read, so any save tries that asset again.
+                    current |= {order.name for order in orders if watcher.has_sources(order.name)}
+                    ran = run_generated(generation, project, timeout)
+                    yield WatchRound(time.monotonic() - started, generation, ran)
+            except AssetgenError as error:
+                current -= {asset.name for asset in generation.assets} if generation is not None else set()
+                yield WatchRound(time.monotonic() - started, generation, error=error)
+            watcher.wait()
+
+
+def _plan(names: Sequence[str], project: Project) -> GenerationPlan:
+    catalogue = find_assets(project.modules, builtin=project.builtin)
+    return plan_generation(names, catalogue, Folder(project.workspace.local_folder("watch")))
+
+
+def _generate(plan: GenerationPlan, watcher: SourceWatcher) -> GenerateReport:
+    builds = build_assets(plan)
+    for name, built in builds.items():
+        watcher.follow(name, built.dependencies)
+    return GenerateReport(**vars(publish(plan, builds)), plan=plan, dry_run=False, is_check=False)

@@ -1,0 +1,72 @@
+"""`assetgen watch`"""
+
+import contextlib
+import json
+import time
+from pathlib import Path
+
+import click
+
+from assetgen.api.watch import WatchRound, watch
+from assetgen.cli.build_report import print_failures, warn_of_weak_cases
+from assetgen.cli.options import (
+    builtin_option,
+    device_option,
+    modules_option,
+    timeout_option,
+    workspace_option,
+)
+from assetgen.cli.output import say, warn
+from assetgen.cli.run_report import print_run, warn_of_run
+from assetgen.operations.run import DEFAULT_TIMEOUT
+from assetgen.project.workspace import Workspace
+
+
+@click.command("watch")
+@click.argument("targets", nargs=-1, metavar="[SET|NAME]...")
+@device_option
+@timeout_option(DEFAULT_TIMEOUT, "each case")
+@modules_option
+@builtin_option
+@workspace_option
+@click.option("--json", "as_json", is_flag=True, help="Print each round as one line of JSON.")
+def command(
+    targets: tuple[str, ...],
+    device_ids: tuple[str, ...],
+    timeout: float,
+    modules: tuple[Path, ...],
+    builtin: bool | None,
+    workspace: Workspace,
+    as_json: bool,
+) -> None:
+    """Build and run assets again whenever their source is saved.
+
+    The files go into .assetgen/watch, and nothing is stored: `assetgen generate` does that. Ctrl-C ends it.
+    """
+    rounds = watch(
+        targets,
+        devices=device_ids,
+        modules=modules,
+        builtin=builtin,
+        workspace=workspace.root,
+        timeout=timeout,
+    )
+    with contextlib.closing(rounds):
+        for each in rounds:
+            if as_json:
+                click.echo(json.dumps(each.to_dict()))
+            else:
+                _print_round(each)
+            warn(f"That took {each.seconds:.1f} s. Waiting for a save; Ctrl-C ends it.")
+
+
+def _print_round(report: WatchRound) -> None:
+    assets = () if report.generation is None else report.generation.assets
+    say(f"\n{time.strftime('%H:%M:%S')}  {', '.join(asset.name for asset in assets)}".rstrip(), "bold")
+    warn_of_weak_cases(assets)
+    if report.run is not None:
+        print_run(report.run)
+        warn_of_run(report.run)
+    print_failures([asset for asset in assets if asset.failures])
+    for error in filter(None, (report.error, *(() if report.run is None else report.run.errors))):
+        say(str(error), "bold red")

@@ -1,0 +1,62 @@
+"""The warm process: it has imported torch, and forks a worker for each request."""
+
+import importlib
+import multiprocessing
+import os
+import sys
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from assetgen.system.stamps import stamp_of
+from assetgen.system.worker_entry import answer, import_quickly
+
+_FORK = multiprocessing.get_context("fork")
+
+
+class ForkRequest(NamedTuple):
+    """The worker's end of its connection follows. The worker's first message on that is its process id."""
+
+    function: str
+    log: Path
+    folder: Path
+
+
+def serve(command: Connection) -> None:
+    """Import the modules that the first message names. Then fork, or give the status of a process id."""
+    modules: Sequence[str] = command.recv()
+    for module in modules:
+        import_quickly(module)
+    loaded = (
+        vars(each).get("__file__") for each in list(sys.modules.values()) if isinstance(each, ModuleType)
+    )
+    stamps = {file: stamp_of(file) for file in loaded if isinstance(file, str)}
+    workers = {}
+    while True:
+        match command.recv():
+            case ForkRequest() as request:
+                with Connection(recv_handle(command)) as connection:
+                    # After an upgrade, the closed connection makes the command start a new process.
+                    if all(stamp_of(file) == stamp for file, stamp in stamps.items()):
+                        worker = _FORK.Process(target=_work, args=(request, connection, command))
+                        worker.start()
+                        workers[worker.pid] = worker
+            case pid:
+                command.send(status := workers[pid].exitcode)
+                if status is not None:
+                    workers.pop(pid).close()
+
+
+def _work(request: ForkRequest, connection: Connection, command: Connection) -> None:
+    command.close()
+    os.setsid()
+    os.chdir(request.folder)
+    with request.log.open("ab") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    importlib.invalidate_caches()
+    connection.send(os.getpid())
+    answer(request.function, connection)

@@ -1,0 +1,88 @@
+"""Keeps torch imported in one process, so that a worker starts as a fork of it, in milliseconds."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from multiprocessing import Pipe
+from multiprocessing.reduction import send_handle
+from pathlib import Path
+
+from assetgen.system import workers
+from assetgen.system.cancellation import pause
+from assetgen.system.forks import ForkRequest
+from assetgen.system.processes import ended_with_us, scratch_folder
+from assetgen.system.workers import POLL_SECONDS, Worker, start_worker
+
+_REAPING_SECONDS = 0.002
+
+
+class WarmProcess(contextlib.ExitStack):
+    """While this is entered, `start_warm_worker` forks from it, in every thread."""
+
+    def __init__(self, modules: Sequence[str]) -> None:
+        super().__init__()
+        self._modules = modules
+        self._server: Worker | None = None
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> "WarmProcess":
+        workers.forkers.append(self.fork)
+        self.callback(workers.forkers.remove, self.fork)
+        return self
+
+    def start(self) -> Worker:
+        """Begin the imports now. Otherwise the first worker does."""
+        with self._lock:
+            if self._server is None:
+                self._server = self.enter_context(start_worker("assetgen.system.forks:serve"))
+                self._server.send(self._modules)
+            return self._server
+
+    @contextlib.contextmanager
+    def fork(self, function: str) -> Iterator[Worker | None]:
+        """None where the warm process has died, or its modules have changed since it imported them."""
+        ours, theirs = Pipe()
+        with ours, scratch_folder("worker") as folder:
+            log, pid = folder / "log", None
+            with theirs, self._lock, contextlib.suppress(ConnectionError):
+                server = self.start()
+                server.send(ForkRequest(function, log, Path.cwd()))
+                send_handle(server.connection, theirs.fileno(), server.process.pid)
+            while not ours.poll(POLL_SECONDS):
+                pause()
+            with contextlib.suppress(EOFError, ConnectionError):
+                pid = ours.recv()
+            if pid is None:
+                yield None
+            else:
+                with ended_with_us(process := _Fork(pid, self), [function]):
+                    yield Worker(process, ours, log)
+
+    def status_of(self, pid: int) -> int | None:
+        """Only a process's parent can ask the system."""
+        with self._lock:
+            try:
+                self.start().connection.send(pid)
+                status: int | None = self.start().connection.recv()
+            except (EOFError, OSError):
+                return -signal.SIGKILL  # as the worker is about to be
+            return status
+
+
+class _Fork:
+    def __init__(self, pid: int, parent: WarmProcess) -> None:
+        self.pid = pid
+        self._parent = parent
+        self._status: int | None = None
+
+    def poll(self) -> int | None:
+        if self._status is None:
+            self._status = self._parent.status_of(self.pid)
+        return self._status
+
+    def wait(self) -> int:
+        while (status := self.poll()) is None:
+            time.sleep(_REAPING_SECONDS)
+        return status

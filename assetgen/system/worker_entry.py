@@ -1,0 +1,49 @@
+"""Where a worker's process begins."""
+
+import faulthandler
+import gc
+import importlib
+import sys
+import warnings
+from multiprocessing.connection import Connection
+from types import ModuleType
+
+from assetgen.errors import AssetgenError, UnavailableError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def answer(function: str, connection: Connection) -> None:
+    """Call `module:name` with the connection. An `AssetgenError` is the last message."""
+    warnings.simplefilter("ignore")  # nearly all say that TorchScript is deprecated
+    faulthandler.enable()
+    module, _, name = function.partition(":")
+    try:
+        serve = getattr(import_quickly(module), name)
+        _require_a_numpy_that_fits()
+        serve(connection)
+    except AssetgenError as error:
+        connection.send(error)
+
+
+def import_quickly(module: str) -> ModuleType:
+    gc.disable()  # importing torch leaves no garbage, and looking for some takes a sixth of the time
+    try:
+        return importlib.import_module(module)
+    except (ImportError, OSError) as error:
+        raise UnavailableError(f"This needs a working torch from 2.1 to 2.12, but: {error}.") from error
+    finally:
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.enable()
+
+
+def _require_a_numpy_that_fits() -> None:
+    """pip installs NumPy 2 beside torch 2.1 and 2.2, which cannot use it."""
+    if torch := sys.modules.get("torch"):
+        try:
+            torch.empty(0).numpy()
+        except RuntimeError as error:
+            raise UnavailableError(
+                f"torch {torch.__version__} cannot use the installed NumPy; run `pip install 'numpy<2'`."
+            ) from error
