@@ -21,7 +21,7 @@ from assetgen.system.cache import cache_folder
 from assetgen.system.processes import last_line, run_tool, scratch_folder
 from assetgen.system.workers import forkers
 
-WARM_RUNNER = "assetgen.devices.runners.lite_runner:serve"
+_WARM_RUNNER = "assetgen.devices.runners.lite_runner:serve"
 _RUNNER = Path(__file__).parent / "runners" / "lite_runner.py"
 _VERSION = re.compile(r"\d+\.\d+\.\d+")
 _PYTHON = "bin/python"
@@ -41,7 +41,7 @@ class HostDevice:
         # A fork's times and peak memory would be partly those of the process that it came from.
         is_timed = any(call.timing for load in job for call in load.calls)
         if forkers and not (self.python or is_timed):
-            return launch_as_worker(WARM_RUNNER, job)
+            return launch_as_worker(_WARM_RUNNER, job)
         return launch_locally([_find_python(self.python), _RUNNER], job)
 
 

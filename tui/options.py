@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from assetgen.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from assetgen.tui.data.opening import OpenApp
 
 
 @dataclass(frozen=True)
@@ -19,3 +23,4 @@ class Options:
     modules: Sequence[Path] = ()
     builtin: bool = True
     remembers: bool = False  # the theme and the last place, from one start to the next
+    app: "OpenApp | None" = None  # the one whose models the targets are

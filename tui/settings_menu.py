@@ -39,7 +39,8 @@ class SettingsMenu:
 
         def show(opened: Opening) -> None:
             targets = [str(file.absolute()) for file in opened.files]
-            self._workbench.configure(targets=targets, runtime=opened.runtimes or self._own_runtime)
+            runtime = opened.app.runtimes if opened.app else self._own_runtime
+            self._workbench.configure(targets=targets, runtime=runtime, app=opened.app)
             self._workbench.remark(opened.remarks)
             self._show_asset("")
 
@@ -50,7 +51,7 @@ class SettingsMenu:
         self._ask("Open", "A model, a folder, or an app's project, APK, AAB or IPA:", "Open", read)
 
     def show_workspace(self) -> None:
-        self._workbench.configure(targets=(), runtime=self._own_runtime)
+        self._workbench.configure(targets=(), runtime=self._own_runtime, app=None)
         self._workbench.remark([])
 
     def add_module(self) -> None:
@@ -61,7 +62,7 @@ class SettingsMenu:
             options, module = self._workbench.options, typed_path(text)
             [name, *_] = find_assets([module], builtin=False)
             self._workbench.configure(
-                modules=[*options.modules, module], targets=(), runtime=self._own_runtime
+                modules=[*options.modules, module], targets=(), runtime=self._own_runtime, app=None
             )
             self._workbench.remark([])
             self._show_asset(name)

@@ -69,7 +69,7 @@ class Workbench:
 
     def configure(self, **changes: Any) -> None:
         """Go on with other `Options`."""
-        if changes.get("runtime", self.options.runtime) != self.options.runtime:
+        if any(changes[key] != getattr(self.options, key) for key in changes.keys() & {"runtime", "app"}):
             self.jobs.drop("summaries")
             self.summaries = {}
         self.options = replace(self.options, **changes)
@@ -153,7 +153,7 @@ class Workbench:
             from assetgen.tui.data.file_summary import summarize_files
 
             with background_reader() as reader:
-                for summary in reader.stream(summarize_files, files, self.options.runtime):
+                for summary in reader.stream(summarize_files, files, self.options.runtime, self.options.app):
                     job.report(summary, len(files))
 
         def keep(summaries: list[FileSummary]) -> None:

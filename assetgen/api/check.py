@@ -7,7 +7,7 @@ from typing import Any
 
 from assetgen.api.arguments import AnyPath, Paths, Texts, as_path, as_targets, open_project
 from assetgen.api.report import Report
-from assetgen.compatibility.apps.app import is_package, read_package, read_project
+from assetgen.compatibility.apps.app import read_app
 from assetgen.compatibility.apps.dependency import Dependency
 from assetgen.compatibility.check import judge
 from assetgen.compatibility.findings import Finding
@@ -82,23 +82,17 @@ def check(
     """
     project, selective_build = open_project(workspace, runtimes=runtime), as_path(selected_ops)
     profiles = choose_profiles(project.runtimes, selective_build)
+    named, fallback = (profiles if chosen else () for chosen in (runtime, project.runtimes))
     apps, others = [], []
     for target in as_targets(targets):
-        path = Path(target)
-        is_folder = bool(target) and path.is_dir() and not is_workspace_name(target, project.workspace)
-        app = read_package(path) if is_package(path) else read_project(path) if is_folder else None
-        if app and app.platforms:
-            named, fallback = (profiles if chosen else () for chosen in (runtime, project.runtimes))
+        if not target or is_workspace_name(target, project.workspace):
+            others.append(target)
+        elif app := read_app(Path(target)):
             apps.append(check_app(app, named, fallback, selective_build))
+        elif Path(target).is_dir():
+            others += as_targets(model_files_in(Path(target), or_full=True))
         else:
-            others += (
-                [
-                    f"./{file}" if file.parent == Path() else str(file)
-                    for file in model_files_in(path, or_full=True)
-                ]
-                if is_folder
-                else [target]
-            )
+            others.append(target)
     paths = select_files(others, project.workspace) if others or not apps else []
     found = examine_each(paths, lambda model: tuple(judge(model, each) for each in profiles), read_either)
     files = [

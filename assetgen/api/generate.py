@@ -5,12 +5,11 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import assetgen
 from assetgen.api.arguments import AnyPath, Paths, Texts, as_texts, open_project, require_timeout
 from assetgen.api.report import Report, keeping_errors
-from assetgen.api.run import RunReport
-from assetgen.api.run import run as run_assets
 from assetgen.build.messages import DEFAULT_BYTECODE, Built, Failure
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
 from assetgen.coverage.report import to_document
@@ -18,12 +17,14 @@ from assetgen.errors import AssetgenError, InputError
 from assetgen.operations.destinations import Checkout, Destination, Folder
 from assetgen.operations.generate import Generated, Generation, build_assets, publish
 from assetgen.operations.generation_plan import GenerationPlan, plan_generation
-from assetgen.operations.run import DEFAULT_TIMEOUT
 from assetgen.operations.watch import warm_torch
 from assetgen.project.catalogue import find_assets
 from assetgen.project.settings import Project
 from assetgen.project.workspace import Workspace
 from assetgen.storage.update import State
+
+if TYPE_CHECKING:
+    from assetgen.api.run import RunReport
 
 BYTECODE_VERSIONS = range(4, 10)
 
@@ -33,7 +34,7 @@ class GenerateReport(Generation, Report):
     plan: GenerationPlan
     dry_run: bool
     is_check: bool
-    run: RunReport | None = None  # if one was asked for, and anything was built
+    run: "RunReport | None" = None  # if one was asked for, and anything was built
     errors: tuple[AssetgenError, ...] = ()  # what kept it from running
 
     @property
@@ -123,14 +124,13 @@ def generate(
     )
 
 
-def run_generated(
-    generation: Generation, project: Project, timeout: float = DEFAULT_TIMEOUT
-) -> RunReport | None:
+def run_generated(generation: Generation, project: Project, **options: Any) -> "RunReport | None":
     """An asset that failed to build is left out, since its old file would pass for it."""
     files = [asset.files[0] for asset in generation.assets if asset.files]
     if not files:
         return None
-    return run_assets(files, devices=project.devices, timeout=timeout, workspace=project.workspace.root)
+    # Through the package, which imports the devices only now.
+    return assetgen.run(files, devices=project.devices, workspace=project.workspace.root, **options)
 
 
 def _destination(out: AnyPath | None, pytorch_root: AnyPath | None, workspace: Workspace) -> Destination:

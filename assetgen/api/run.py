@@ -24,6 +24,7 @@ from assetgen.errors import AssetgenError, InputError
 from assetgen.operations.repro import write_repro
 from assetgen.operations.run import DEFAULT_TIMEOUT, Shard, run_files
 from assetgen.operations.selection import select_with_absent
+from assetgen.runs.history import prune_runs
 from assetgen.runs.junit import to_junit
 from assetgen.runs.record import save_run, to_document
 from assetgen.runs.results import Result, Run
@@ -100,6 +101,7 @@ def run(
         )
         try:
             record = save_run(finished, project.workspace)
+            prune_runs(project.workspace)
         except InputError as error:
             warnings.append(f"The run was not recorded. {error}")  # the verdicts are what was asked for
         if junit_file:

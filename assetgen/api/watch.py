@@ -76,7 +76,7 @@ def watch(
                     generation = _generate(replace(plan, orders=orders), watcher)
                     # A worker that died has not said what it read, so any save tries that asset again.
                     current |= {order.name for order in orders if watcher.has_sources(order.name)}
-                    ran = run_generated(generation, project, timeout)
+                    ran = run_generated(generation, project, timeout=timeout)
                     yield WatchRound(time.monotonic() - started, generation, ran)
             except AssetgenError as error:
                 current -= {asset.name for asset in generation.assets} if generation is not None else set()

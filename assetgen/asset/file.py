@@ -1,6 +1,7 @@
 """A model that carries an asset description: reading its cases, and cutting it down to some of them."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
@@ -89,6 +90,17 @@ class AssetFile:
             return seal(writer, description)
         writer.set_extra_file(EXTRA_FILE, description.to_json())
         return writer.to_bytes()
+
+
+def count_calls(model: Model) -> dict[str, int]:
+    """How often each operator is called, outside any checking code."""
+    methods = model.methods
+    if asset := AssetFile.of(model):
+        methods = tuple({case.method: asset.method_of(case) for case in asset.description.cases}.values())
+    used = (
+        method.operator_at(position) for method in methods for position in range(len(method.instructions))
+    )
+    return dict(sorted(Counter(filter(None, used)).items()))
 
 
 def seal(writer: Writer, description: AssetDescription) -> bytes:

@@ -1,13 +1,16 @@
 """A run's results, as a person reads them."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from assetgen.api.run import RunReport
 from assetgen.cli.output import detail, print_table, say, warn
 from assetgen.documents.text import counted
 from assetgen.runs.results import RAN_ALONE, Outcome, Result, Run, label_files, tally
+
+if TYPE_CHECKING:
+    from assetgen.api.run import RunReport
 
 
 def print_run(run: Run) -> None:
@@ -36,7 +39,7 @@ def print_run(run: Run) -> None:
         say("Nothing ran: every case is unsupported.", "bold red")
 
 
-def warn_of_run(report: RunReport) -> None:
+def warn_of_run(report: "RunReport") -> None:
     for warning in report.warnings:
         warn(warning)
     for device, reason in report.unavailable_devices.items():

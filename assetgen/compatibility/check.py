@@ -104,7 +104,7 @@ def judge(model: Model, profile: Profile) -> Verdict:
 
 
 def _as_loaded(model: Model, profile: Profile) -> ModelFacts:
-    return ModelFacts(FullModel(model.data) if profile.is_full and has_source(model) else model)
+    return ModelFacts(FullModel(model.source) if profile.is_full and has_source(model) else model)
 
 
 def _findings(subject: ModelFacts, profile: Profile) -> list[Finding]:

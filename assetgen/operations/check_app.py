@@ -1,6 +1,7 @@
 """Checks the models of an app against the runtime that the app has."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,11 +10,10 @@ from assetgen.compatibility.apps.dependency import Dependency
 from assetgen.compatibility.check import Verdict, judge
 from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.profile import Profile
-from assetgen.errors import FormatError, InputError
+from assetgen.errors import InputError
 from assetgen.operations.check import CheckedFile, choose_profile
 from assetgen.ptl.full import FullModel, read_either
-from assetgen.ptl.model import Model
-from assetgen.system.files import read_bytes
+from assetgen.ptl.model import Model, open_model
 
 _ABOUT_THE_RELEASE = (
     Code.BYTECODE_VERSION,
@@ -39,26 +39,14 @@ def check_app(
 ) -> CheckedApp:
     """`named` replaces the app's own runtimes. `fallback` serves where it shows none."""
     overrides = named or (() if app.dependencies else fallback)
-    platforms = sorted({each.platform for each in app.dependencies} or app.platforms)
-    libraries = tuple(each for platform in platforms for each in app.libraries(platform))
-    profiles = {each.runtime: choose_profile(each.runtime, selective_build) for each in libraries}
+    libraries = tuple(app.all_libraries)
+    profile_of = functools.cache(lambda runtime: choose_profile(runtime, selective_build))
+    profiles = {each.runtime: profile_of(each.runtime) for each in libraries}
 
     def check(path: Path, data: bytes | None) -> CheckedFile:
         try:
-            model = read_either(read_bytes(path) if data is None else data)
-            if overrides:
-                return CheckedFile(path, tuple(_judge(app, model, profile, None) for profile in overrides))
-            # An app with both libraries loads each model with the one that can.
-            own = [each[-1 if isinstance(model, FullModel) else 0] for each in app.libraries_for(path)]
-            chosen = [
-                (profiles.get(each.runtime) or choose_profile(each.runtime, selective_build), each)
-                for each in own
-            ]
-            return CheckedFile(
-                path, tuple(_judge(app, model, *pair) for pair in chosen), libraries=tuple(own)
-            )
-        except FormatError as error:
-            return CheckedFile(path, unreadable=f"Cannot use {path}: {error}.")
+            with open_model(path, read_either, data=data) as model:
+                return check_in_app(app, path, model, overrides, profile_of)
         except InputError as error:
             return CheckedFile(path, unreadable=str(error))
 
@@ -66,6 +54,18 @@ def check_app(
     nothing = CheckedFile(app.path, unreadable=f"There is no model in {app.path}, so none was checked.")
     used = tuple(overrides or profiles.values())
     return CheckedApp(app.path, libraries, tuple(app.findings), files or (nothing,), used, bool(overrides))
+
+
+def check_in_app(
+    app: App, path: Path, model: Model, overrides: Sequence[Profile], profile_of: Callable[[str], Profile]
+) -> CheckedFile:
+    """Of one of the app's models."""
+    if overrides:
+        return CheckedFile(path, tuple(_judge(app, model, profile, None) for profile in overrides))
+    # An app with both libraries loads each model with the one that can.
+    own = tuple(each[-1 if isinstance(model, FullModel) else 0] for each in app.libraries_for(path))
+    verdicts = tuple(_judge(app, model, profile_of(each.runtime), each) for each in own)
+    return CheckedFile(path, verdicts, libraries=own)
 
 
 def _judge(app: App, model: Model, profile: Profile, library: Dependency | None) -> Verdict:

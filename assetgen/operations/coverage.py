@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 from pathlib import Path
-from typing import TypedDict
 
 from assetgen.compatibility.runtimes import find_profile
 from assetgen.compatibility.schema import parse_schema
@@ -16,9 +14,9 @@ from assetgen.devices.registry import ALL as ALL_DEVICES
 from assetgen.errors import InputError
 from assetgen.operations.selection import select_files
 from assetgen.project.workspace import Workspace
-from assetgen.runs.record import load_run, read_records
-from assetgen.runs.results import Outcome
-from assetgen.system.memo import remembered
+from assetgen.runs.history import latest_passes, outdated_records, read_verdicts
+
+_MANY_RUNS = 200
 
 
 @dataclass(frozen=True)
@@ -31,11 +29,6 @@ class CoverageResult:
     def files(self) -> list[Path]:
         """The models on both sides."""
         return [*self.coverage.files, *(self.comparison.before.files if self.comparison else [])]
-
-
-class _Verdicts(TypedDict):
-    started: float
-    passed: dict[str, dict[str, dict[str, bool]]]  # by device, file digest and case
 
 
 def measure_targets(
@@ -84,27 +77,12 @@ def _operators_of(runtime: str) -> ProductionList:
 
 
 def _latest_passes(workspace: Workspace) -> tuple[Passes, list[str]]:
-    """Every device that has a result is a key."""
-    runs, warnings = read_records(workspace, _read_verdicts)
-    latest: dict[str, dict[str, dict[str, bool]]] = {}
-    for run in sorted(runs.values(), key=itemgetter("started")):
-        for device, files in run["passed"].items():
-            for sha256, cases in files.items():
-                latest.setdefault(device, {}).setdefault(sha256, {}).update(cases)
-    return {
-        device: {(sha256, case) for sha256, cases in files.items() for case in cases if cases[case]}
-        for device, files in latest.items()
-    }, warnings
-
-
-@remembered
-def _read_verdicts(file: Path) -> _Verdicts:
-    run = load_run(file)
-    verdicts = _Verdicts(started=run.started.timestamp(), passed={})
-    for result in run.results:
-        cases = verdicts["passed"].setdefault(result.device, {}).setdefault(result.sha256, {})
-        cases[result.case] = result.outcome is Outcome.PASSED
-    return verdicts
+    runs, warnings = read_verdicts(workspace)
+    if len(runs) > _MANY_RUNS and (count := len(outdated_records(runs))) > _MANY_RUNS:
+        warnings.append(
+            f"{count:,} old run records slow this down; `assetgen storage prune --runs` deletes them."
+        )
+    return latest_passes(runs), warnings
 
 
 def _expand(device_ids: Sequence[str], passes: Passes) -> list[str]:

@@ -73,7 +73,7 @@ def inspect_model(model: Model) -> Inspection:
     records = {tensor.record for tensor in tensors if tensor.record in model.records}
     found = Inspection(
         container="flatbuffer" if model.is_flatbuffer else "zip",
-        size=len(model.data),
+        size=len(model.source),
         bytecode_version=model.bytecode_version,
         operator_version=model.operator_version,
         back_ends=_back_ends(model, values),

@@ -2,12 +2,12 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.expected import Expected
-from assetgen.asset.file import AssetFile
+from assetgen.asset.file import AssetFile, count_calls
 from assetgen.build.messages import BuildRequest
 from assetgen.build.pool import build
 from assetgen.coverage.production import ProductionList
@@ -58,7 +58,7 @@ def port_files(
                 cases = (case for case in asset.description.cases if is_wanted(pattern, file, case.name))
                 chosen += [_Chosen(file, labels[str(file)], asset, entry, case) for case in cases]
             else:
-                finished[file] = _calls_in(model, asset)
+                finished[file] = count_calls(model)
     results = _port(chosen, sources, settings, on_result)
     if not finished:
         return results, []
@@ -66,27 +66,8 @@ def port_files(
     evidence = list(
         _catalogue_cases(catalogue, {name for calls in finished.values() for name in calls}, settings)
     )
-    rated = _port(
-        evidence,
-        catalogue,
-        PortSettings(settings.target, settings.jobs, settings.timeout, settings.use_cache),
-        on_result,
-    )
+    rated = _port(evidence, catalogue, replace(settings, out=None), on_result)
     return results, [rate(ProductionList(str(file), calls), rated) for file, calls in finished.items()]
-
-
-def _calls_in(model: Model, asset: AssetFile | None) -> dict[str, int]:
-    """How often each operator is called, outside any checking code."""
-    methods = (
-        {case.method: asset.method_of(case) for case in asset.description.cases}.values()
-        if asset
-        else model.methods
-    )
-    calls: dict[str, int] = {}
-    for method in methods:
-        for name in filter(None, map(method.operator_at, range(len(method.instructions)))):
-            calls[name] = calls.get(name, 0) + 1
-    return calls
 
 
 def _catalogue_cases(

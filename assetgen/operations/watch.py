@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from assetgen.build.pool import SUPERVISOR
-from assetgen.devices.host import WARM_RUNNER
 from assetgen.system.cancellation import pause
 from assetgen.system.stamps import Stamp, is_older, stamp_of
 from assetgen.system.warmth import WarmProcess
@@ -16,7 +15,7 @@ _SETTLING_SECONDS = 0.02  # an editor may save in several steps
 
 def warm_torch() -> WarmProcess:
     """For builds, and for runs on `host`."""
-    return WarmProcess([function.partition(":")[0] for function in (SUPERVISOR, WARM_RUNNER)])
+    return WarmProcess([SUPERVISOR.partition(":")[0]])
 
 
 class SourceWatcher:

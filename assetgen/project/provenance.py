@@ -4,6 +4,7 @@ import ast
 import functools
 import hashlib
 import io
+import os
 import tokenize
 from collections.abc import Callable, Iterable, Mapping
 from importlib.util import decode_source
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from assetgen.project.catalogue import BUILT_IN_PACKAGE, DeclaredAsset
 from assetgen.system.files import read_bytes, sha256_of
+from assetgen.system.memo import remembered_by_content
 
 _HALF = 32
 _OUR_DATA = Path(__file__).resolve().parent.parent / "data"  # inside the workspace in a clone of assetgen
@@ -24,23 +26,23 @@ def source_digests(catalogue: Mapping[str, DeclaredAsset]) -> Callable[[str], st
     """
 
     @functools.cache
-    def read(file: Path, module: str) -> tuple[bytes, list[str]]:
+    def read(file: Path, module: str) -> tuple[bytes, bytes, list[str]]:
         source = read_bytes(file).replace(b"\r\n", b"\n")  # git may check it out either way
         package = module if file.stem == "__init__" else module.rpartition(".")[0]
-        return source, [_absolute(name, package) for name in _imports(file)]
+        code, imports = _take_apart(source)
+        return source, code.encode("latin-1"), [_absolute(name, package) for name in imports]
 
     @functools.cache
     def digest(name: str) -> str | None:
         if name not in catalogue:
             return None
-        entry, sources = catalogue[name], {}
+        entry, sources, code = catalogue[name], {}, {}
         pending = [(entry.module, entry.file)]
         while pending:
             module, file = pending.pop()
             if module not in sources:
-                sources[module], imported = read(file, module)
+                sources[module], code[module], imported = read(file, module)
                 pending += [(each, found) for each in imported if (found := _own_file(entry, each))]
-        code = {module: _without_comments(source) for module, source in sources.items()}
         return "".join(
             hashlib.sha256(repr(sorted(each.items())).encode()).hexdigest()[:_HALF]
             for each in (code, sources)
@@ -62,9 +64,9 @@ def data_files(read: Iterable[str], root: Path) -> dict[str, str]:
     inside = (
         Path(file).resolve()
         for file in read
-        if not file.endswith(_CODE_SUFFIXES) and "-packages/" not in file
+        if not file.endswith(_CODE_SUFFIXES) and "-packages/" not in file and os.path.isfile(file)  # noqa: PTH113
     )
-    own = {file for file in inside if file.is_relative_to(root.resolve()) and file.is_file()}
+    own = {file for file in inside if file.is_relative_to(root.resolve())}
     files = {file for file in own if not file.is_relative_to(_OUR_DATA)}
     return {file.relative_to(root.resolve()).as_posix(): sha256_of(file) for file in sorted(files)}
 
@@ -78,7 +80,11 @@ def changed_data_files(digests: Mapping[str, str], root: Path) -> list[str]:
     ]
 
 
-@functools.cache
+@remembered_by_content
+def _take_apart(source: bytes) -> tuple[str, list[str]]:
+    return _without_comments(source).decode("latin-1"), _imports(source)
+
+
 def _without_comments(source: bytes) -> bytes:
     try:
         text = decode_source(source)
@@ -94,10 +100,10 @@ def _without_comments(source: bytes) -> bytes:
     return "".join(lines).rstrip().encode()
 
 
-def _imports(file: Path) -> list[str]:
+def _imports(source: bytes) -> list[str]:
     """Every name that may be a module. A relative one starts with its dots."""
     try:
-        tree = ast.parse(read_bytes(file))
+        tree = ast.parse(source)
     except (SyntaxError, ValueError):
         return []  # the build reports it
     names = []

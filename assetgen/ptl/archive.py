@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 
 from assetgen.errors import FormatError
+from assetgen.system.files import LargeFile
 
 MAX_UNPACKED_BYTES = 8 << 30
 MAX_PICKLE_BYTES = 256 << 20
@@ -25,9 +26,10 @@ ZIP_FAULTS = (
 class Archive(Mapping[str, bytes]):
     """The records of a zip by their names below the root folder, unpacked on demand."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | LargeFile) -> None:
+        self._source = data  # a large file stays open for as long as this does
         try:
-            self._zip = zipfile.ZipFile(io.BytesIO(data))
+            self._zip = zipfile.ZipFile(data.stream if isinstance(data, LargeFile) else io.BytesIO(data))
         except ZIP_FAULTS as error:
             raise FormatError("the archive is cut off or damaged; copy or download it again") from error
         entries = [entry for entry in self._zip.infolist() if not entry.filename.endswith("/")]

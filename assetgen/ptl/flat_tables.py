@@ -6,6 +6,7 @@ fast start. Faults surface as `ValueError` or `struct.error`.
 
 import struct
 from collections.abc import Iterator
+from mmap import mmap
 from typing import Any
 
 _OFFSET = struct.Struct("<I")
@@ -17,7 +18,7 @@ _MAX_PASSES = 4
 
 
 class Buffer:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | mmap) -> None:
         self.data = data
         self._bytes_left = _MAX_PASSES * len(data)
         self._texts: dict[int, str] = {}

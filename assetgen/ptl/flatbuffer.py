@@ -6,6 +6,7 @@ The field numbers are those of torch/csrc/jit/serialization/mobile_bytecode.fbs.
 import struct
 from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
+from mmap import mmap
 from typing import Any
 
 from assetgen.errors import FormatError
@@ -62,7 +63,7 @@ _OPCODES = """
 class Flatbuffer(Mapping[str, bytes]):
     """A model's parts, and, as a mapping, the records that it would have as a zip of the newest bytecode."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | mmap) -> None:
         try:
             module = Buffer(data).root
             self.bytecode_version: int = module.number(_Module.VERSION, _INDEX)

@@ -10,7 +10,7 @@ LFS_POINTER = b"version https://git-lfs"
 
 _EXPORT = "save a scripted or traced model with `_save_for_lite_interpreter`"
 _CHECKPOINT = "a `torch.save` checkpoint; script the model and use `_save_for_lite_interpreter`"
-_SNIFFED_BYTES = 1024
+SNIFFED_BYTES = 1024
 _ONNX_START = rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]"  # `ir_version`, then the tag of a later field
 # Binary formats are matched against the bytes, text against its decoding.
 _BINARY_FORMATS = {
@@ -41,7 +41,7 @@ def require_zip(data: bytes) -> None:
     if not data:
         raise FormatError("the file is empty; export or copy it again")
     if not b"PK\x03\x04".startswith(data[:4]) and not data.startswith(b"PK\x05\x06"):
-        raise FormatError(f"it is {_identify(data[:_SNIFFED_BYTES])}")
+        raise FormatError(f"it is {_identify(data[:SNIFFED_BYTES])}")
 
 
 def require_bytecode(records: Container[str]) -> None:

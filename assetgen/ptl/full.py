@@ -8,6 +8,7 @@ from assetgen.errors import FormatError
 from assetgen.ptl.archive import Archive
 from assetgen.ptl.formats import FullTorchScriptError
 from assetgen.ptl.model import Model, read_operator_version
+from assetgen.system.files import LargeFile
 
 _TEXT = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 _CALL = re.compile(r"(?<![\w.])(?:torch|ops\.(\w+))\.(\w+)\(")
@@ -27,8 +28,8 @@ class SourceCall(NamedTuple):
 class FullModel(Model):
     """It has no `methods`, which are bytecode. Its source names operators without their overloads."""
 
-    def __init__(self, data: bytes) -> None:
-        self.data = data
+    def __init__(self, data: bytes | LargeFile) -> None:
+        self.source = data
         self.records = Archive(data)
         if "data.pkl" not in self.records:
             raise FormatError("it has no data.pkl; export the model again")
@@ -84,7 +85,7 @@ def _count_arguments(code: str, start: int) -> int:
     return commas
 
 
-def read_either(data: bytes) -> Model:
+def read_either(data: bytes | LargeFile) -> Model:
     """A lite model, or else full TorchScript."""
     try:
         return Model(data)

@@ -14,29 +14,35 @@ from assetgen.ptl.bytecode import Method
 from assetgen.ptl.flatbuffer import Flatbuffer
 from assetgen.ptl.inert import Instance
 from assetgen.ptl.source_paths import DEBUG_RECORDS
-from assetgen.system.files import read_bytes
+from assetgen.system.files import LargeFile, read_lazily
 
 BUNDLED_INPUTS = "get_all_bundled_inputs"  # the method that torch.utils.bundled_inputs adds
 _Result = TypeVar("_Result")
+ModelReader = Callable[[bytes | LargeFile], "Model"]
 
 
 class Model:
     """Its versions and methods are read at once, its attributes when they are first asked for."""
 
-    def __init__(self, data: bytes) -> None:
-        self.data = data
+    def __init__(self, data: bytes | LargeFile) -> None:
+        self.source = data
         self.records: Archive | Flatbuffer
-        if formats.is_flatbuffer(data):
-            self.records = flat = Flatbuffer(data)
+        if formats.is_flatbuffer(start := data[: formats.SNIFFED_BYTES]):
+            self.records = flat = Flatbuffer(data.mapped() if isinstance(data, LargeFile) else data)
             self.bytecode_version, self.methods = flat.bytecode_version, flat.methods
             self.operator_version = flat.operator_version
         else:
-            formats.require_zip(data)
+            formats.require_zip(start)
             self.records = Archive(data)
             formats.require_bytecode(self.records)
             table = unpickler.loads(self.records["bytecode.pkl"])
             self.bytecode_version, self.methods = bytecode.parse(table)
             self.operator_version = read_operator_version(self.records)
+
+    @cached_property
+    def data(self) -> bytes:
+        """The whole file, which `source` may have left on the disk."""
+        return bytes(self.source)
 
     @property
     def is_flatbuffer(self) -> bool:
@@ -48,7 +54,10 @@ class Model:
 
     @cached_property
     def sha256(self) -> str:
-        return hashlib.sha256(self.data).hexdigest()
+        digest = hashlib.sha256()
+        for chunk in self.source.chunks() if isinstance(self.source, LargeFile) else [self.source]:
+            digest.update(chunk)
+        return digest.hexdigest()
 
     @cached_property
     def root(self) -> Instance:
@@ -97,16 +106,16 @@ class Model:
 
 
 @contextlib.contextmanager
-def open_model(path: Path, read: Callable[[bytes], Model] = Model) -> Iterator[Model]:
-    """Read a model. A fault found in it, now or inside the block, is reported with its path."""
+def open_model(path: Path, read: ModelReader = Model, *, data: bytes | None = None) -> Iterator[Model]:
+    """Read a model, or take its `data`. A fault in it, now or in the block, is reported with its path."""
     try:
-        yield read(read_bytes(path))
+        yield read(read_lazily(path) if data is None else data)
     except FormatError as error:
         raise FormatError(f"Cannot use {path}: {error}.") from error
 
 
 def examine_each(
-    paths: Iterable[Path], examine: Callable[[Model], _Result], read: Callable[[bytes], Model] = Model
+    paths: Iterable[Path], examine: Callable[[Model], _Result], read: ModelReader = Model
 ) -> Iterator[tuple[Path, _Result | InputError]]:
     """What `examine` says of each model, or why it cannot be read: one bad file does not hide the others."""
     for path in paths:

@@ -12,6 +12,7 @@ from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signa
 from assetgen.ptl.model import Model
 
 _FIRST_WITH_ARGUMENT_COUNTS = 6
+_Step = tuple[str, Any, int]
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Fragment:
     """An expression or a statement. Its steps name their operands, which `ShortMethods` then numbers."""
 
     source: str
-    steps: tuple[tuple[str, Any, int], ...]
+    steps: tuple[_Step, ...]
     values: int = 1  # how many it leaves on the stack
 
 
@@ -91,7 +92,8 @@ class ShortMethods:
     ) -> ShortMethod:
         registers, constants, operators = _Numbering(), _Numbering(), _Numbering()
         instructions = []
-        for opcode, x, n in (("STORE", "self", 0), *_joined([*statements, result]).steps, ("RET", 0, 0)):
+        steps: list[_Step] = [("STORE", "self", 0), *_joined([*statements, result]).steps, ("RET", 0, 0)]
+        for opcode, x, n in steps:
             match opcode:
                 case "LOAD" | "STORE":
                     x = 1 + registers[x]

@@ -5,7 +5,7 @@ from math import prod
 
 from assetgen.compatibility.check import find_faults
 from assetgen.compatibility.context import CheckContext, ModelFacts
-from assetgen.compatibility.dataflow import TracedValue, follow
+from assetgen.compatibility.dataflow import TracedValue
 from assetgen.compatibility.findings import ADVISORY, Finding
 from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.runtimes import find_built_in, newest_profile
@@ -62,7 +62,7 @@ class Explainer:
     def _locate(self, error: str, method_name: str, named: set[str]) -> list[str]:
         if (method := self._model.method(method_name)) is None:
             return []
-        calls = follow(method, self._context.profile, self._model.operator_version).calls
+        calls = self._context.subject.flow_on(method, self._context.profile).calls
         advice = ""
         if view := _BAD_VIEW.search(error):
             sizes = [int(size) for size in re.findall(r"-?\d+", view[1])]

@@ -22,11 +22,17 @@ class CaseContents:
     declaration: CaseDescription | None = None
 
 
-def cases_of(model: Model) -> dict[str, CaseContents]:
+def case_methods(model: Model) -> dict[str, Method]:
     """In anyone else's model, each method of the root module stands for a case."""
+    if asset := AssetFile.of(model):
+        return {case.name: asset.method_of(case) for case in asset.description.cases}
+    return {method.name: method for method in model.methods if method.owner == str(model.root.cls)}
+
+
+def cases_of(model: Model) -> dict[str, CaseContents]:
     asset = AssetFile.of(model)
     if asset is None:
-        own = (method for method in model.methods if method.owner == str(model.root.cls))
+        own = case_methods(model).values()
         return {m.name: CaseContents(m, code_of(m, model), weights=model.root.state) for m in own}
     return {
         case.name: CaseContents(

@@ -17,7 +17,7 @@ from assetgen.errors import FormatError, InputError, did_you_mean
 from assetgen.project.settings import LargeFiles
 from assetgen.project.workspace import Workspace, ignore_in_git
 from assetgen.ptl.model import Model
-from assetgen.storage.contents import cases_of, operators_in
+from assetgen.storage.contents import case_methods
 from assetgen.storage.large_files import apply_policy, is_pointer, policy_of
 from assetgen.storage.manifest import FILE_NAME, Revision, StoredAsset, dump_manifest, load_manifest
 from assetgen.storage.transaction import STAGING, Transaction, exclusively
@@ -265,7 +265,7 @@ def _describe(asset: StoredAsset, payload: Payload, reason: str) -> Revision:
         revision.cases_sha256, revision.cases_size = _sha256(payload.cases), len(payload.cases)
     try:
         model = Model(payload.model)
-        ours, cases = AssetFile.of(model), cases_of(model)
+        ours, cases = AssetFile.of(model), case_methods(model)
         names = [case.name for case in load_model_cases(payload.cases)] if payload.cases else list(cases)
     except FormatError:
         return revision
@@ -275,5 +275,5 @@ def _describe(asset: StoredAsset, payload: Payload, reason: str) -> Revision:
         bytecode_version=model.bytecode_version,
         operator_version=model.operator_version,
         cases=names,
-        operators=sorted(operators_in(cases)),
+        operators=sorted({operator for method in cases.values() for operator in method.operators}),
     )

@@ -11,6 +11,7 @@ from assetgen.ptl.model import Model
 from assetgen.storage.difference import AssetDifference, compare_models
 from assetgen.storage.manifest import Revision, StoredAsset
 from assetgen.storage.store import Payload, Store, as_payload
+from assetgen.system.memo import remembered_by_content
 
 
 class State(Enum):
@@ -75,5 +76,10 @@ def _compare(
     if file := store.locate(name, old):
         kept = Payload.read(file)
         with contextlib.suppress(FormatError):
-            return kept, compare_models(Model(kept.model), Model(new.model), to_the_bit=to_the_bit)
+            return kept, AssetDifference(**_difference(kept.model, new.model, to_the_bit))
     return None, None
+
+
+@remembered_by_content  # a file from another release or CPU never has the bytes of a new build
+def _difference(old: bytes, new: bytes, to_the_bit: bool) -> dict[str, Any]:
+    return asdict(compare_models(Model(old), Model(new), to_the_bit=to_the_bit))

@@ -3,8 +3,10 @@
 import codecs
 import contextlib
 import hashlib
+import mmap
 import os
 import uuid
+import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -13,17 +15,56 @@ from assetgen.errors import InputError
 
 _CHUNK_BYTES = 1 << 18  # stays in the CPU's cache
 _MOST_MEBIBYTES = 8 << 10
+_LARGE_BYTES = 8 << 20
 _STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
 def read_bytes(path: Path, most_mebibytes: int = _MOST_MEBIBYTES) -> bytes:
     with _reading(path) as stream:
-        if os.fstat(stream.fileno()).st_size > most_mebibytes << 20:
-            raise InputError(f"Cannot use {path}: it is larger than {most_mebibytes:,} MiB.")
-        try:
-            return stream.read()
-        except MemoryError as error:
-            raise InputError(f"Cannot read {path}: it does not fit in the memory that is free.") from error
+        _size_of(stream, most_mebibytes)
+        return stream.read()
+
+
+def read_lazily(path: Path) -> "bytes | LargeFile":
+    with _reading(path) as stream:
+        size = _size_of(stream, _MOST_MEBIBYTES)
+        return LargeFile(path, os.dup(stream.fileno()), size) if size > _LARGE_BYTES else stream.read()
+
+
+class LargeFile:
+    """Stands for a file's bytes, and reads only those that are asked for. It outlasts the file's name."""
+
+    def __init__(self, path: Path, descriptor: int, size: int) -> None:
+        self._path, self._size = path, size
+        self.stream = os.fdopen(descriptor, "rb", buffering=0)
+        weakref.finalize(self, self.stream.close)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, span: slice) -> bytes:
+        start, stop, _ = span.indices(self._size)
+        with _read_errors(self._path):
+            return os.pread(self.stream.fileno(), stop - start, start)
+
+    def __bytes__(self) -> bytes:
+        with _read_errors(self._path):
+            self.stream.seek(0)
+            return self.stream.readall()
+
+    def chunks(self) -> Iterator[bytes]:
+        return (self[start : start + _CHUNK_BYTES] for start in range(0, self._size, _CHUNK_BYTES))
+
+    def mapped(self) -> mmap.mmap:
+        """Only for what needs one buffer, since the process dies if the file is cut short meanwhile."""
+        with _read_errors(self._path):
+            return mmap.mmap(self.stream.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _size_of(stream: BinaryIO, most_mebibytes: int) -> int:
+    if (size := os.fstat(stream.fileno()).st_size) > most_mebibytes << 20:
+        raise InputError(f"Cannot use {stream.name}: it is larger than {most_mebibytes:,} MiB.")
+    return size
 
 
 def sha256_of(path: Path) -> str:
@@ -36,11 +77,18 @@ def sha256_of(path: Path) -> str:
 
 @contextlib.contextmanager
 def _reading(path: Path) -> Iterator[BinaryIO]:
+    with _read_errors(path), path.open("rb") as stream:
+        yield stream
+
+
+@contextlib.contextmanager
+def _read_errors(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as stream:
-            yield stream
+        yield
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except MemoryError as error:
+        raise InputError(f"Cannot read {path}: it does not fit in the memory that is free.") from error
 
 
 def read_text(path: Path, most_mebibytes: int = _MOST_MEBIBYTES) -> str:

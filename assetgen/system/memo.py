@@ -1,44 +1,74 @@
-"""Remembers what was worked out from a file, in the user's cache, for as long as the file is untouched.
+"""Remembers, in the user's cache, what was worked out from a file.
 
-It serves only reports. Nothing that is stored may depend on it.
+The function that works it out must depend on nothing but its arguments, and return what JSON keeps as it is.
 """
 
 import contextlib
 import functools
 import hashlib
 import json
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from assetgen.errors import InputError
 from assetgen.system.cache import cache_folder
 from assetgen.system.files import write_atomically
-from assetgen.system.stamps import is_older, stamp_of
+from assetgen.system.stamps import Stamp, is_older, stamp_of
 
 _Facts = TypeVar("_Facts")
+_Given = ParamSpec("_Given")
 
 
 def remembered(examine: Callable[[Path], _Facts]) -> Callable[[Path], _Facts]:
-    """`examine` must depend on nothing but the file's content, and return what JSON keeps as it is."""
+    """For as long as the file is untouched. That will do for reports, and not for what is stored."""
 
     @functools.wraps(examine)
     def recall(file: Path) -> _Facts:
         started_ns, stamp = time.time_ns(), stamp_of(file)
-        subject = repr((examine.__module__, examine.__name__, file.absolute()))
-        with contextlib.suppress(InputError, OSError, ValueError):
-            seal, _, text = _slot(subject).read_text().partition("\n")
-            if seal == _digest(_own_stamps(), stamp, text):
-                known: _Facts = json.loads(text)
-                return known
-        facts = examine(file)
-        if file.is_file() and is_older(stamp, started_ns):
-            text = json.dumps(facts)
-            _keep(subject, f"{_digest(_own_stamps(), stamp, text)}\n{text}")
-        return facts
+        subject = _subject(examine, file)
+        return _recall(
+            subject, stamp, lambda: examine(file), can_keep=file.is_file() and is_older(stamp, started_ns)
+        )
 
     return recall
+
+
+def forget(examine: Callable[[Path], object], file: Path) -> None:
+    """For a file that has been deleted."""
+    with contextlib.suppress(InputError, OSError):
+        _slot(_subject(examine, file)).unlink()
+
+
+def _subject(examine: Callable[[Path], object], file: Path) -> str:
+    return repr((examine.__module__, examine.__name__, file.absolute()))
+
+
+def remembered_by_content(examine: Callable[_Given, _Facts]) -> Callable[_Given, _Facts]:
+    """For the same arguments, which are bytes or plain values."""
+
+    @functools.wraps(examine)
+    def recall(*given: _Given.args, **named: _Given.kwargs) -> _Facts:
+        digests = [hashlib.sha256(each).hexdigest() if isinstance(each, bytes) else each for each in given]
+        subject = repr((examine.__module__, examine.__name__, sys.version, digests, named))
+        return _recall(subject, None, lambda: examine(*given, **named), can_keep=True)
+
+    return recall
+
+
+def _recall(subject: str, stamp: Stamp, work_out: Callable[[], _Facts], *, can_keep: bool) -> _Facts:
+    with contextlib.suppress(InputError, OSError, ValueError):
+        seal, _, text = _slot(subject).read_text().partition("\n")
+        if seal == _digest(_own_stamps(), stamp, text):
+            known: _Facts = json.loads(text)
+            return known
+    facts = work_out()
+    if can_keep:
+        text = json.dumps(facts)
+        _keep(subject, f"{_digest(_own_stamps(), stamp, text)}\n{text}")
+    return facts
 
 
 def _slot(subject: str) -> Path:

@@ -98,6 +98,12 @@ def make_container(kind: str, items: list[Any]) -> Any:
     return {"list": list, "tuple": tuple}[kind](items)
 
 
+def load_model(path: str) -> Any:
+    """By name where torch can take it, since it copies a stream three times."""
+    with Path(path).open("rb") as stream:
+        return _load_for_lite_interpreter(path if path.isprintable() else stream)
+
+
 def measure(invoke: Callable[[], Any], warmup: int, iterations: int) -> list[float]:
     seconds = []
     for _ in range(warmup + iterations):
@@ -146,8 +152,7 @@ class Session:
         torch.backends.quantized.engine = engine
         try:
             start = time.perf_counter()
-            with Path(path).open("rb") as stream:  # torch cannot open every name itself
-                self.module = _load_for_lite_interpreter(stream)
+            self.module = load_model(path)
         except Exception as error:
             self.write("raised", message=str(error) or type(error).__name__)
         else:

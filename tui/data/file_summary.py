@@ -1,20 +1,22 @@
 """`inspect` and `check` of one file together, in brief."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from assetgen.api.arguments import as_texts
 from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
-from assetgen.asset.file import AssetFile
+from assetgen.asset.file import AssetFile, count_calls
 from assetgen.compatibility.check import find_faults, not_checked
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.runtimes import DEFAULT_RUNTIME, find_profile, newest_profile
 from assetgen.errors import InputError
+from assetgen.operations.check_app import check_in_app
 from assetgen.operations.inspect import Inspection, inspect_model
 from assetgen.ptl.full import read_either
 from assetgen.ptl.model import Model, open_model
+from assetgen.tui.data.opening import OpenApp
 from assetgen.tui.data.overview import ModelFile
 
 
@@ -34,9 +36,17 @@ class FileSummary:
 
 
 def summarize_files(
-    files: Iterable[ModelFile], runtime: str | Sequence[str] | None = None
+    files: Iterable[ModelFile], runtime: str | Sequence[str] | None = None, app: OpenApp | None = None
 ) -> Iterator[FileSummary]:
     profiles = find_profiles(runtime)
+
+    def check(path: Path, model: Model) -> dict[str, Sequence[Finding]]:
+        if app is None or path not in app.places:
+            return dict(check_model(model, *profiles))
+        overrides = [] if runtime == app.runtimes else profiles
+        checked = check_in_app(app.app, app.places[path], model, overrides, find_profile)
+        return {verdict.profile.name: verdict.findings for verdict in checked.verdicts}
+
     for file in files:
         try:
             with open_model(file.path, read_either) as model:
@@ -45,8 +55,8 @@ def summarize_files(
                     file,
                     inspection=replace(inspect_model(model), tensors=[], operators=[]),
                     description=asset.description if asset else None,
-                    calls=_count_calls(model, asset),
-                    findings=check_model(model, *profiles),
+                    calls=count_calls(model),
+                    findings=check(file.path, model),
                     caveats=list(dict.fromkeys(filter(None, map(not_checked, profiles)))),
                 )
         except InputError as error:
@@ -68,11 +78,3 @@ def check_model(model: Model, *chosen: Profile | None) -> dict[str, list[Finding
     else:
         profiles = [find_profile(DEFAULT_RUNTIME)]
     return {each.name: find_faults(model, each) for each in profiles}
-
-
-def _count_calls(model: Model, asset: AssetFile | None) -> dict[str, int]:
-    methods = [asset.method_of(case) for case in asset.description.cases] if asset else model.methods
-    used = (
-        method.operator_at(position) for method in methods for position in range(len(method.instructions))
-    )
-    return dict(sorted(Counter(filter(None, used)).items()))

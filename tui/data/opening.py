@@ -1,12 +1,12 @@
 """From the path of a model, a folder or an app to what the interface should show."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from assetgen.asset.layout import has_cases_file
-from assetgen.compatibility.apps.app import is_package, read_package, read_project
+from assetgen.compatibility.apps.app import App, read_app
 from assetgen.errors import InputError
 from assetgen.operations.selection import model_files_in
 from assetgen.ptl.full import read_either
@@ -17,27 +17,38 @@ from assetgen.system.files import write_atomically
 
 
 @dataclass(frozen=True)
+class OpenApp:
+    app: App  # without the bytes of its models
+    places: Mapping[Path, Path]  # where each of the files that are shown lies in the app
+
+    @property
+    def runtimes(self) -> list[str]:
+        return [each.runtime for each in self.app.all_libraries]
+
+
+@dataclass(frozen=True)
 class Opening:
     files: list[Path]
-    runtimes: list[str]  # empty unless it is an app
-    remarks: list[str]  # about the app itself
+    app: OpenApp | None = None
+    remarks: Sequence[str] = ()  # about the app itself
 
 
 def open_path(path: Path) -> Opening:
-    app = read_package(path) if is_package(path) else read_project(path) if path.is_dir() else None
+    app = read_app(path)
     if app is None:
+        if path.is_dir():
+            return Opening(model_files_in(path, or_full=True))
         with open_model(path, read_either):
-            return Opening([path], [], [])
-    if not app.platforms:
-        return Opening(model_files_in(path, or_full=True), [], [])
+            return Opening([path])
     if not app.models:
         raise InputError(f"There is no model in {path}.")
-    platforms = sorted({each.platform for each in app.dependencies} or app.platforms)
-    libraries = [each for platform in platforms for each in app.libraries(platform)]
     remarks = [f"{each.source}: {each}" for each in app.findings]
-    remarks += [each.assumption or f"{each.runtime}, from {each.source}." for each in libraries]
-    files = [file if data is None else _unpacked(file.name, data) for file, data in app.models.items()]
-    return Opening(files, [each.runtime for each in libraries], remarks)
+    remarks += [each.assumption or f"{each.runtime}, from {each.source}." for each in app.all_libraries]
+    places = {
+        (file if data is None else _unpacked(file.name, data)).absolute(): file
+        for file, data in app.models.items()
+    }
+    return Opening(list(places), OpenApp(replace(app, models={}), places), remarks)
 
 
 def _unpacked(name: str, data: bytes) -> Path:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from assetgen.errors import InputError
 from assetgen.project.workspace import Workspace
-from assetgen.runs.record import load_run, read_records
+from assetgen.runs.history import outdated_records, read_verdicts
+from assetgen.runs.record import load_run
 from assetgen.runs.results import Outcome, Result, tally
 
 
@@ -53,9 +55,13 @@ class RunHistory:
 
 
 def read_history(workspace: Workspace) -> RunHistory:
-    runs, warnings = read_records(workspace, load_run)
-    history = RunHistory(warnings=warnings)
-    for record, run in sorted(runs.items(), key=lambda each: each[1].started):
+    verdicts, warnings = read_verdicts(workspace)
+    history, outdated = RunHistory(warnings=warnings), outdated_records(verdicts)
+    for record in (each for each in verdicts if each not in outdated):
+        try:
+            run = load_run(record)
+        except InputError:  # another run has just pruned it
+            continue
         devices = tuple(dict.fromkeys(result.device for result in run.results))
         history.runs.insert(0, PastRun(record, run.started, devices, Tally.of(run.results)))
         for result in run.results:

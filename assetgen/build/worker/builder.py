@@ -4,7 +4,7 @@ import contextlib
 import importlib
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import torch
 
 from assetgen.asset.description import MOBILE_PLATFORMS, AssetDescription
 from assetgen.asset.file import AssetFile
-from assetgen.build.messages import BuildRequest, Built, Content, Failure, LeftOut, Stage, Step
+from assetgen.build.messages import BuildRequest, Built, Content, LeftOut, Stage
 from assetgen.build.worker.assembler import export
 from assetgen.build.worker.checking_code import CheckingCode
 from assetgen.build.worker.compiler import CompiledCase, compile_case, takes_weights
@@ -36,12 +36,12 @@ _REASONS = {
 }
 
 
-def build_asset(request: BuildRequest, send: Callable[[Step | Failure], None]) -> Built:
+def build_asset(request: BuildRequest, steps: Steps) -> Built:
     """Make the asset's bytes, or find every case that stands in the way.
 
     The conformance set leaves such cases out, and says why.
     """
-    name, steps = request.entry.name, Steps(str(request.entry.file), send)
+    name = request.entry.name
     asset, left_out = None, list[LeftOut]()
     with steps.attempt(Stage.IMPORT):
         asset, left_out = (

@@ -42,7 +42,7 @@ def _time(asset: Asset, name: str, timing: Timing) -> Timed | Raised:
 
 
 def _check(asset: Asset, name: str, stored: Expected) -> str | None:
-    steps = Steps(asset.cases[name].file, lambda message: None)
+    steps = Steps(asset.cases[name].file)
     compiled = compile_case(asset, asset.cases[name], None, steps)
     if compiled is None:
         return steps.failures[0].message

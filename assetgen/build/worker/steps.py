@@ -18,9 +18,15 @@ class Refusal(Exception):  # noqa: N818
 
 
 class Steps:
-    def __init__(self, file: str, send: Callable[[Step | Failure], None]) -> None:
+    def __init__(
+        self,
+        file: str,
+        on_step: Callable[[Step], None] = lambda step: None,
+        on_failure: Callable[[Failure], None] = lambda failure: None,
+    ) -> None:
         self._file = file
-        self._send = send
+        self._on_step = on_step
+        self._on_failure = on_failure
         self.failures: list[Failure] = []
 
     @contextlib.contextmanager
@@ -32,11 +38,11 @@ class Steps:
         except (Exception, SystemExit) as error:
             failure = Failure(replace(step, line=_line_of(error, step)), _describe(error))
             self.failures.append(failure)
-            self._send(failure)
+            self._on_failure(failure)
 
     def announce(self, stage: Stage, case: Case | None = None) -> Step:
         step = Step(stage, case.name, case.file, case.line) if case else Step(stage, None, self._file, 1)
-        self._send(step)
+        self._on_step(step)
         return step
 
 

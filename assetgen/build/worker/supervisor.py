@@ -6,8 +6,10 @@ and a crash or a hang would cost more than one asset.
 
 import contextlib
 import importlib
+import mmap
 import multiprocessing
 import os
+import pickle
 import signal
 import time
 from collections import deque
@@ -21,12 +23,14 @@ from assetgen.build.messages import Batch, BuildRequest, Built, Failure, Stage, 
 from assetgen.build.worker.builder import build_asset
 from assetgen.build.worker.dependencies import watch_files
 from assetgen.build.worker.sources import remember_sources
+from assetgen.build.worker.steps import Steps
 from assetgen.compatibility.runtimes import newest_profile
 from assetgen.errors import UnavailableError
 from assetgen.system.logs import keep_log, mention_log
 from assetgen.system.processes import describe_exit, log_tail
 
 _FORK = multiprocessing.get_context("fork")
+_STEP_BYTES = 1 << 20  # only what is written takes memory
 
 
 # Each worker would otherwise do this for itself. A warm process does it as it imports this module.
@@ -67,28 +71,47 @@ def _import_samples() -> None:
         ) from error
 
 
+class _Progress:
+    """A worker's latest step, in shared memory. There are thousands, and only the last is ever read."""
+
+    def __init__(self, first: Step) -> None:
+        self.began = _FORK.RawValue("d")
+        self._step = mmap.mmap(-1, _STEP_BYTES)
+        self.note(first)
+
+    def note(self, step: Step) -> None:
+        data = pickle.dumps(step)
+        self._step[: len(data)], self.began.value = data, time.monotonic()
+
+    def last(self) -> Step:
+        step: Step = pickle.loads(self._step)
+        return step
+
+
 class _Worker:
     def __init__(self, request: BuildRequest, batch: Batch, command: Connection) -> None:
         self._name = request.entry.name
         self._timeout = batch.step_timeout
         self._log = batch.log_folder / f"{self._name}.output"
         self._log.touch()
-        self._step = Step(Stage.IMPORT, None, str(request.entry.file), 1)
+        self._progress = _Progress(Step(Stage.IMPORT, None, str(request.entry.file), 1))
         self._failures: list[Failure] = []
-        self.deadline = time.monotonic() + self._timeout
         self.messages, sender = _FORK.Pipe(duplex=False)
-        self._process = _FORK.Process(target=_work, args=(request, self._log, sender, command))
+        self._process = _FORK.Process(
+            target=_work, args=(request, self._log, self._progress, sender, command)
+        )
         with sender:
             self._process.start()
+
+    @property
+    def deadline(self) -> float:
+        return float(self._progress.began.value) + self._timeout
 
     def poll(self) -> Built | None:
         """Take in the worker's messages. Once there is a result, the worker has ended."""
         try:
             while self.messages.poll():
-                self.deadline = time.monotonic() + self._timeout
                 match self.messages.recv():
-                    case Step() as step:
-                        self._step = step
                     case Failure() as failure:
                         self._failures.append(failure)
                     case Built() as built:
@@ -102,7 +125,7 @@ class _Worker:
 
     def _blame(self, message: str) -> Built:
         message += mention_log(keep_log(self._name, self._log))
-        death = Failure(self._step, f"{message}\n{log_tail(self._log)}".strip())
+        death = Failure(self._progress.last(), f"{message}\n{log_tail(self._log)}".strip())
         return self._end(Built(self._name, failures=(*self._failures, death)))
 
     def _end(self, built: Built) -> Built:
@@ -112,11 +135,13 @@ class _Worker:
         return built
 
 
-def _work(request: BuildRequest, log: Path, sender: Connection, command: Connection) -> None:
+def _work(
+    request: BuildRequest, log: Path, progress: _Progress, sender: Connection, command: Connection
+) -> None:
     command.close()  # or the command would not notice the supervisor's death
     with log.open("ab") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
     dependencies = watch_files()
-    built = build_asset(request, sender.send)
+    built = build_asset(request, Steps(str(request.entry.file), progress.note, sender.send))
     sender.send(replace(built, dependencies=dependencies()))

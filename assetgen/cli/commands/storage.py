@@ -24,6 +24,7 @@ from assetgen.errors import InputError
 from assetgen.operations import storage
 from assetgen.operations.selection import select_one_file
 from assetgen.project.workspace import Workspace
+from assetgen.runs.history import prune_runs
 from assetgen.storage import manifest
 from assetgen.storage.merge import merge
 from assetgen.storage.update import Update
@@ -141,11 +142,17 @@ def restore(target: str, reason: str, workspace: Workspace, as_json: bool) -> No
     metavar="N",
     help=f"Keep revisions that were current in the last N days.  [default: {storage.DEFAULT_KEEP_DAYS}]",
 )
+@click.option(
+    "--runs", is_flag=True, help="Drop old run records in place of revisions, whichever release wrote them."
+)
 @dry_run_option
 @workspace_option
 @json_option
-def prune(keep_days: int, dry_run: bool, workspace: Workspace, as_json: bool) -> None:
+def prune(keep_days: int, runs: bool, dry_run: bool, workspace: Workspace, as_json: bool) -> None:
     """Drop old revisions. A current one is never dropped."""
+    if runs:
+        _prune_runs(workspace, dry_run, as_json)
+        return
     dropped = [
         f"{name}@{revision.number}" for name, revision in storage.prune(workspace, keep_days, dry_run=dry_run)
     ]
@@ -154,6 +161,14 @@ def prune(keep_days: int, dry_run: bool, workspace: Workspace, as_json: bool) ->
     else:
         summary = f"{'Would drop' if dry_run else 'Dropped'} {counted(len(dropped), 'revision')}"
         say(f"{summary}: {', '.join(dropped)}" if dropped else f"{summary}.")
+
+
+def _prune_runs(workspace: Workspace, dry_run: bool, as_json: bool) -> None:
+    dropped = prune_runs(workspace, also_older_releases=True, dry_run=dry_run)
+    if as_json:
+        print_json({"dropped": [file.name for file in dropped], "dry_run": dry_run})
+    else:
+        say(f"{'Would drop' if dry_run else 'Dropped'} {counted(len(dropped), 'run record')}.")
 
 
 @command.command("merge")

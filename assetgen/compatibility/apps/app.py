@@ -34,6 +34,11 @@ class App:
     models: dict[Path, bytes | None] = field(default_factory=dict)  # with the bytes of those in a package
     has_torchvision: bool = False  # the native library, with operators such as `nms`
 
+    @property
+    def all_libraries(self) -> list[Dependency]:
+        platforms = sorted({each.platform for each in self.dependencies} or self.platforms)
+        return [each for platform in platforms for each in self.libraries(platform)]
+
     def libraries_for(self, model: Path) -> list[list[Dependency]]:
         """For each platform that ships the model: its newest lite library, its newest full one, or both."""
         platforms = [each.platform for each in self.dependencies] or self.platforms
@@ -49,6 +54,12 @@ class App:
         }
         none = Dependency(platform, None, False, "", "No PyTorch library was found in it.")
         return [newest[is_full] for is_full in sorted(newest)] or [none]
+
+
+def read_app(path: Path) -> App | None:
+    """None for anything but an app's package or project folder."""
+    app = read_package(path) if is_package(path) else read_project(path) if path.is_dir() else None
+    return app if app and app.platforms else None
 
 
 def is_package(path: Path) -> bool:

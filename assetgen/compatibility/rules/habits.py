@@ -59,8 +59,10 @@ def check_duplicate_weights(context: CheckContext) -> Iterator[Finding]:
         [name for name in records if name.startswith("constants/") and name not in used] if packed else []
     )
     sizes = {records.size_of(name) for name in packed}
-    spares = {records[name] for name in unused if records.size_of(name) in sizes}
-    if wasted := sum(records.size_of(name) for name in set(packed) if spares and records[name] in spares):
+    spares = {hash(records[name]) for name in unused if records.size_of(name) in sizes}
+    if wasted := sum(
+        records.size_of(name) for name in set(packed) if spares and hash(records[name]) in spares
+    ):
         yield context.finding(
             Code.DUPLICATE_WEIGHTS,
             f"Its quantized weights are stored twice, which wastes {wasted:,} bytes.",

@@ -115,7 +115,7 @@ def export_case(request: PortRequest) -> ExportedCase:
         raise Refusal("The source no longer has this case; generate the asset again.")
     case = asset.cases[request.case]
     _require_a_meaning(asset, case)
-    steps = Steps(case.file, lambda message: None)
+    steps = Steps(case.file)
     compiled = compile_case(asset, case, None, steps)
     if compiled is None:
         raise Refusal(steps.failures[0].message)

@@ -1,0 +1,121 @@
+"""What a workspace's run records say together, and which of them it still needs."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TypedDict
+
+from assetgen.project.workspace import Workspace
+from assetgen.runs.record import PRUNABLE_SUFFIX, load_record, read_records, started_at
+from assetgen.runs.results import Outcome
+from assetgen.system.memo import forget, remembered
+
+RECENT_RUNS = 50
+
+
+class FileVerdicts(TypedDict):
+    device: str
+    file: str
+    sha256: str
+    passed: list[str]  # the names of cases
+    others: list[str]
+
+
+class Verdicts(TypedDict):
+    """Of one run."""
+
+    started: float
+    files: list[FileVerdicts]
+
+
+def read_verdicts(workspace: Workspace, pattern: str = "*.json") -> tuple[dict[Path, Verdicts], list[str]]:
+    """Of each record, the oldest first, and a warning for each that cannot be used."""
+    runs, warnings = read_records(workspace, _verdicts_in, pattern)
+    return dict(sorted(runs.items(), key=lambda each: each[1]["started"])), warnings
+
+
+def prune_runs(
+    workspace: Workspace, *, also_older_releases: bool = False, dry_run: bool = False
+) -> list[Path]:
+    """Delete the records that are neither recent nor needed, and return them. An unreadable one stays."""
+    ours = f"*{PRUNABLE_SUFFIX}"
+    if not also_older_releases and len(list(workspace.runs.glob(ours))) <= RECENT_RUNS:
+        return []
+    runs, _ = read_verdicts(workspace, "*.json" if also_older_releases else ours)
+    needless = outdated_records(runs)
+    if not also_older_releases and _last_failures(runs, needless):
+        needless = _harmless(read_verdicts(workspace)[0], needless)  # an older release may have seen it pass
+    for file in () if dry_run else needless:
+        with contextlib.suppress(OSError):  # another run has deleted it, or it is someone else's
+            file.unlink()
+            forget(_verdicts_in, file)
+    return sorted(needless)
+
+
+def outdated_records(runs: Mapping[Path, Verdicts]) -> set[Path]:
+    """Those before the recent ones that have the latest result of no case on any device."""
+    seen: dict[tuple[str, str], set[str]] = {}
+    outdated = set()
+    for age, (file, run) in enumerate(reversed(list(runs.items()))):
+        has_a_latest_result = False
+        for each in run["files"]:
+            cases = seen.setdefault((each["device"], each["file"]), set())
+            count = len(cases)
+            cases.update(each["passed"], each["others"])
+            has_a_latest_result |= len(cases) > count
+        if age >= RECENT_RUNS and not has_a_latest_result:
+            outdated.add(file)
+    return _harmless(runs, outdated)
+
+
+def _harmless(runs: Mapping[Path, Verdicts], leaving: set[Path]) -> set[Path]:
+    """Those of `leaving` that can go without an overruled pass counting again."""
+    while failures := _last_failures(runs, leaving):
+        passes = latest_passes({file: run for file, run in runs.items() if file not in leaving})
+        needed = {file for (device, *case), file in failures.items() if tuple(case) in passes.get(device, ())}
+        if not needed:
+            break
+        leaving = leaving - needed
+    return leaving
+
+
+def _last_failures(runs: Mapping[Path, Verdicts], among: set[Path]) -> dict[tuple[str, str, str], Path]:
+    """By device, digest and case: each latest result that is no pass, if it is in one of these records."""
+    failures: dict[tuple[str, str], dict[str, Path]] = {}
+    for file, key, each in _rows(runs):
+        cases = failures.setdefault(key, {})
+        for case in cases.keys() & {*each["passed"], *each["others"]} if cases else ():
+            del cases[case]
+        if file in among:
+            cases.update(dict.fromkeys(each["others"], file))
+    return {(*key, case): file for key, cases in failures.items() for case, file in cases.items()}
+
+
+def latest_passes(runs: Mapping[Path, Verdicts]) -> dict[str, set[tuple[str, str]]]:
+    """For each device that has a result, the digest and case of what passed when it last ran."""
+    latest: dict[tuple[str, str], set[str]] = {}
+    for _, key, each in _rows(runs):
+        latest.setdefault(key, set()).update(each["passed"])
+        latest[key].difference_update(each["others"])
+    passes: dict[str, set[tuple[str, str]]] = {}
+    for (device, sha256), cases in latest.items():
+        passes.setdefault(device, set()).update((sha256, case) for case in cases)
+    return passes
+
+
+def _rows(runs: Mapping[Path, Verdicts]) -> Iterator[tuple[Path, tuple[str, str], FileVerdicts]]:
+    return (
+        (file, (each["device"], each["sha256"]), each) for file, run in runs.items() for each in run["files"]
+    )
+
+
+@remembered
+def _verdicts_in(file: Path) -> Verdicts:
+    record, files = load_record(file), dict[tuple[str, str, str], FileVerdicts]()
+    for row in record.results:
+        if (key := (row.device, row.file, row.sha256)) not in files:
+            files[key] = FileVerdicts(
+                device=row.device, file=row.file, sha256=row.sha256, passed=[], others=[]
+            )
+        (files[key]["passed"] if row.outcome is Outcome.PASSED else files[key]["others"]).append(row.case)
+    return Verdicts(started=started_at(record).timestamp(), files=list(files.values()))
