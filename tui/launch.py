@@ -21,11 +21,12 @@ def launch(options: Options) -> int:
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()  # the collector need not walk the imported modules while a key waits
     gc.set_threshold(*_SHORT_COLLECTIONS)
-    app = AssetgenApp(options)
+    app, warm = AssetgenApp(options), warm_torch()
 
     def hang_up(*_: object) -> None:
         """Textual cannot shut down without a terminal to write to."""
         app.jobs.close()
+        warm.close()
         os._exit(128 + signal.SIGHUP)
 
     async def run() -> None:
@@ -34,7 +35,7 @@ def launch(options: Options) -> int:
         signal.signal(signal.SIGHUP, hang_up)  # not through the loop, which may be stuck in a write
         await app.run_async()
 
-    with warm_torch():
+    with warm:
         try:
             asyncio.run(run())
         finally:

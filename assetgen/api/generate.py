@@ -13,6 +13,7 @@ from assetgen.api.report import Report, keeping_errors
 from assetgen.build.messages import DEFAULT_BYTECODE, Built, Failure
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
 from assetgen.coverage.report import to_document
+from assetgen.devices.registry import check_id
 from assetgen.errors import AssetgenError, InputError
 from assetgen.operations.destinations import Checkout, Destination, Folder
 from assetgen.operations.generate import Generated, Generation, build_assets, publish
@@ -97,6 +98,8 @@ def generate(
     project = open_project(
         workspace, modules=modules, builtin=builtin, production=production, devices=devices
     )
+    for device_id in project.run_devices if run else ():
+        check_id(device_id)
     plan = plan_generation(
         [name for target in targets for name in as_texts(target)],
         find_assets(project.modules, builtin=project.builtin),

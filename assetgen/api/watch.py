@@ -9,6 +9,7 @@ from assetgen.api.arguments import AnyPath, Paths, Texts, as_texts, open_project
 from assetgen.api.generate import GenerateReport, run_generated
 from assetgen.api.report import Report
 from assetgen.api.run import RunReport
+from assetgen.devices.registry import check_id
 from assetgen.errors import AssetgenError
 from assetgen.operations.destinations import Folder
 from assetgen.operations.generate import build_assets, publish
@@ -62,6 +63,8 @@ def watch(
     names = [name for target in targets for name in as_texts(target)]
     project = open_project(workspace, modules=modules, builtin=builtin, devices=devices)
     require_timeout(timeout)
+    for device_id in project.run_devices:
+        check_id(device_id)
     with warm_torch() as warm:
         warm.start()
         _plan(names, project)

@@ -19,6 +19,9 @@ class Global:
     def __str__(self) -> str:
         return f"{self.module}.{self.name}"
 
+    def __call__(self, *arguments: Any) -> "PickledCall":
+        return PickledCall(self, arguments)
+
 
 @dataclass(eq=False)
 class PickledCall:

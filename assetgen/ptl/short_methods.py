@@ -21,7 +21,6 @@ class Fragment:
 
     source: str
     steps: tuple[_Step, ...]
-    values: int = 1  # how many it leaves on the stack
 
 
 class ShortMethod(NamedTuple):
@@ -44,22 +43,24 @@ def literal(value: str | int | None) -> Fragment:
 
 def method_call(name: str, *arguments: Fragment) -> Fragment:
     given = _joined(arguments)
-    steps = (("LOAD", "self", 0), *given.steps, ("INTERFACE_CALL", name, 1 + given.values))
+    steps = (("LOAD", "self", 0), *given.steps, ("INTERFACE_CALL", name, 1 + len(arguments)))
     return Fragment(f"self.{name}({given.source})", steps)
 
 
 def operator_call(name: str, overload: str, *arguments: Fragment) -> Fragment:
     """Of an operator in `aten`."""
     given = _joined(arguments)
-    operator = Operator(f"aten::{name}", overload, given.values)
+    operator = Operator(f"aten::{name}", overload, len(arguments))
     return Fragment(f"torch.{name}({given.source})", (*given.steps, ("OP", operator, 0)))
 
 
-def unpacked(items: Fragment, count: int) -> Fragment:
-    """The `count` items of a tuple, as arguments."""
-    return Fragment(
-        f"*{items.source}", (*items.steps, ("OP", Operator("prim::TupleUnpack", "", 1), 0)), count
-    )
+def unpacking(items: Fragment, count: int) -> tuple[list[Fragment], list[Fragment]]:
+    """The statements that take a tuple of `count` items apart, and the items."""
+    names = [f"item{index}" for index in range(count)]
+    store = ("STOREN", names, count) if count != 1 else ("STORE", names[0], 0)
+    steps = (*items.steps, ("OP", Operator("prim::TupleUnpack", "", 1), 0), store)
+    statement = Fragment(f"{', '.join(names)}, = {items.source}", steps)
+    return [statement] if count else [], list(map(local, names))
 
 
 def choice(condition: Fragment, if_true: Fragment, if_false: Fragment) -> Fragment:
@@ -71,12 +72,13 @@ def choice(condition: Fragment, if_true: Fragment, if_false: Fragment) -> Fragme
 
 
 def assignment(name: str, value: Fragment) -> Fragment:
-    return Fragment(f"{name} = {value.source}", (*value.steps, ("STORE", name, 0)), 0)
+    """Once for each name, as in the code that torch compiles."""
+    return Fragment(f"{name} = {value.source}", (*value.steps, ("STORE", name, 0)))
 
 
 def _joined(parts: Sequence[Fragment]) -> Fragment:
     steps = tuple(step for part in parts for step in part.steps)
-    return Fragment(", ".join(part.source for part in parts), steps, sum(part.values for part in parts))
+    return Fragment(", ".join(part.source for part in parts), steps)
 
 
 class ShortMethods:
@@ -97,6 +99,8 @@ class ShortMethods:
             match opcode:
                 case "LOAD" | "STORE":
                     x = 1 + registers[x]
+                case "STOREN":
+                    x = 1 + min(registers[each] for each in x)
                 case "LOADC" | "INTERFACE_CALL":
                     x = constants[x]
                 case "OP":

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from assetgen.errors import FormatError
-from assetgen.ptl.inert import INT_LIST, EnumMember, Global, Instance, PickledCall, Storage, enforce_limits
+from assetgen.ptl.inert import EnumMember, Global, Instance, PickledCall, Storage, enforce_limits
 
 _UINT32 = struct.Struct("<I")
 _NUMBERS = {
@@ -31,9 +31,10 @@ _BININT1, _BINGET, _LONG_BINGET, _STOP = pickle.BININT1 + pickle.BINGET + pickle
 # A run of them, up to a text or the end. A memo index of 2**20 or more is not among them.
 _SIMPLE_OPCODES = re.compile(
     rb"(?:[Khq\x80].|[()\]eatNR\x85-\x89]|M..|J.{4}|G.{8}|[jr]..[\0-\x0f]\0|\x8a\x08.{8}"
-    rb"|ctorch\.jit\._pickle\nbuild_intlist\n){0,4096}(?:X(?P<text_bytes>.{4})|(?P<stop>\.))?",
+    rb"|c[\w.]+\n\w+\n){0,4096}(?:X(?P<text_bytes>.{4})|(?P<stop>\.))?",
     re.DOTALL,
 )
+_SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")  # which Python would decode in another way
 
 
 def loads(data: bytes) -> Any:
@@ -46,7 +47,9 @@ def loads(data: bytes) -> Any:
 
 
 def _is_simple(data: bytes) -> bool:
-    """Whether it is whole, and has only numbers, text, tuples, lists and calls of `INT_LIST`."""
+    """Whether it is whole, and has only numbers, text, tuples, lists and calls."""
+    if _SURROGATE.search(data):
+        return False
     position = 0
     while found := _SIMPLE_OPCODES.match(data, position):
         if found["stop"]:
@@ -66,11 +69,7 @@ def _read_natively(data: bytes) -> Any:
 
 class _NativeUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        return _int_list
-
-
-def _int_list(*arguments: Any) -> PickledCall:
-    return PickledCall(INT_LIST, arguments)
+        return Global(module, name)
 
 
 class _Unpickler:

@@ -46,7 +46,8 @@ class Writer:
 
     def revise_methods(self, methods: Iterable[Method], added: Sequence[ShortMethod] = ()) -> None:
         """`methods` must keep their instructions, so that the source and debug records still fit."""
-        self._methods = (*methods, *(each.bytecode for each in added))
+        # First, since a runtime takes the first method of a name, and a submodule has a `forward` too.
+        self._methods = (*(each.bytecode for each in added), *methods)
         version = bytecode.ZIP_VERSIONS[-1] if self._model.is_flatbuffer else self._model.bytecode_version
         self.records["bytecode.pkl"] = pickler.dumps(bytecode.unparse(version, self._methods))
         if added:
@@ -90,4 +91,5 @@ def _with_handles_for(added: Sequence[ShortMethod], record: bytes) -> bytes:
         (name, (("function_debug_handles", (PickledCall(INT_LIST, (zeros,)),)),))
         for name, zeros in handles.items()
     )
-    return pickler.dumps((*unpickler.loads(record), *rows))
+    version, *others = unpickler.loads(record)
+    return pickler.dumps((version, *rows, *others))

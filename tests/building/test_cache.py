@@ -59,7 +59,7 @@ def kept(order):
 
 def test_a_build_depends_on_all_that_it_reads_and_is_then_reused(order, tmp_path, monkeypatch):
     [built] = pool.build([order])
-    monkeypatch.setattr(pool, "start_worker", None)
+    monkeypatch.setattr(pool, "start_warm_worker", None)
     [again] = pool.build([order])
 
     assert again.content.read() == built.content.read()

@@ -1,5 +1,7 @@
 """The checks can fail: in the file itself on plain torch, and on the host."""
 
+import io
+
 import numpy as np
 import pytest
 import torch
@@ -29,6 +31,33 @@ def test_forward_runs_every_case_and_leaves_the_inputs_as_they_were(kinds):
     module, cases = load_lite(kinds), AssetFile.of(Model(kinds)).description.cases
 
     assert [module.forward(), module.forward(), module.run_method("self_check")] == [len(cases)] * 3
+
+
+def test_the_source_of_the_checking_code_does_what_its_bytecode_does(kinds):
+    lite, full = load_lite(kinds), torch.jit.load(io.BytesIO(kinds))
+    cases = AssetFile.of(Model(kinds)).description.cases
+
+    assert full() == len(cases)
+    for case in cases:
+        assert getattr(full, case.outputs_method)()[0] == lite.run_method(case.outputs_method)[0]
+
+
+def test_cases_share_their_checking_routines_and_a_cut_keeps_only_its_own(kinds):
+    asset = AssetFile.of(Model(kinds))
+
+    def routines(model):
+        return [method.name for method in model.methods if method.name.startswith(("_copy", "_collect"))]
+
+    assert len(routines(asset.model)) < 2 * len(asset.description.cases)
+    assert len(routines(Model(asset.cut(["abs"])))) == 2
+    assert load_lite(asset.cut(["abs"])).forward() == 1
+
+
+def test_an_error_in_a_case_shows_its_source_through_the_checking_code(built_catalogue):
+    data = (built_catalogue / "assets/android/torchscript_builtin_ops.ptl").read_bytes()
+
+    with pytest.raises(torch.jit.Error, match=r'File "assetgen/ops_modules/[\w/]*\.py"'):
+        load_lite(data).run_method("outputs_raises_with_a_message")
 
 
 @pytest.mark.parametrize("case", ALTERATIONS)

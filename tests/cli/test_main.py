@@ -154,7 +154,8 @@ def test_ending_a_build_ends_its_workers(number, tmp_path):
     ("command", "gigabytes", "cause"),
     [
         ("check", 9, "larger than"),
-        ("check", 3, "does not fit"),
+        ("check", 3, "not a lite-interpreter model"),
+        ("fix --output out.ptl", 3, "does not fit"),
         ("coverage SAMPLES --production", 3, "larger than"),
     ],
 )

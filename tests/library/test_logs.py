@@ -48,7 +48,7 @@ def test_a_dead_worker_leaves_its_whole_traceback():
     with pytest.raises(WorkerError) as error, start_worker("json:loads") as worker:
         worker.receive()
 
-    assert re.search("(?s)Traceback.*in _serve.*in loads.*TypeError", kept_log(str(error.value)))
+    assert re.search("(?s)Traceback.*in answer.*in loads.*TypeError", kept_log(str(error.value)))
 
 
 def test_only_the_newest_logs_are_kept(monkeypatch):

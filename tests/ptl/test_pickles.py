@@ -1,4 +1,5 @@
 import pickle
+import struct
 import zipfile
 from pathlib import Path
 
@@ -26,6 +27,25 @@ def test_our_pickles_and_pythons_agree(value):
     assert unpickler.loads(pickler.dumps(value)) == value
     assert pickle.loads(pickler.dumps(value)) == value
     assert unpickler.loads(pickle.dumps(value, protocol=2)) == value
+
+
+@given(st.lists(st.tuples(st.integers(0, 400), st.integers(0, 255)), max_size=3))
+def test_pythons_unpickler_is_given_only_what_ours_would_read_the_same(damage):
+    call = Global("torch.jit._pickle", "build_intlist")([1, 300, 1 << 40])
+    data = bytearray(
+        pickler.dumps((8, ("OP", 0, -1), "OP", "é", [call, call], 0.5, None, True, (call.function,)))
+    )
+    assert unpickler._is_simple(bytes(data))
+    for position, byte in damage:
+        data[position % len(data)] = byte
+
+    def read(function):
+        try:
+            return repr(function(bytes(data)))
+        except (FormatError, IndexError, KeyError, TypeError, ValueError, struct.error):
+            return None
+
+    assert read(unpickler.loads) in (None, read(lambda given: unpickler._Unpickler(given).run()))
 
 
 def test_a_models_pickles_survive_a_round_trip(twins):

@@ -1,4 +1,5 @@
 import io
+import struct
 import zipfile
 from pathlib import Path
 
@@ -39,12 +40,18 @@ def test_normalising_drops_paths_and_keeps_behaviour(convert):
     assert torch.equal(torch.jit.load(io.BytesIO(data))(x), load_lite(original)(x))
 
 
-def test_records_are_aligned_as_torch_aligns_them(samples):
+def test_tensors_are_aligned_and_code_is_compressed(samples):
     data = (samples / "faults.ptl").read_bytes()
 
     entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
 
-    assert {(entry.header_offset + len(entry.FileHeader())) % 64 for entry in entries} == {0}
+    stored = [entry for entry in entries if entry.compress_type == zipfile.ZIP_STORED]
+    starts = (
+        e.header_offset + 30 + sum(struct.unpack_from("<HH", data, e.header_offset + 26)) for e in stored
+    )
+    assert {start % 64 for start in starts} == {0}
+    assert {entry.filename for entry in entries if "/data/" in entry.filename} < {e.filename for e in stored}
+    assert not any(entry.filename.endswith((".pkl", ".py")) for entry in stored)
 
 
 def test_real_models_survive_a_rewrite(real_files):

@@ -26,12 +26,12 @@ def is_alive(pid):
 
 
 def processes_using(folder):
-    """The ids of the processes that have a path under `folder` among their arguments."""
+    """The ids of the processes that have a path under `folder` as an argument or as their output."""
     require(Path("/proc/self").exists(), "processes are found through /proc")
     found = []
     for file in Path("/proc").glob("[0-9]*/cmdline"):
         with contextlib.suppress(OSError):
-            if os.fsencode(folder) in file.read_bytes():
+            if os.fsencode(folder) in file.read_bytes() + bytes((file.parent / "fd/1").readlink()):
                 found.append(int(file.parent.name))
     return found
 

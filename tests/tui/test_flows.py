@@ -8,9 +8,13 @@ import numpy as np
 import pytest
 import torch
 
+from assetgen import check
 from assetgen.project.reports import keep_report
 from assetgen.project.workspace import Workspace
 from assetgen.tui.data import device_setup
+from assetgen.tui.data.file_summary import summarize_files
+from assetgen.tui.data.opening import open_path
+from assetgen.tui.data.overview import ModelFile
 from assetgen.tui.panes.assets.pane import AssetsPane
 from support import SAMPLES
 from support.commands import assetgen
@@ -52,6 +56,22 @@ async def test_the_theme_and_the_place_are_remembered_and_choices_are_saved(tui,
         await user.sees("Past runs")
         assert not user.app.current_theme.dark
         assert "Selection: tiny_model" in user.screen
+
+
+def test_an_apps_models_get_the_findings_of_check():
+    Path("app/android").mkdir(parents=True)
+    Path("app/ios").mkdir()
+    Path("app/android/build.gradle").write_text("api 'org.pytorch:pytorch_android_lite:1.10.0'")
+    Path("app/ios/Podfile").write_text("pod 'LibTorch-Lite', '2.1.0'")
+    for platform in ("android", "ios"):
+        save(torch.nn.Linear(4, 2), Path(f"app/{platform}/model.ptl"))
+    opened = open_path(Path("app"))
+
+    shown = summarize_files(map(ModelFile, opened.files), opened.app.runtimes, opened.app)
+
+    said = [{each.profile.name: each.findings for each in file.verdicts} for file in check("app").files]
+    assert [summary.findings for summary in shown] == said
+    assert list(map(list, said)) == [["android-1.10.0"], ["ios-2.1.0"]]
 
 
 async def test_an_app_is_opened_with_its_runtime_and_a_typo_stays_in_the_box(tui, workspace):

@@ -87,7 +87,10 @@ def test_ending_during_a_run_leaves_no_process_or_file(faulty, tmp_path, ending,
     scratch = tmp_path / "scratch"
     with in_a_terminal("tui", faulty("hangs"), scratch=scratch) as (process, terminal):
         terminal.answer("cases and", "r")
-        terminal.wait_until(lambda: processes_using(scratch))
+        terminal.wait_until(
+            lambda: any(b'"loaded"' in each.read_bytes() for each in scratch.glob("*/results"))
+        )
+        assert processes_using(scratch)
         if ending is None:
             terminal.answer("", "q")
             terminal.answer("Quit anyway?", "y")

@@ -25,7 +25,7 @@ from assetgen.ptl.short_methods import (
     local,
     method_call,
     operator_call,
-    unpacked,
+    unpacking,
 )
 
 _OUTPUTS_TYPE = "Tuple[List[str], List[Tensor]]"
@@ -147,10 +147,7 @@ class CheckingCode:
                 copy = method_call(copier, attribute(about.inputs_attribute))
                 yield methods.make(about.arguments_method, [], copy, _result_type(exported, copier))
             yield self._outputs(methods, case)
-        counting = [_counting(case.description) for case in self._cases]
-        yield methods.make(
-            "self_check", [assignment("passed", literal(0)), *counting], local("passed"), "int"
-        )
+        yield self._self_check(methods)
         if not self._model_cases:
             yield methods.make("forward", [], method_call("self_check"), "int")
 
@@ -163,9 +160,18 @@ class CheckingCode:
         if about.changes_inputs:
             statements, arguments = [assignment("arguments", arguments)], local("arguments")
             kept = [arguments]
-        result = method_call(about.method, *([unpacked(arguments, len(case.inputs))] if case.inputs else []))
+        taking_apart, items = unpacking(arguments, len(case.inputs))
+        result = method_call(about.method, *items)
         collected = method_call(self._collectors[about.name], result, *kept)
-        return methods.make(about.outputs_method, statements, collected, _OUTPUTS_TYPE)
+        return methods.make(about.outputs_method, [*statements, *taking_apart], collected, _OUTPUTS_TYPE)
+
+    def _self_check(self, methods: ShortMethods) -> ShortMethod:
+        statements, passed = [], literal(0)
+        for number, case in enumerate(self._cases):
+            total = operator_call("add", "int", passed, _passes(case.description))
+            statements.append(assignment(f"passed{number}", total))
+            passed = local(f"passed{number}")
+        return methods.make("self_check", statements, passed, "int")
 
     def _bundled_inputs(self, first: CompiledCase) -> str:
         copier = self._copiers[first.case.name]
@@ -208,13 +214,11 @@ def _result_type(model: Model, name: str) -> str:
     return method.signature.returns[0].type
 
 
-def _counting(case: CaseDescription) -> Fragment:
+def _passes(case: CaseDescription) -> Fragment:
     # The list is data, so that cutting cases out of a file leaves `self_check` as it is.
     name = literal(case.name)
     is_listed = operator_call("__contains__", "str_list", attribute(CHECKED_CASES_ATTRIBUTE), name)
     compared = method_call(
         "compare", name, method_call(case.outputs_method), attribute(case.expected_attribute)
     )
-    return assignment(
-        "passed", operator_call("add", "int", local("passed"), choice(is_listed, compared, literal(0)))
-    )
+    return choice(is_listed, compared, literal(0))

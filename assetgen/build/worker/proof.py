@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import torch
 
-from assetgen.asset.description import CaseDescription
+from assetgen.asset.description import MODEL_METHOD, CaseDescription
 from assetgen.asset.expected import Outputs
 from assetgen.asset.file import AssetFile
 from assetgen.build.messages import DEFAULT_BYTECODE
@@ -96,7 +96,9 @@ class Prover:
             return False
 
     def run_self_check(self) -> None:
-        self._call("self_check")
+        """Through `forward`, as an app would, unless that is a model's."""
+        is_a_model = any(case.method == MODEL_METHOD for case in self.asset.description.cases)
+        self._call("self_check" if is_a_model else "forward")
 
     def _mismatch(self, case: CaseDescription) -> str | None:
         if case.raises:
