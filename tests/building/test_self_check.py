@@ -7,7 +7,10 @@ import pytest
 import torch
 
 from assetgen.asset.file import AssetFile
+from assetgen.ptl import pickler
+from assetgen.ptl.inert import Instance
 from assetgen.ptl.model import Model
+from assetgen.ptl.writer import Writer
 from assetgen.testing.damage import with_first_expected_value, with_operator
 from support.commands import assetgen
 from support.models import load_lite
@@ -53,11 +56,14 @@ def test_cases_share_their_checking_routines_and_a_cut_keeps_only_its_own(kinds)
     assert load_lite(asset.cut(["abs"])).forward() == 1
 
 
-def test_an_error_in_a_case_shows_its_source_through_the_checking_code(built_catalogue):
-    data = (built_catalogue / "assets/android/torchscript_builtin_ops.ptl").read_bytes()
+def test_an_error_in_a_case_shows_its_source_through_the_checking_code(samples):
+    model = Model((samples / "faults.ptl").read_bytes())
+    writer, (tensor, _) = Writer(model), model.attributes["inputs_raises"]
+    spoiled = Instance(model.root.cls, model.attributes | {"inputs_raises": (tensor, 99)})
+    writer.records["data.pkl"] = pickler.dumps(spoiled)  # `set_attributes` would drop the debug records
 
-    with pytest.raises(torch.jit.Error, match=r'File "assetgen/ops_modules/[\w/]*\.py"'):
-        load_lite(data).run_method("outputs_raises_with_a_message")
+    with pytest.raises(IndexError, match=r'File "[\w/]*samples\.py", line \d+'):
+        load_lite(writer.to_bytes()).forward()
 
 
 @pytest.mark.parametrize("case", ALTERATIONS)

@@ -1,5 +1,6 @@
 """Type annotations that the loader's small parser (torch/csrc/jit/mobile/type_parser.cpp) refuses."""
 
+import functools
 import re
 from collections.abc import Container, Iterator
 
@@ -51,7 +52,7 @@ def _refused_in(method: Method, profile: Profile) -> Iterator[str]:
 
 
 def _refused(annotation: str, profile: Profile, defined: Container[str] = ()) -> Iterator[str]:
-    for name in _NAME.findall(_FIELD_NAME.sub("", annotation)):
+    for name in _names_in(annotation):
         if name == "()":
             yield "Tuple[()]"
         elif name.startswith(_CLASS_PREFIX):
@@ -61,3 +62,8 @@ def _refused(annotation: str, profile: Profile, defined: Container[str] = ()) ->
                 yield name.removeprefix(_CLASS_PREFIX)
         elif profile.is_complete and name != "NamedTuple" and name not in profile.sections["types"]:
             yield name
+
+
+@functools.lru_cache(maxsize=1024)  # an asset has thousands of annotations, and few that differ
+def _names_in(annotation: str) -> tuple[str, ...]:
+    return tuple(_NAME.findall(_FIELD_NAME.sub("", annotation)))
