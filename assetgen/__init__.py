@@ -1,7 +1,15 @@
 """Generate, run and measure self-checking PyTorch Mobile test assets.
 
-Each function here does what the command of that name does, and returns a report with `.ok` and `.to_json()`.
-Bad input raises an `AssetgenError`. docs/python.md has examples.
+Each function here does the work of one command, and returns a report with `.ok` and `.to_json()`. `watch`
+yields such reports. Bad input raises an `AssetgenError`. docs/python.md has examples.
+
+Several functions share these arguments. If you leave one out, the project file (assetgen.toml) supplies it.
+
+- `workspace` is the folder that holds the stored assets and the records of runs.
+- `devices` are device ids, such as "host" or "adb:SERIAL".
+- `modules` are Python files or folders that declare your own assets.
+- `builtin` says whether the assets that come with assetgen are included.
+- `production` is a YAML file that lists the operators that real models use.
 """
 
 import importlib

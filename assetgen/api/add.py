@@ -49,11 +49,21 @@ def add(
     timeout: float = DEFAULT_TIMEOUT,
     workspace: AnyPath | None = None,
 ) -> AddReport:
-    """Store a finished model as an asset, byte for byte, with a case that calls `method` on `inputs`.
+    """Store a finished `.ptl` file as an asset, unchanged, with a test case that calls it.
 
-    Without `expected`, the outputs that `device` gives are recorded. The asset's earlier cases stay, and
-    so do their expected outputs unless `replace_expected` is set. The model is stored even if they no longer
-    match, or if it does not fit its platforms; the report is then not `ok`.
+    Returns an `AddReport` with each case's result (`cases`), the stored `files`, and any `findings` that keep
+    the model from running on its platforms. The model is stored even if there are such findings, or if its
+    outputs no longer match the expected ones. The report is then not `ok`.
+
+    - `name` is the asset's name. The default is the file's name without its suffix.
+    - `inputs` has one .npy, .npz or JSON file for each argument of `method`, which is `forward` by default.
+    - `expected` has the outputs, in the same forms. Without it, the outputs on `device` are recorded.
+    - `case` names the case to add or change. By default, a new case is named after its method.
+    - `check` says how floating-point outputs are compared, such as `TopK(5)` or "top-k=5".
+    - `replace_expected` records new outputs for the asset's earlier cases, which otherwise keep theirs.
+    - `platforms` defaults to those that the asset already has, or else to android and ios.
+    - `reason` is kept in the manifest with the new revision.
+    - `timeout` is the limit for each case, in seconds.
     """
     project, path = open_project(workspace), Path(file)
     name = path.stem if name is None else name

@@ -1,4 +1,4 @@
-"""From the plain paths and strings that callers give to what the operations take."""
+"""Converts the plain paths and strings that callers give into the values that the operations take."""
 
 import os
 from collections.abc import Iterable
@@ -50,7 +50,7 @@ def open_project(
     runtimes: Texts = (),
     devices: Texts = (),
 ) -> Project:
-    """The nearest project file's settings, with each that is given here in place of its key."""
+    """Return the nearest project file's settings, overridden by the arguments that are given here."""
     project = find_project()
     return replace(
         project,

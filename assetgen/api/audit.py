@@ -25,9 +25,14 @@ class AuditReport(Audit, Report):
 def audit(
     *targets: Paths, production: AnyPath | None = None, workspace: AnyPath | None = None
 ) -> AuditReport:
-    """Run each case with wrong operators in place of its targets, and report those that no case notices.
+    """Find wrong operators that the assets' cases would fail to notice (mutation testing).
 
-    `production` is the list by whose weights they are ordered. The default is the workspace's assets.
+    Each case runs on this machine with an operator that it tests replaced by a wrong one. `targets` are
+    files, folders, or names of assets or sets. The default is the workspace's assets.
+
+    Returns an `AuditReport`. Its `survivors` are the operators for which a wrong replacement passed every
+    case, ordered by their weight in the `production` list. `not_audited` names what was skipped, and why. The
+    report is not `ok` if there is a survivor, or if a case fails even without a replacement (`failing`).
     """
     project = open_project(workspace, production=production)
     files = select_files(as_targets(targets), project.workspace)

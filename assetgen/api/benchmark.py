@@ -72,11 +72,20 @@ def benchmark(
     workspace: AnyPath | None = None,
     on_file: Callable[[Sequence[Measurement]], None] = lambda measurements: None,
 ) -> BenchmarkReport:
-    """Time assets or any models, in eager PyTorch and on each device. A wrong result gets no time.
+    """Time assets or other models on each device, and in eager PyTorch if their source is available.
 
-    `to` adds runtimes that `port` takes.
-    `save` takes the times as a baseline for a later call. Against `baseline`, the report is not `ok` if a
-    device's median is more than `threshold` percent slower.
+    Returns a `BenchmarkReport` with the `measurements`, their `changes` from the baseline, and those changes
+    that exceed the threshold (`slower`). A case that gives a wrong result is not timed. The report is not
+    `ok` if a case failed or is in `slower`, or if nothing could be timed or compared with the baseline.
+
+    - `targets`, `cases` (as globs) and `inputs` choose what is called, as they do for `run`.
+    - `to` names further runtimes to time the cases on. It takes the same names as `port`.
+    - `warmup` is the number of untimed calls that come before the `iterations` timed calls.
+    - `threads` is the number of threads for each operator.
+    - `timeout` is the limit for all the calls of one case, in seconds.
+    - `save` is a file to write the times to. A later call can pass that file as `baseline`.
+    - `threshold` is the percentage by which a device's median time may exceed the baseline's.
+    - `on_file` is called with each file's measurements as they become ready.
     """
     if math.isnan(threshold) or threshold < 0:
         raise InputError(f"--threshold takes a percentage of 0 or more, not {threshold}.")

@@ -74,11 +74,17 @@ def check(
     selected_ops: AnyPath | None = None,
     workspace: AnyPath | None = None,
 ) -> CheckReport:
-    """Say whether models will run on each runtime, and if not, why not. It needs no torch.
+    """Say whether models will run on each runtime, and if not, why not. This does not need torch.
 
-    A target is a file, a folder, the name of a stored asset or set, or an app: its project folder, APK, AAB
-    or IPA. `runtime` is the name or file of a profile, or several. By default it is the one that the app has,
-    or else the project's, or else the newest Android release. `selected_ops` is a selective build's YAML.
+    Returns a `CheckReport` with the verdicts for the `files` and `apps`, and all their `findings`. The report
+    is not `ok` if a finding is an error, or if a file cannot be read.
+
+    - A target is a file, a folder, the name of a stored asset or set, or an app (its project folder, APK, AAB
+      or IPA). The default is the workspace's assets.
+    - `runtime` is a runtime's name, such as "android-2.1.0", or a profile file, or a list of these. The
+      default is the runtime that the app uses, or else the project file's, or else the newest Android
+      release.
+    - `selected_ops` is the YAML operator list of a selective build (a runtime with only some operators).
     """
     project, selective_build = open_project(workspace, runtimes=runtime), as_path(selected_ops)
     profiles = choose_profiles(project.runtimes, selective_build)

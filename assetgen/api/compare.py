@@ -42,9 +42,19 @@ def compare(
     timeout: float = DEFAULT_TIMEOUT,
     workspace: AnyPath | None = None,
 ) -> CompareReport:
-    """Run two files or revisions on the same inputs. The report is `ok` only if every case is the same.
+    """Run two models on the same inputs, and compare their outputs.
 
-    Without `inputs`, the first model's cases or bundled input serve. Full TorchScript is converted first.
+    `first` and `second` are files, stored assets, or revisions such as "classifier@1". A full TorchScript
+    file is first converted for the lite interpreter, in a temporary copy.
+
+    Returns a `CompareReport`, whose `cases` each have the verdict "same", "different" or "not compared". The
+    report is `ok` only if every verdict is "same".
+
+    - `inputs` has one .npy, .npz or JSON file for each argument of `method`. Without it, the inputs come from
+      the first model's cases, or else from the second's, or else from the first model's bundled input.
+    - `check` says how floating-point outputs are compared, such as `TopK(5)` or "top-k=5". It is not used
+      when two generated assets are compared on their own cases.
+    - `timeout` is the limit for each case, in seconds.
     """
     project, given = open_project(workspace), read_given(inputs, (), method, check)
     old, new = (select_one_file(target, project.workspace) for target in as_targets([first, second]))

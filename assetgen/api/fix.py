@@ -27,7 +27,7 @@ class FixReport(Fix, Report):
 
     @property
     def caveats(self) -> list[str]:
-        """What "fits" leaves open."""
+        """What was not checked, or must still hold, even if the repaired model fits."""
         needs_library = any(finding.code is Code.EXTERNAL_OPERATOR for finding in self.findings)
         library = ["only if the app loads the library named above"] if needs_library else []
         return [*dict.fromkeys(filter(None, map(not_checked, self.profiles))), *library]
@@ -53,10 +53,15 @@ def fix(
     selected_ops: AnyPath | None = None,
     inputs: Paths = (),
 ) -> FixReport:
-    """Repair a model for each runtime, into a new file. The original is never changed.
+    """Repair the model in `file` so that it fits each runtime, and write the result to `output`.
 
-    `output` is written only if it passes `check`, and gives the original's outputs on `inputs`, or else on
-    its bundled inputs. With neither, the report says that the outputs were not compared.
+    The original file is never changed. `output` is written only if the repaired model passes `check` and
+    gives the same outputs as the original. The two are compared on `inputs` (one .npy file for each
+    argument), or else on the model's bundled inputs. With neither, `output` is still written, and the report
+    says that the outputs were not compared. `runtime` and `selected_ops` mean the same as for `check`.
+
+    Returns a `FixReport` with the repair `steps`, the `findings` that remain, and the `comparison` of
+    outputs. The report is `ok` only if `output` was written.
     """
     profiles = choose_profiles(open_project(runtimes=runtime).runtimes, as_path(selected_ops))
     done = fix_model(Path(file), Path(output), profiles[0], as_paths(inputs), also=profiles[1:])

@@ -79,12 +79,23 @@ def generate(
     timeout: float = DEFAULT_STEP_TIMEOUT,
     on_built: Callable[[Built, int], None] = lambda built, total: None,
 ) -> GenerateReport:
-    """Build assets, prove each on the lite interpreter, and store those that changed.
+    """Build assets, verify each on the lite interpreter, and store a new revision of those that changed.
 
-    A target is the name of an asset or a set; with none, every stored set is built. `out` or `pytorch_root`
-    takes the files in place of the workspace. An asset that fails to build is in the report's `failed`.
-    `check` is a dry run whose report is not `ok` if any asset would get a revision. With `run`, the assets
-    that were built then run on the `devices`.
+    Returns a `GenerateReport`. Its `assets` say what happened to each asset, and `failed` lists those that
+    did not build. The report is not `ok` if a build failed, or if the run that you asked for failed.
+
+    - A target is the name of an asset or a set. By default, the android, ios and desktop sets are built.
+    - `out` (a folder) or `pytorch_root` (a PyTorch checkout) receives the files instead of the workspace.
+    - `weights` maps an asset's name to "pretrained" or to the file of a saved state dict.
+    - `bytecode` is the version to write: 4 to 8, or 9 for a flatbuffer.
+    - `reason` is kept in the manifest with each new revision.
+    - `dry_run` reports what would change, and stores nothing.
+    - `check` is a dry run whose report is not `ok` if any asset would get a new revision.
+    - `run` runs the built assets on `devices` afterwards. The results are in the report's `run`.
+    - `use_cache=False` builds again even if nothing has changed.
+    - `jobs` is the number of worker processes.
+    - `timeout` is the limit for each build step of each case, in seconds.
+    - `on_built` is called with each finished build and the total number of builds.
     """
     if bytecode not in BYTECODE_VERSIONS or (jobs is not None and jobs < 1):
         raise InputError("The bytecode version must be from 4 to 9, and the number of jobs at least 1.")
@@ -128,7 +139,7 @@ def generate(
 
 
 def run_generated(generation: Generation, project: Project, **options: Any) -> "RunReport | None":
-    """An asset that failed to build is left out, since its old file would pass for it."""
+    """Run the assets that were built. A failed build is left out, because its old file might still pass."""
     files = [asset.files[0] for asset in generation.assets if asset.files]
     if not files:
         return None

@@ -1,4 +1,4 @@
-"""From the options that say how to call a finished model, to values."""
+"""Reads the options that say how to call a finished model and how to check its outputs."""
 
 from assetgen.api.arguments import Paths, as_paths
 from assetgen.asset.expected import Rule

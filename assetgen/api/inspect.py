@@ -29,7 +29,13 @@ class InspectReport(Report):
 
 
 def inspect(*targets: Paths, workspace: AnyPath | None = None) -> InspectReport:
-    """Read the versions, methods, operators and tensors of models. It needs no torch, and runs nothing."""
+    """Read the versions, methods, operators and tensors of models, without torch and without running them.
+
+    `targets` are files, folders, or names of assets or sets. The default is the workspace's assets.
+
+    Returns an `InspectReport`. Its `models` describe the files that could be read, and `files` maps each path
+    to its description or its error. The report is not `ok` if a file cannot be read.
+    """
     files = select_files(as_targets(targets), open_project(workspace).workspace)
     return InspectReport(dict(inspect_files(files)))
 

@@ -41,12 +41,19 @@ def measure_coverage(
     output: AnyPath | None = None,
     workspace: AnyPath | None = None,
 ) -> CoverageReport:
-    """Measure assets or any models against a list of production operators. It starts no device.
+    """Measure how many production operators are covered by assets or other models. No device is started.
 
-    `devices` adds what the workspace's run records show to have passed on each. The report is not `ok` if
-    fewer than `fail_under` percent are covered at `level`: "present", "checked" or "passed". `operators` are
-    globs whose cases are listed, and `output` takes upstream's coverage.yaml. With `runtime`, the list is
-    every operator that this runtime has a kernel for.
+    Returns a `CoverageReport` with the figures in `coverage`. If fewer than `fail_under` percent of the
+    operators are covered at `level`, the report's `shortfalls` say so, and it is not `ok`.
+
+    - `targets` are files, folders, or names of assets or sets. The default is the workspace's assets.
+    - `level` is "present" (a file contains the operator), "checked" (a case would notice a wrong result) or
+      "passed" (such a case has passed on a device).
+    - `runtime` replaces the `production` list with every operator for which that runtime has a kernel.
+    - `devices` adds what has passed on each of these devices, according to the workspace's run records.
+    - `against` names other targets. The report's `comparison` shows what was gained and lost since those.
+    - `operators` are globs. The report's `usages` list the cases that cover each matching operator.
+    - `output` is a file to write in the format of PyTorch's coverage.yaml.
     """
     project = open_project(workspace, production=production, devices=devices)
     if runtime and production:

@@ -69,10 +69,22 @@ def port(
     use_cache: bool = True,
     on_result: Callable[[PortResult, int], None] = lambda result, total: None,
 ) -> PortReport:
-    """Export each case from its source, run it on ExecuTorch or IREE, and judge it by the asset's outputs.
+    """Export each case from its source, run it on ExecuTorch or IREE, and compare with the asset's outputs.
 
-    `to` is `executorch`, `executorch:portable`, `executorch:xnnpack`, `iree` or `iree:vulkan`. `out` keeps
-    what was made. A finished model cannot be ported: its operators are rated, and the report is not `ok`.
+    Returns a `PortReport`. Its `results` have each case's outcome, and `migration` rates each production
+    operator by whether it carries over. The report is not `ok` if a case fails, or if nothing was ported.
+
+    A finished model has no source to export, so it cannot be ported. Its operators are rated by porting the
+    built-in cases that test them. The ratings are in the report's `models`, and the report is not `ok`.
+
+    - `targets` and `cases` (as globs) choose the cases, as they do for `run`.
+    - `to` is "executorch", "executorch:portable", "executorch:xnnpack", "iree" or "iree:vulkan".
+    - `out` is a folder in which to keep each case's exported program, inputs and expected outputs.
+    - `junit` is a file to write the results to, as JUnit XML.
+    - `jobs` is the number of worker processes.
+    - `timeout` is the limit for each stage of each case, in seconds.
+    - `use_cache=False` ports again even if nothing has changed.
+    - `on_result` is called with each result and the total number of cases being ported.
     """
     find_python(runtime_of(to))
     folder, junit_file = as_path(out), as_path(junit)

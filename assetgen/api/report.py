@@ -13,11 +13,14 @@ class Report(ABC):
     @property
     @abstractmethod
     def exit_status(self) -> int:
-        """That of the command: 0 all well, 1 a failure or finding, 2 unreadable input, 3 a missing device."""
+        """The status that the command would exit with.
+
+        It is 0 for success, 1 for a failure or a finding, 2 for unreadable input, and 3 for a missing device.
+        """
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """The keys that the command prints with `--json`."""
+        """Return the data that the command prints with `--json`, as a dict."""
 
     @property
     def ok(self) -> bool:
@@ -28,13 +31,13 @@ class Report(ABC):
         return json.dumps(self.to_dict(), indent=2)
 
     def __bool__(self) -> bool:
-        """So that `assert assetgen.check(...)` can fail."""
+        """A report is true if it is `ok`, so that `assert assetgen.check(...)` can fail."""
         return self.ok
 
 
 @contextlib.contextmanager
 def keeping_errors(errors: list[AssetgenError]) -> Iterator[None]:
-    """For a step after the results are in, whose failure must not cost them."""
+    """Append an error to `errors` instead of raising it, so that results that are already in are not lost."""
     try:
         yield
     except AssetgenError as error:

@@ -64,13 +64,27 @@ def run(
     on_devices: Callable[[Sequence[str]], None] = lambda device_ids: None,
     on_result: Callable[[Result, int], None] = lambda result, total: None,
 ) -> RunReport:
-    """Run assets or any models on each device, check their outputs, and record the run in the workspace.
+    """Run assets or other models on each device, check their outputs, and record the run in the workspace.
 
-    With no target, the workspace's assets run. `cases` keeps those whose `ASSET::CASE` contains one of these
-    globs, or for whose file and name a function returns True. A finished model's `method` is called
-    on `inputs`, and held to `expected` by `check`; with nothing expected, several devices are held to each
-    other. `shard=(2, 4)` is the second of four shares of the files. With `strict`, an unsupported case fails.
-    If one of several devices does not start, the others' results are kept and the run fails.
+    Returns a `RunReport` with one of the `results` for each case on each device, the `failures` among them,
+    and the path of the `record`. The report is not `ok` if a case fails or if every case is unsupported. If
+    one of several devices does not start, the other devices' results are kept and the report is not `ok`.
+
+    - `targets` are files, folders, or names of assets or sets. The default is the workspace's assets.
+    - `cases` are globs, and only cases whose `ASSET::CASE` contains one of them run. It can also be a
+      function that takes a file's path and a case's name, and returns True if the case should run.
+    - `inputs` is for a finished model. It has one .npy, .npz or JSON file for each argument of `method`,
+      which is `forward` by default.
+    - `expected` has that model's outputs, in the same forms. If a model has no expected outputs, each
+      device's outputs are compared with the first device's.
+    - `check` says how that model's floating-point outputs are compared, such as `TopK(5)` or "top-k=5".
+    - `shard=(2, 4)` runs every fourth file, starting with the second.
+    - `timeout` is the limit for each case, in seconds.
+    - `strict` makes an unsupported case fail the run.
+    - `junit` is a file to write the results to, as JUnit XML.
+    - `repro_dir` receives a folder for each case that failed on its device, which reproduces the failure.
+    - `on_devices` is called with the devices' ids before any case runs.
+    - `on_result` is called with each result and the total number of results to expect.
     """
     project = open_project(workspace, devices=devices)
     files, absent = select_with_absent(as_targets(targets), project.workspace)

@@ -24,7 +24,7 @@ _DECLARATIONS = "all declarations"  # no asset's name has a space
 
 @dataclass(frozen=True)
 class WatchRound(Report):
-    """What came of one save."""
+    """The result of one round of building and running."""
 
     seconds: float
     generation: GenerateReport | None = None  # None where the modules could not be read
@@ -54,11 +54,14 @@ def watch(
     workspace: AnyPath | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Generator[WatchRound, None, None]:
-    """Build assets and run them, and then do it again for each asset whose source is saved.
+    """Build and run assets, and then build and run each one again whenever its source is saved.
 
-    This yields a report for each round, and goes on until the caller stops asking for one. The targets are
-    those of `generate`. The files go into the workspace's `.assetgen/watch`, and no revision is stored.
-    A mistake in the arguments raises an error, and one that a later save brings is in that round's report.
+    Yields a `WatchRound` for each round, with its `generation` (the build report), `run` and `error`. It goes
+    on until the caller stops iterating. A mistake in the arguments raises an error when the iteration starts.
+    A mistake that a later save introduces is reported in that round instead.
+
+    `targets` are names of assets or sets, as for `generate`. `timeout` is the limit for running each case, in
+    seconds. The files go into the workspace's `.assetgen/watch`, and no revision is stored.
     """
     names = [name for target in targets for name in as_texts(target)]
     project = open_project(workspace, modules=modules, builtin=builtin, devices=devices)

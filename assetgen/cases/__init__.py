@@ -1,4 +1,4 @@
-"""The API for declaring assets and their cases. Declaring builds and runs nothing."""
+"""The API for declaring assets and their cases. A declaration does not build or run anything."""
 
 from assetgen.asset.description import ExpectedFailure
 from assetgen.cases.checks import Cosine, Distribution, ShapeOnly, SignalToNoise, Tolerance, TopK

@@ -1,4 +1,4 @@
-"""How the tensors that a case returns are compared. Dtypes and shapes always are."""
+"""Ways to compare the tensors that a case returns. Dtypes and shapes are always compared as well."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Tolerance:
-    """Each value is within `atol + rtol * |expected|`. Integers and booleans are always exact."""
+    """Passes if each value is within `atol + rtol * |expected|` of the expected value.
+
+    Integers and booleans are always compared exactly.
+    """
 
     rtol: float = 0.0
     atol: float = 0.0
@@ -18,7 +21,10 @@ class Tolerance:
 
 @dataclass(frozen=True, kw_only=True)
 class Distribution:
-    """For random operators: the values lie in `[low, high]`, with this mean and standard deviation."""
+    """Passes if the values lie in `[low, high]` and have this mean and standard deviation.
+
+    Use it for random operators. Each tensor that the case returns needs at least 1,000 values.
+    """
 
     mean: float
     std: float
@@ -32,12 +38,12 @@ class Distribution:
 
 @dataclass(frozen=True)
 class ShapeOnly:
-    """For uninitialised memory, whose values mean nothing."""
+    """Compares only dtypes and shapes. Use it for uninitialised memory, whose values mean nothing."""
 
 
 @dataclass(frozen=True)
 class TopK:
-    """For classifiers: along the last axis, the same `k` positions hold the largest values."""
+    """Passes if the same `k` positions along the last axis hold the largest values. For classifiers."""
 
     k: int = 1
 
@@ -48,7 +54,10 @@ class TopK:
 
 @dataclass(frozen=True)
 class Cosine:
-    """For embeddings: each tensor's cosine similarity to the expected one is at least this."""
+    """Passes if each tensor's cosine similarity to the expected tensor is `at_least` or more.
+
+    Use it for embeddings.
+    """
 
     at_least: float
 
@@ -59,7 +68,10 @@ class Cosine:
 
 @dataclass(frozen=True)
 class SignalToNoise:
-    """For a quantized model against its float twin: the error is so many decibels below the signal."""
+    """Passes if the error is at least `decibels` below the signal, which is the expected tensor.
+
+    Use it to compare a quantized model with its float original.
+    """
 
     decibels: float
 
@@ -72,7 +84,7 @@ Check = Tolerance | Distribution | ShapeOnly | TopK | Cosine | SignalToNoise
 
 
 def rule_of(check: Tolerance | TopK | Cosine | SignalToNoise) -> dict[str, float]:
-    """How a file stores the check."""
+    """Return the check in the form in which a file stores it."""
     match check:
         case TopK(k):
             return {"top_k": float(k)}

@@ -31,29 +31,34 @@ _NAME = re.compile(r"[A-Za-z0-9_]+")
 
 @dataclass(frozen=True)
 class Case:
+    """One test in an asset: the code to run, its inputs, and how its outputs are checked."""
+
     name: str
     subject: Subject
-    """A function of the inputs; or a module class, or a function that makes a module."""
+    """The code to test: a function of the inputs, a module, a module class, or a module factory."""
     targets: tuple[str, ...]
-    """The operators that the case is there to check. The build proves that it executes each."""
+    """The operators that the case tests. The build proves that the case executes each of them."""
     file: str
     line: int
     inputs: Callable[[], Sequence[Any]] = tuple
-    """Makes the arguments. torch is seeded from the case's name first."""
+    """A function that returns the list of arguments. torch is first seeded from the case's name."""
     check: Check | None = None
-    """By default, a tolerance that suits each tensor's dtype."""
+    """How the outputs are compared. The default is a tolerance that suits each tensor's dtype."""
     form: Form = "script"
+    """How the subject is compiled. "xnnpack" applies `optimize_for_mobile`."""
     reference: Subject | None = None
-    """Computes the expected output, where eager torch cannot run `subject` or means something else by it."""
+    """Computes the expected output, if eager torch cannot run `subject` or gives it another meaning."""
     raises: str | None = None
     """The case must raise an error with this text in it."""
     expected_failure: ExpectedFailure | None = None
+    """Declares that the case is known to fail on some runtimes."""
     rename: Mapping[str, str] | None = None
     """Operators to rename in the bytecode, for overloads that the compiler no longer chooses."""
     method: str | None = None
-    """The method's name in the file, where an app needs a fixed one. Cases of one subject may share it.
+    """The name of the case's method in the file, for an app that calls the method by name.
 
-    A module that has a method of this name is run through it, and keeps its exported methods.
+    Cases with the same `subject` may share a name. If the subject is a module that has a method of this name,
+    the case calls that method, and the file keeps the module's exported methods.
     """
 
     def __post_init__(self) -> None:
@@ -68,7 +73,7 @@ class Case:
 
 
 class CaseOptions(TypedDict, total=False):
-    """See the fields of `Case`."""
+    """The options that `Asset.case` and `Asset.table` take. The fields of `Case` explain each one."""
 
     inputs: Callable[[], Sequence[Any]]
     check: Check
@@ -81,7 +86,16 @@ class CaseOptions(TypedDict, total=False):
 
 
 class Asset:
-    """One `.ptl` file. Assign it at the top level of a module, with literal arguments."""
+    """Declares one `.ptl` file of test cases. Add the cases with `case` or `table`.
+
+    assetgen finds assets without running their module, so assign each one at the top level of the module,
+    with literal arguments.
+
+    - `platforms` lists some of "android", "ios" and "desktop". If no phone can run it, list only "desktop".
+    - `needs` lists the features that a device must have: "xnnpack", "lapack", "vulkan" or "autograd". A
+      device that lacks one reports the cases as unsupported.
+    - `engine` is the quantized engine: "qnnpack", "fbgemm", "onednn" or "x86".
+    """
 
     def __init__(
         self,
@@ -108,7 +122,11 @@ class Asset:
     def case(
         self, *targets: str, name: str | None = None, **options: Unpack[CaseOptions]
     ) -> Callable[[SubjectT], SubjectT]:
-        """Declare the decorated function or module class as a case, by default under its own name."""
+        """Return a decorator that declares a function or module class as a case, and leaves it unchanged.
+
+        `targets` are the operators that the case tests, such as "aten::add.Tensor". `name` defaults to the
+        name of the function or class. The fields of `Case` explain the `options`.
+        """
         _require_operators(targets)
         place = _place_of_call()
 
@@ -125,9 +143,11 @@ class Asset:
         suffix: str = "",
         **options: Unpack[CaseOptions],
     ) -> None:
-        """Declare a case for each row, named after its first operator: `aten::add.out` gives `add_out`.
+        """Declare one case for each item of `rows`. All these cases share the `options` (see `Case`).
 
-        A key is an operator or a tuple of them. `suffix` tells apart tables that share an operator.
+        A key is the operator that the case tests, or a tuple of operators. Its value is the code to test.
+        Each case is named after its first operator, so `aten::add.out` gives `add_out`. `suffix` is added to
+        each name, so that two tables can test the same operator.
         """
         file, table_line = _place_of_call()
         for key, subject in rows.items():
