@@ -29,13 +29,8 @@ def main(project: Path) -> int:
 
     costs = in_turn({"check": partial(cost_of, ASSETGEN, "check", project)})
 
-    report, seconds = Report(), costs["check"].seconds
-    report.at_most(
-        f"check of an app of {FILES:,} files ({seconds:.2f} s)",
-        seconds / costs[IMPORT_TORCH].seconds,
-        0.5,
-        "T",
-    )
+    report = Report(costs[IMPORT_TORCH])
+    report.time(f"check of an app of {FILES:,} files", costs["check"], 0.5)
     return int(report.misses > 0)
 
 

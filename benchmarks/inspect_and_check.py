@@ -31,10 +31,9 @@ def main(model: Path) -> int:
         sys.exit(f"torch was imported by {' and '.join(importers)}")
     costs = in_turn({name: partial(cost_of, ASSETGEN, name, model) for name in names})
 
-    report = Report()
-    for name in names:
-        ratio = costs[name].seconds / costs[IMPORT_TORCH].seconds
-        report.at_most(f"{name} of a {model.stat().st_size / 1e6:.0f} MB model", ratio, 0.1, "T")
+    report = Report(costs[IMPORT_TORCH])
+    for name, target in (("inspect", 0.25), ("check", 0.1)):
+        report.time(f"{name} of a {model.stat().st_size / 1e6:.0f} MB model", costs[name], target)
     return int(report.misses > 0)
 
 

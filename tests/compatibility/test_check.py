@@ -12,6 +12,7 @@ from assetgen.compatibility.check import platform_errors
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
 from assetgen.testing.damage import with_operator
+from support import zoo_models
 from support.commands import assetgen
 
 
@@ -166,13 +167,13 @@ def test_sound_models_have_no_findings(zoo, name, runtime, oldest):
 
 
 def test_the_report_gives_method_line_and_remedy(zoo):
-    conftest = Path(__file__).with_name("conftest.py")
-    line = conftest.read_text().splitlines().index("    return torch.linalg.inv(x)") + 1
+    source = Path(zoo_models.__file__)
+    line = source.read_text().splitlines().index("    return torch.linalg.inv(x)") + 1
 
     finished = assetgen("check", zoo["inverse"])
 
     assert finished.stdout.startswith(f"{zoo['inverse']}: will not run on android-2.1.0 (1 error")
-    assert f"  error [missing-feature] in forward at {conftest}:{line}\n" in finished.stdout
+    assert f"  error [missing-feature] in forward at {source}:{line}\n" in finished.stdout
     assert "    Compute the result before export" in finished.stdout
     assert finished.stdout.endswith("  No known android runtime fits.\n")
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from assetgen.devices.protocol import Call, Load, TensorFile
+from support import zoo_models
 from support.commands import assetgen
 
 
@@ -24,7 +25,7 @@ def run(mobile, zoo):
 def test_a_failure_has_the_words_and_line_of_check_and_no_page_of_keys(run):
     message = run("sparse")["message"]
 
-    assert message.startswith(f"At {Path(__file__).with_name('conftest.py')}:")
+    assert message.startswith(f"At {zoo_models.__file__}:")
     assert "aten::to_sparse needs sparse tensors" in message
     assert "BackendSelect" not in message
 

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from assetgen.ptl.model import Model
+from support import zoo_models
 from support.commands import assetgen
 from support.models import load_lite
 
@@ -159,10 +160,10 @@ def test_a_with_block_costs_its_method_or_is_named_in_forward(zoo):
     other = assetgen("fix", zoo["full_other_no_grad"], "--output", "lite.ptl")
     forward = assetgen("fix", zoo["full_no_grad"], "--output", "none.ptl")
 
-    lines = Path(__file__).with_name("conftest.py").read_text().splitlines()
+    lines = Path(zoo_models.__file__).read_text().splitlines()
     assert "Left out embed," in other.stdout
     assert {method.name for method in Model(Path("lite.ptl").read_bytes()).methods} == {"forward", "score"}
-    forward.assert_refused(f"conftest.py:{lines.index('        with torch.no_grad():') + 1},")
+    forward.assert_refused(f"zoo_models.py:{lines.index('        with torch.no_grad():') + 1},")
 
 
 def test_a_model_with_torchvision_operators_is_converted(zoo):

@@ -31,6 +31,17 @@ async def test_findings_siblings_methods_and_dependencies(tui, faulty, tmp_path)
         await user.sees("self_check")
 
 
+async def test_one_graph_gets_the_whole_width_and_the_kinds_are_described(tui, tmp_path):
+    async with tui(save(torch.nn.ReLU(), tmp_path / "relu.ptl")) as user:
+        await user.press("3")
+        await user.sees("aten::relu")
+        assert user.app.screen.query_one(GraphView).region.width == user.app.size.width
+
+        await user.press("v")
+        await user.sees("type to narrow")
+        assert all(len(row.split()) > 3 for row in user.rows("choices"))
+
+
 async def test_the_other_kinds_and_observed_dependencies(tui, samples):
     async with tui(samples / "known_faults.ptl") as user:
         await user.press("3")

@@ -1,15 +1,18 @@
 """The base of every list, table and listing. Only visible lines are drawn, so length costs nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.filter import ANSIToTruecolor, LineFilter
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.style import Style
 
 from assetgen.tui.content import BAD, QUIET, cell, text
 from assetgen.tui.guard import Guarded, explain
@@ -58,7 +61,8 @@ class Lines(Guarded, ScrollView, can_focus=True):
         self.count = 0
         self.search_text = ""
         self._placeholder = placeholder
-        self._strips: dict[tuple[int, bool], Strip] = {}
+        self._strips: dict[tuple[int, bool, Style], Strip] = {}
+        self._theme_of_strips = ""
         self.set_title(title)
 
     def draw(self, index: int) -> Content:
@@ -146,16 +150,22 @@ class Lines(Guarded, ScrollView, can_focus=True):
         is_cursor = self.HAS_CURSOR and index == self.cursor
         if is_cursor or index < 0:
             style = self.get_visual_style("lines--cursor" if is_cursor else "lines--header")
-        if (strip := self._strips.get((index, is_cursor))) is None:
+        if (strip := self._strips.get((index, is_cursor, style))) is None:
             if len(self._strips) > _CACHED_LINES:
                 self._strips.clear()
             line = Content("▌" if is_cursor else " ") + self._draw_or_say_why(index)
-            strip = self._strips[index, is_cursor] = Strip(line.render_segments(style))
+            strip = self._strips[index, is_cursor, style] = Strip(line.render_segments(style)).simplify()
         return strip.crop_extend(left, left + width, style.rich_style)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._strips.clear()
+        if self._theme_of_strips != self.app.theme:  # a change of focus keeps them
+            self._theme_of_strips = self.app.theme
+            self._strips.clear()
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """These lines have no ANSI colours to translate, and looking for some slows each frame."""
+        return [each for each in super().get_line_filters() if not isinstance(each, ANSIToTruecolor)]
 
     def on_resize(self) -> None:
         self.fit()
@@ -209,4 +219,4 @@ class Lines(Guarded, ScrollView, can_focus=True):
         height, top = self._lines_in_view, self.scroll_offset.y
         wanted = self.cursor - height // 2 if centre else min(max(top, self.cursor - height + 1), self.cursor)
         if wanted != top:
-            self.scroll_to(y=wanted, animate=False, force=True)
+            self.scroll_to(y=wanted, animate=False, force=True, immediate=True)

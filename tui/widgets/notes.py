@@ -27,7 +27,7 @@ class Notes(Lines):
         if fresh != self._notes:
             self._notes = fresh
             self.fit()
-            self.scroll_to(y=0, animate=False)
+            self.scroll_to(y=0, animate=False, immediate=True)
 
     @property
     def copied(self) -> str:
