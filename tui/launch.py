@@ -13,7 +13,7 @@ from assetgen.tui.options import Options
 # A key press gives up the interpreter's lock many times, and a busy thread keeps it this long each time.
 _SWITCH_SECONDS = 0.0005
 # The commands collect garbage rarely and at length, which here would stall a key.
-_SHORT_COLLECTIONS = (5000, 10, 1000)
+_SHORT_COLLECTIONS = (2000, 2, 10_000)
 
 
 def launch(options: Options) -> int:

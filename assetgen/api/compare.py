@@ -52,8 +52,8 @@ def compare(
 
     - `inputs` has one .npy, .npz or JSON file for each argument of `method`. Without it, the inputs come from
       the first model's cases, or else from the second's, or else from the first model's bundled input.
-    - `check` says how floating-point outputs are compared, such as `TopK(5)` or "top-k=5". It is not used
-      when two generated assets are compared on their own cases.
+    - `check` says how floating-point outputs are compared, such as `TopK(5)` or "top-k=5". It is refused
+      when two generated assets are compared on their own cases, since each case has its own check.
     - `timeout` is the limit for each case, in seconds.
     """
     project, given = open_project(workspace), read_given(inputs, (), method, check)

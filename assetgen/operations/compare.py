@@ -45,6 +45,10 @@ def compare_files(
         with open_model(old) as old_model, open_model(new) as new_model:
             are_assets = AssetFile.of(old_model) and AssetFile.of(new_model)
         if are_assets and not (given.inputs or given.method):
+            if given.rule:
+                raise InputError(
+                    "Two assets are compared by their cases' own checks, so --check needs --input."
+                )
             return list(_compare_assets((old, new), (old_model, new_model), device, timeout, folder))
 
         cases = [] if given.inputs else read_model_cases(first) or read_model_cases(second)

@@ -122,6 +122,10 @@ def test_full_torchscript_can_be_compared(net):
     assert assetgen("compare", "net.pt", "net.ptl", "--input", "x.npy").status == 0
 
 
+def test_a_check_that_would_not_be_applied_is_refused(samples):
+    assetgen("compare", *[samples / "kinds.ptl"] * 2, "--check", "rtol=0,atol=0").assert_refused("--check")
+
+
 @pytest.mark.parametrize(
     ("inputs", "cause"),
     [

@@ -1,6 +1,6 @@
 """The base of every list, table and listing. Only visible lines are drawn, so length costs nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -60,9 +60,12 @@ class Lines(Guarded, ScrollView, can_focus=True):
         self.cursor = 0
         self.count = 0
         self.search_text = ""
+        # For what belongs in the same frame as a move. `Moved` arrives after that frame has been drawn.
+        self.with_each_move: Callable[[], None] = lambda: None
         self._placeholder = placeholder
         self._strips: dict[tuple[int, bool, Style], Strip] = {}
         self._theme_of_strips = ""
+        self._fitted_width = 0
         self.set_title(title)
 
     def draw(self, index: int) -> Content:
@@ -93,7 +96,7 @@ class Lines(Guarded, ScrollView, can_focus=True):
     @property
     def room(self) -> int:
         """The columns that `draw` can fill without scrolling."""
-        return max(self.size.width - self.styles.scrollbar_size_vertical - 1, 10)
+        return max(self._fitted_width - self.styles.scrollbar_size_vertical - 1, 10)
 
     def set_title(self, title: str) -> None:
         if self.border_title != (content := cell(title)).markup:
@@ -133,6 +136,7 @@ class Lines(Guarded, ScrollView, can_focus=True):
         self.call_after_refresh(self._reveal, centre)  # new lines can be scrolled only once laid out
         for line in (previous, self.cursor):
             self.refresh_line(line + self.HEADER_HEIGHT)
+        self.with_each_move()
         self.post_message(self.Moved(self))
 
     def render_line(self, y: int) -> Strip:
@@ -168,7 +172,9 @@ class Lines(Guarded, ScrollView, can_focus=True):
         return [each for each in super().get_line_filters() if not isinstance(each, ANSIToTruecolor)]
 
     def on_resize(self) -> None:
-        self.fit()
+        if self._fitted_width != self.size.width:  # this also comes each time that a tab is shown again
+            self._fitted_width = self.size.width
+            self.fit()
         self._reveal(centre=False)
 
     def on_click(self, event: events.Click) -> None:

@@ -29,14 +29,17 @@ class SearchBar(Guarded, Horizontal):
 
     def open(self, target: Lines) -> None:
         self._target = target
-        with self._input.prevent(Input.Changed):
-            self._input.value = target.search_text
+        self._input.value = target.search_text
         self.add_class("-open")
         self.screen.set_focus(self._input)
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        if self._target:
-            self._target.search(event.value)
+    def on_mount(self) -> None:
+        # `Input.Changed` would come a frame later than the letter.
+        self.watch(self._input, "value", self._search, init=False)
+
+    def _search(self, words: str) -> None:
+        if self._target and words != self._target.search_text:
+            self._target.search(words)
             self._target.post_message(Lines.Chosen(self._target))
 
     def on_input_submitted(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from textual.content import Content
+from textual.content import Content, Span
 
 from assetgen.tui.content import cell
 from assetgen.tui.widgets.lines import Lines
@@ -138,16 +138,17 @@ class Table(Lines, Generic[T]):
         return self._join([c.title + (arrow if c.title == self._sorted_by else "") for c, _ in self._widths])
 
     def _join(self, values: Sequence[Content | str]) -> Content:
-        cells = []
+        words, spans = "", []
         for value, (column, width) in zip(values, self._widths, strict=True):
             content = cell(value) if isinstance(value, str) else value
-            if column.is_number:
-                content = Content(" " * (width - 1 - content.cell_length)) + content
-            if column.is_name and content.cell_length > width:
-                content = content[: width // 3] + "…" + content[width // 3 + 1 - width :]
-            content = content.truncate(width, ellipsis=True)
-            cells.append(content + " " * (width - content.cell_length))
-        return Content(" ").join(cells)
+            if content.cell_length > width:
+                content = _shortened(content, width, in_the_middle=column.is_name)
+            spare = width - content.cell_length
+            before = max(spare - 1, 0) if column.is_number else 0
+            start = len(words) + before
+            spans += [Span(start + each.start, start + each.end, each.style) for each in content.spans]
+            words += f"{' ' * before}{content.plain}{' ' * (spare - before)} "
+        return Content(words[:-1], spans)  # in one step, since each `+` would copy the line
 
     def _find(self, identity: Hashable) -> int | None:
         return next((index for index, row in enumerate(self.rows) if self._identity(row) == identity), None)
@@ -163,3 +164,9 @@ class Table(Lines, Generic[T]):
             "Nothing matches. Escape clears the search." if is_filtered else self._empty_text
         )
         self.set_status(f"/{self.search_text}" if self.search_text else "")
+
+
+def _shortened(content: Content, width: int, *, in_the_middle: bool) -> Content:
+    if in_the_middle:
+        content = content[: width // 3] + "…" + content[width // 3 + 1 - width :]
+    return content.truncate(width, ellipsis=True)

@@ -47,8 +47,10 @@ class AssetsPane(Pane):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(workbench)
         self._shown: Overview | None = None
+        self._drawn: object = None
         self._described: object = None
         self._tree = AssetTree(workbench)
+        self._tree.with_each_move = self._describe
         self._facts = Notes("Facts", name_in_css="facts")
         self._cases: Table[Part] = Table(
             "Cases",
@@ -91,7 +93,10 @@ class AssetsPane(Pane):
             self._tree.fill()
             self.set_class(bool(overview and overview.assets and not overview.files), "-empty")
         self._tree.set_placeholder(self.workbench.problem or "There is nothing to show. Ctrl+R reads again.")
-        self._tree.redraw()
+        drawn = (overview, dict(self.workbench.summaries))
+        if drawn != self._drawn:
+            self._drawn = drawn
+            self._tree.redraw()
         self._describe()
 
     def chosen(self) -> Sequence[AssetRow]:
@@ -138,7 +143,6 @@ class AssetsPane(Pane):
         else:
             self.post_message(ShowGraph(files[0].path))
 
-    @on(Lines.Moved, "#tree")
     def _describe(self) -> None:
         node, known = self._tree.current, self.workbench.summaries
         summaries = [known[a.files[0]] for a in self.chosen() if a.files and a.files[0] in known]
