@@ -36,6 +36,7 @@ model._save_for_lite_interpreter(sys.argv[1])
 """
 DOWN, END, HOME, PAGE_DOWN, BACKSPACE = "\x1b[B", "\x1b[F", "\x1b[H", "\x1b[6~", "\x7f"
 ESCAPE_SEQUENCE = re.compile(rb"\x1b\[[0-9;?<>=$]*[A-Za-z]")
+UNFINISHED_SEQUENCE = re.compile(rb"\x1b(\[[0-9;?<>=$]*)?\Z")
 
 
 class Terminal:
@@ -43,11 +44,15 @@ class Terminal:
         self._descriptor = descriptor
 
     def wait_for(self, pattern: str, timeout: float = 600) -> None:
-        received, deadline = b"", time.monotonic() + timeout
-        while not re.search(pattern.encode(), ESCAPE_SEQUENCE.sub(b"", received)):
+        text, unfinished, deadline = b"", b"", time.monotonic() + timeout
+        while not re.search(pattern.encode(), text):
             if not select.select([self._descriptor], [], [], max(deadline - time.monotonic(), 0))[0]:
                 sys.exit(f"The screen never showed {pattern!r}.")
-            received = received[-200_000:] + os.read(self._descriptor, 1 << 16)
+            # Only what is new is cleaned, or this would add its own time to each key.
+            cleaned = ESCAPE_SEQUENCE.sub(b"", unfinished + os.read(self._descriptor, 1 << 16))
+            cut = UNFINISHED_SEQUENCE.search(cleaned)
+            unfinished = cut[0] if cut else b""
+            text = text[-200_000:] + cleaned.removesuffix(unfinished)
 
     def skip(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 from urllib.parse import quote
 
-import numpy as np
-
 from assetgen.errors import AssetgenError, UnavailableError
+from assetgen.system.lazy_numpy import np
 
 VERSION = 1
 

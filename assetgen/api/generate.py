@@ -36,7 +36,7 @@ class GenerateReport(Generation, Report):
     dry_run: bool
     is_check: bool
     run: "RunReport | None" = None  # if one was asked for, and anything was built
-    errors: tuple[AssetgenError, ...] = ()  # what kept it from running
+    errors: tuple[AssetgenError, ...] = ()  # of that run, which leave the builds as they are
 
     @property
     def outdated(self) -> list[Generated]:
@@ -47,7 +47,9 @@ class GenerateReport(Generation, Report):
     def exit_status(self) -> int:
         if self.failed or (self.is_check and self.outdated):
             return 1
-        return self.errors[0].exit_status if self.errors else 0 if self.run is None else self.run.exit_status
+        if self.errors:
+            return self.errors[0].exit_status
+        return 0 if self.run is None else self.run.exit_status
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -27,7 +27,7 @@ class WatchRound(Report):
     """The result of one round of building and running."""
 
     seconds: float
-    generation: GenerateReport | None = None  # None where the modules could not be read
+    generation: GenerateReport | None = None  # None where nothing could be built, or needed to be
     run: RunReport | None = None  # None where nothing was built, or no device started
     error: AssetgenError | None = None
 
@@ -70,33 +70,46 @@ def watch(
         check_id(device_id)
     with warm_torch() as warm:
         warm.start()
-        _plan(names, project)
-        watcher, current = SourceWatcher(), set[str]()
+        watched = _Watched(names, project, timeout)
+        watched.plan()  # so that a mistyped name ends the watch
+        is_in_error = False
         while True:
-            started, generation = time.monotonic(), None
-            current -= watcher.begin_round()
-            watcher.follow(_DECLARATIONS, module_places(project.modules, builtin=project.builtin))
-            try:
-                plan = _plan(names, project)
-                if orders := tuple(order for order in plan.orders if order.name not in current):
-                    generation = _generate(replace(plan, orders=orders), watcher)
-                    # A worker that died has not said what it read, so any save tries that asset again.
-                    current |= {order.name for order in orders if watcher.has_sources(order.name)}
-                    ran = run_generated(generation, project, timeout=timeout)
-                    yield WatchRound(time.monotonic() - started, generation, ran)
-            except AssetgenError as error:
-                current -= {asset.name for asset in generation.assets} if generation is not None else set()
-                yield WatchRound(time.monotonic() - started, generation, error=error)
-            watcher.wait()
+            report = watched.catch_up()
+            if report.generation is not None or report.error or is_in_error:
+                yield report
+            is_in_error = report.error is not None
+            watched.sources.wait()
 
 
-def _plan(names: Sequence[str], project: Project) -> GenerationPlan:
-    catalogue = find_assets(project.modules, builtin=project.builtin)
-    return plan_generation(names, catalogue, Folder(project.workspace.local_folder("watch")))
+class _Watched:
+    def __init__(self, names: Sequence[str], project: Project, timeout: float) -> None:
+        self._names, self._project, self._timeout = names, project, timeout
+        self._current: set[str] = set()  # the assets whose last verdict still holds
+        self.sources = SourceWatcher()
 
+    def plan(self) -> GenerationPlan:
+        catalogue = find_assets(self._project.modules, builtin=self._project.builtin)
+        return plan_generation(self._names, catalogue, Folder(self._project.workspace.local_folder("watch")))
 
-def _generate(plan: GenerationPlan, watcher: SourceWatcher) -> GenerateReport:
-    builds = build_assets(plan)
-    for name, built in builds.items():
-        watcher.follow(name, built.dependencies)
-    return GenerateReport(**vars(publish(plan, builds)), plan=plan, dry_run=False, is_check=False)
+    def catch_up(self) -> WatchRound:
+        started, generation, ran, error = time.monotonic(), None, None, None
+        self._current -= self.sources.begin_round()
+        self.sources.follow(
+            _DECLARATIONS, module_places(self._project.modules, builtin=self._project.builtin)
+        )
+        try:
+            plan = self.plan()
+            if orders := tuple(order for order in plan.orders if order.name not in self._current):
+                generation = self._generate(replace(plan, orders=orders))
+                ran = run_generated(generation, self._project, timeout=self._timeout)
+                # A worker that died has not said what it read, so any save tries that asset again.
+                self._current |= {order.name for order in orders if self.sources.knows(order.name)}
+        except AssetgenError as raised:
+            error = raised
+        return WatchRound(time.monotonic() - started, generation, ran, error)
+
+    def _generate(self, plan: GenerationPlan) -> GenerateReport:
+        builds = build_assets(plan)
+        for name, built in builds.items():
+            self.sources.follow(name, built.dependencies)
+        return GenerateReport(**vars(publish(plan, builds)), plan=plan, dry_run=False, is_check=False)

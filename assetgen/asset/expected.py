@@ -7,10 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-import numpy as np
-
 from assetgen.asset import resemblance
 from assetgen.ptl.tensors import Array
+from assetgen.system.lazy_numpy import np
 
 # How one tensor is compared. The keys choose the kind, and no keys means its values are not looked at.
 Rule = Mapping[str, float]

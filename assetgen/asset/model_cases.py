@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from assetgen.asset import resemblance
 from assetgen.asset.expected import TOLERANCE_KEYS, Expected, OutputComparison, Rule
 from assetgen.asset.layout import ModelCasesLayout, cases_file, has_cases_file
@@ -20,6 +18,7 @@ from assetgen.errors import FormatError
 from assetgen.ptl.formats import LFS_POINTER
 from assetgen.ptl.tensors import Array
 from assetgen.system.files import read_bytes
+from assetgen.system.lazy_numpy import np
 
 FORMAT_VERSION = 1
 _INDEX = "cases.json"

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from assetgen.asset.expected import Expected, Outputs, Rule
 from assetgen.ptl.tensors import Array
+from assetgen.system.lazy_numpy import np
 
 # A tensor, a scalar, or `{"opaque": TYPE}` for a value that the runner could not hand over.
 Leaf: TypeAlias = Any

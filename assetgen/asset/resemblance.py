@@ -3,9 +3,8 @@
 `assetgen.build.worker.checking_code` has their twins.
 """
 
-import numpy as np
-
 from assetgen.ptl.tensors import Array
+from assetgen.system.lazy_numpy import np
 
 TOP_K, COSINE, DECIBELS = KEYS = ("top_k", "cosine", "decibels")
 

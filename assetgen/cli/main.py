@@ -100,6 +100,7 @@ def main() -> None:
         cli(prog_name="assetgen")
     finally:
         _drop_unwritten_output()
+        gc.freeze()  # or Python would look through everything for garbage as it exits
 
 
 def _prepare_streams() -> None:

@@ -11,6 +11,7 @@ from assetgen.ptl.finding import is_model
 from assetgen.storage.manifest import FILE_NAME, AbsentRevision, load_manifest
 from assetgen.storage.transaction import STAGING, exclusively
 from assetgen.system.files import sha256_of
+from assetgen.system.memo import remembered
 
 
 def select_files(targets: Sequence[str], workspace: Workspace) -> list[Path]:
@@ -148,4 +149,8 @@ def _distinct(files: Iterable[Path]) -> list[Path]:
 
 
 def _content(file: Path) -> list[str]:
-    return [sha256_of(each) for each in (file, cases_file(file)) if each is file or has_cases_file(file)]
+    return [
+        remembered(sha256_of)(each)
+        for each in (file, cases_file(file))
+        if each is file or has_cases_file(file)
+    ]

@@ -40,7 +40,7 @@ class SourceWatcher:
             stamp = stamp_of(file)
             self._stamps[file] = stamp if is_older(stamp, self._began_ns) else []  # saved during the round
 
-    def has_sources(self, subject: str) -> bool:
+    def knows(self, subject: str) -> bool:
         return bool(self._sources.get(subject))
 
     def wait(self) -> None:

@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from assetgen.errors import FormatError
 from assetgen.ptl.inert import PickledCall, Storage
+from assetgen.system.lazy_numpy import Array, np
 
-Array = NDArray[Any]
+__all__ = ["Array", "to_array"]
 
 _DTYPES = {
     "BoolStorage": "?",

@@ -5,11 +5,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from assetgen.ptl.dtypes import BY_STORAGE
 from assetgen.ptl.inert import EnumMember, Global, Instance, PickledCall, Storage
 from assetgen.ptl.model import Model
+from assetgen.system.lazy_numpy import np
 
 # Seeded random numbers, and all that is calibrated on them, differ in their last bits between CPU types.
 _RELATIVE_NOISE = 1e-4

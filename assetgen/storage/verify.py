@@ -1,7 +1,6 @@
 """Holds the files to the manifest, and the manifest to the sources."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -44,8 +43,7 @@ def verify(store: Store, source_digest: Callable[[str], str | None]) -> list[Sto
     known = {
         file: (name, revision) for name, revision in revisions for file in store.files_of(name, revision)
     }
-    with ThreadPoolExecutor() as pool:  # hashing releases Python's lock
-        findings = list(pool.map(lambda file: _examine(store, *known[file], file, source_digest), known))
+    findings = [_examine(store, *owner, file, source_digest) for file, owner in known.items()]
     advice = (
         "The manifest lists it, and nothing keeps its bytes. After a merge, run `assetgen storage merge`."
     )

@@ -62,6 +62,12 @@ def test_each_save_rebuilds_what_it_touched_with_the_bytes_of_a_cold_build():
         save("first", code="(2 * x).sin()")
         assert verdicts(next(rounds)) == {"first": "passed"}
 
+        Path("cases/draft.py").write_text("def")
+        assert next(rounds).error
+        Path("cases/draft.py").unlink()
+        mended = next(rounds)
+        assert (mended.ok, mended.generation) == (True, None)
+
         save("third")
         assert verdicts(next(rounds)) == {"third": "passed"}
 

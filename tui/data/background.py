@@ -1,6 +1,7 @@
 """Long reading in a process of its own, where it cannot hold up an interface and can be stopped at once."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from typing import ParamSpec, TypeVar
@@ -41,6 +42,7 @@ def background_reader() -> Iterator[BackgroundReader]:
 
 
 def serve(connection: Connection) -> None:
+    os.nice(10)  # the keys come first where cores are few
     while True:
         function, arguments, keywords, is_stream = connection.recv()
         result = function(*arguments, **keywords)

@@ -1,14 +1,15 @@
 """The base of every list, table and listing. Only visible lines are drawn, so length costs nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
+from rich.segment import Segment
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.filter import ANSIToTruecolor, LineFilter
-from textual.geometry import Size
+from textual.geometry import Offset, Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -19,6 +20,12 @@ from assetgen.tui.guard import Guarded, explain
 
 _CACHED_LINES = 500
 _COLUMNS_A_STEP = 8
+
+
+class _Frame(NamedTuple):
+    size: Size
+    scroll_offset: Offset
+    style: Style
 
 
 class Lines(Guarded, ScrollView, can_focus=True):
@@ -63,7 +70,8 @@ class Lines(Guarded, ScrollView, can_focus=True):
         # For what belongs in the same frame as a move. `Moved` arrives after that frame has been drawn.
         self.with_each_move: Callable[[], None] = lambda: None
         self._placeholder = placeholder
-        self._strips: dict[tuple[int, bool, Style], Strip] = {}
+        self._strips: dict[Hashable, Strip] = {}
+        self._frame = _Frame(Size(), Offset(), Style())
         self._theme_of_strips = ""
         self._fitted_width = 0
         self.set_title(title)
@@ -139,27 +147,32 @@ class Lines(Guarded, ScrollView, can_focus=True):
         self.with_each_move()
         self.post_message(self.Moved(self))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual works these out again on each use, so they are read once for a frame.
+        self._frame = _Frame(self.size, self.scroll_offset, self.visual_style)
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        width, style = self.size.width, self.visual_style
+        (width, height), (left, top), style = self._frame
         if not self.count:
             lines = text(self._placeholder, QUIET).wrap(max(width - 4, 1))
-            row = y - max(0, (self.size.height - len(lines)) // 2)
+            row = y - max(0, (height - len(lines)) // 2)
             line = lines[row].center(width) if 0 <= row < len(lines) else Content()
             return Strip(line.render_segments(style)).adjust_cell_length(width, style.rich_style)
 
-        left, top = self.scroll_offset
         index = -1 if y < self.HEADER_HEIGHT else top + y - self.HEADER_HEIGHT
         if index >= self.count:
             return Strip.blank(width, style.rich_style)
         is_cursor = self.HAS_CURSOR and index == self.cursor
         if is_cursor or index < 0:
             style = self.get_visual_style("lines--cursor" if is_cursor else "lines--header")
-        if (strip := self._strips.get((index, is_cursor, style))) is None:
+        if (strip := self._strips.get(key := (index, is_cursor, style, left, width))) is None:
             if len(self._strips) > _CACHED_LINES:
                 self._strips.clear()
             line = Content("▌" if is_cursor else " ") + self._draw_or_say_why(index)
-            strip = self._strips[index, is_cursor, style] = Strip(line.render_segments(style)).simplify()
-        return strip.crop_extend(left, left + width, style.rich_style)
+            whole = Strip(Segment.simplify(line.render_segments(style)), line.cell_length)
+            strip = self._strips[key] = whole.crop_extend(left, left + width, style.rich_style)
+        return strip
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

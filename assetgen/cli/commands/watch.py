@@ -63,6 +63,8 @@ def command(
 def _print_round(report: WatchRound) -> None:
     assets = () if report.generation is None else report.generation.assets
     say(f"\n{time.strftime('%H:%M:%S')}  {', '.join(asset.name for asset in assets)}".rstrip(), "bold")
+    if not (assets or report.error):
+        say("The modules can be read again, and no watched asset has changed.")
     warn_of_weak_cases(assets)
     if report.run is not None:
         print_run(report.run)

@@ -62,7 +62,7 @@ class BenchmarksPane(Pane):
                 Column("level", 11, lambda m: m.level, order=lambda m: m.level),
                 Column("p50", 12, _median, is_number=True, order=lambda m: -(m.p50_seconds or 0)),
                 Column("", _BAR_WIDTH, self._bar),
-                Column("ratio", 8, self._ratio, is_number=True),
+                Column("ratio", 7, self._ratio, is_number=True),
                 Column("baseline", 9, self._change, is_number=True),
                 _times("p90", lambda m: m.p90_seconds),
                 _times("load", lambda m: m.load_seconds),
