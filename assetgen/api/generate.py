@@ -96,7 +96,7 @@ def generate(
     - `run` runs the built assets on `devices` afterwards. The results are in the report's `run`.
     - `use_cache=False` builds again even if nothing has changed.
     - `jobs` is the number of worker processes.
-    - `timeout` is the limit for each build step of each case, in seconds.
+    - `timeout` is the limit for each build step of each case, and for running it, in seconds.
     - `on_built` is called with each finished build and the total number of builds.
     """
     if bytecode not in BYTECODE_VERSIONS or (jobs is not None and jobs < 1):
@@ -133,7 +133,7 @@ def generate(
         ran, errors = None, list[AssetgenError]()
         if run:
             with keeping_errors(errors):
-                ran = run_generated(generation, project)
+                ran = run_generated(generation, project, timeout=timeout)
     errors += () if ran is None else ran.errors
     return GenerateReport(
         **vars(generation), plan=plan, dry_run=dry_run, is_check=check, run=ran, errors=tuple(errors)
@@ -145,7 +145,7 @@ def run_generated(generation: Generation, project: Project, **options: Any) -> "
     files = [asset.files[0] for asset in generation.assets if asset.files]
     if not files:
         return None
-    # Through the package, which imports the devices only now.
+    # `assetgen.run` is imported on first use, so a plain `generate` does not pay for it.
     return assetgen.run(files, devices=project.devices, workspace=project.workspace.root, **options)
 
 

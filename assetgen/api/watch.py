@@ -30,11 +30,13 @@ class WatchRound(Report):
     generation: GenerateReport | None = None  # None where nothing could be built, or needed to be
     run: RunReport | None = None  # None where nothing was built, or no device started
     error: AssetgenError | None = None
+    still_failing: tuple[str, ...] = ()  # the assets that failed in an earlier round, and have not changed
 
     @property
     def exit_status(self) -> int:
         parts = (self.error, self.generation, self.run)
-        return next((part.exit_status for part in parts if part is not None and part.exit_status), 0)
+        statuses = (part.exit_status for part in parts if part is not None)
+        return next(filter(None, statuses), 1 if self.still_failing else 0)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -42,6 +44,7 @@ class WatchRound(Report):
             "generation": None if self.generation is None else self.generation.to_dict(),
             "run": None if self.run is None else self.run.to_dict(),
             "error": self.error and str(self.error),
+            "still_failing": list(self.still_failing),
             "exit_status": self.exit_status,
         }
 
@@ -85,6 +88,7 @@ class _Watched:
     def __init__(self, names: Sequence[str], project: Project, timeout: float) -> None:
         self._names, self._project, self._timeout = names, project, timeout
         self._current: set[str] = set()  # the assets whose last verdict still holds
+        self._failing: set[str] = set()
         self.sources = SourceWatcher()
 
     def plan(self) -> GenerationPlan:
@@ -99,6 +103,7 @@ class _Watched:
         )
         try:
             plan = self.plan()
+            self._current &= {order.name for order in plan.orders}
             if orders := tuple(order for order in plan.orders if order.name not in self._current):
                 generation = self._generate(replace(plan, orders=orders))
                 ran = run_generated(generation, self._project, timeout=self._timeout)
@@ -106,7 +111,14 @@ class _Watched:
                 self._current |= {order.name for order in orders if self.sources.knows(order.name)}
         except AssetgenError as raised:
             error = raised
-        return WatchRound(time.monotonic() - started, generation, ran, error)
+        rebuilt = {asset.name for asset in generation.assets} if generation is not None else set()
+        still_failing = (self._failing & self._current) - rebuilt
+        self._failing = {
+            *still_failing,
+            *(asset.name for asset in (() if generation is None else generation.failed)),
+            *(result.asset for result in (() if ran is None else ran.failures)),
+        }
+        return WatchRound(time.monotonic() - started, generation, ran, error, tuple(sorted(still_failing)))
 
     def _generate(self, plan: GenerationPlan) -> GenerateReport:
         builds = build_assets(plan)

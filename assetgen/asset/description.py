@@ -26,19 +26,19 @@ MODEL_METHOD = "run_model"
 
 # The routines that all cases with the same types share.
 SHARED_ROUTINE = re.compile(r"_(copy|collect)_\d+")
-_CHECKING_METHOD = re.compile(
-    rf"collect|compare|self_check|{SHARED_ROUTINE.pattern}|(arguments|outputs)_.*|get_\w*bundled_inputs\w*"
+_PLUMBING = re.compile(
+    rf"self_check|{SHARED_ROUTINE.pattern}|(arguments|outputs)_.*|get_\w*bundled_inputs\w*"
 )
 
 
-def is_checking_method(name: str) -> bool:
-    """Whether this is the name of code that assetgen puts around the cases."""
-    return bool(_CHECKING_METHOD.fullmatch(name))
+def is_plumbing(name: str) -> bool:
+    """Whether a method of this name only carries values between a case, `collect` and `compare`."""
+    return bool(_PLUMBING.fullmatch(name))
 
 
 def is_reserved_method(name: str) -> bool:
     """Whether an asset may need this name for a method of its own."""
-    return is_checking_method(name) or name == MODEL_METHOD or name.startswith("case_")
+    return is_plumbing(name) or name in ("collect", "compare", MODEL_METHOD) or name.startswith("case_")
 
 
 def released_runtime(runtime: str) -> str:

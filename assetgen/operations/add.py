@@ -64,7 +64,8 @@ def add_model(
 ) -> Addition:
     """Earlier cases stay. Their expected outputs stay too, unless `replace_expected` is set."""
     _require_names(name, case_name)
-    with open_model(file) as model:
+    # Read at once, so that the bytes that are stored are those that were checked.
+    with open_model(file, data=read_bytes(file)) as model:
         if AssetFile.of(model):
             raise InputError(
                 f"{file} has its cases inside it already; adopt it with `assetgen storage import`."

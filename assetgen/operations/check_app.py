@@ -59,7 +59,7 @@ def check_app(
 def check_in_app(
     app: App, path: Path, model: Model, overrides: Sequence[Profile], profile_of: Callable[[str], Profile]
 ) -> CheckedFile:
-    """Of one of the app's models."""
+    """Check the model that lies at `path` in the app."""
     if overrides:
         return CheckedFile(path, tuple(_judge(app, model, profile, None) for profile in overrides))
     # An app with both libraries loads each model with the one that can.

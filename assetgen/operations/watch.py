@@ -6,6 +6,7 @@ from pathlib import Path
 
 from assetgen.build.pool import SUPERVISOR
 from assetgen.system.cancellation import pause
+from assetgen.system.files import is_in_an_installed_package
 from assetgen.system.stamps import Stamp, is_older, stamp_of
 from assetgen.system.warmth import WarmProcess
 
@@ -35,7 +36,7 @@ class SourceWatcher:
 
     def follow(self, subject: str, files: Iterable[str | Path]) -> None:
         """Take these as the subject's files. Installed packages are not watched."""
-        self._sources[subject] = {name for name in map(str, files) if "-packages/" not in name}
+        self._sources[subject] = {name for name in map(str, files) if not is_in_an_installed_package(name)}
         for file in self._sources[subject] - self._stamps.keys():
             stamp = stamp_of(file)
             self._stamps[file] = stamp if is_older(stamp, self._began_ns) else []  # saved during the round

@@ -11,7 +11,7 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from assetgen.project.catalogue import BUILT_IN_PACKAGE, DeclaredAsset
-from assetgen.system.files import read_bytes, sha256_of
+from assetgen.system.files import is_in_an_installed_package, read_bytes, sha256_of
 from assetgen.system.memo import remembered_by_content
 
 _HALF = 32
@@ -29,7 +29,7 @@ def source_digests(catalogue: Mapping[str, DeclaredAsset]) -> Callable[[str], st
     def read(file: Path, module: str) -> tuple[bytes, bytes, list[str]]:
         source = read_bytes(file).replace(b"\r\n", b"\n")  # git may check it out either way
         package = module if file.stem == "__init__" else module.rpartition(".")[0]
-        code, imports = _take_apart(source)
+        code, imports = _take_apart(file, source)
         return source, code.encode("latin-1"), [_absolute(name, package) for name in imports]
 
     @functools.cache
@@ -64,7 +64,7 @@ def data_files(read: Iterable[str], root: Path) -> dict[str, str]:
     inside = (
         Path(file).resolve()
         for file in read
-        if not file.endswith(_CODE_SUFFIXES) and "-packages/" not in file and os.path.isfile(file)  # noqa: PTH113
+        if not file.endswith(_CODE_SUFFIXES) and not is_in_an_installed_package(file) and os.path.isfile(file)  # noqa: PTH113
     )
     own = {file for file in inside if file.is_relative_to(root.resolve())}
     files = {file for file in own if not file.is_relative_to(_OUR_DATA)}

@@ -28,7 +28,7 @@ _LITERALS = {
 }
 _SHORT_TUPLES = {pickle.TUPLE1[0]: 1, pickle.TUPLE2[0]: 2, pickle.TUPLE3[0]: 3}
 _BININT1, _BINGET, _LONG_BINGET, _STOP = pickle.BININT1 + pickle.BINGET + pickle.LONG_BINGET + pickle.STOP
-# A run of them, up to a text or the end. A memo index of 2**20 or more is not among them.
+# Harmless opcodes with their operands, up to the next string or the end. A memo index must be below 2**20.
 _SIMPLE_OPCODES = re.compile(
     rb"(?:[Khq\x80].|[()\]eatNR\x85-\x89]|M..|J.{4}|G.{8}|[jr]..[\0-\x0f]\0|\x8a\x08.{8}"
     rb"|c[\w.]+\n\w+\n){0,4096}(?:X(?P<text_bytes>.{4})|(?P<stop>\.))?",

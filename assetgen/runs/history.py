@@ -1,6 +1,7 @@
 """What a workspace's run records say together, and which of them it still needs."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypedDict
@@ -22,7 +23,7 @@ class FileVerdicts(TypedDict):
 
 
 class Verdicts(TypedDict):
-    """Of one run."""
+    """What one run found."""
 
     started: float
     files: list[FileVerdicts]
@@ -58,14 +59,22 @@ def outdated_records(runs: Mapping[Path, Verdicts]) -> set[Path]:
     outdated = set()
     for age, (file, run) in enumerate(reversed(list(runs.items()))):
         has_a_latest_result = False
-        for each in run["files"]:
-            cases = seen.setdefault((each["device"], each["file"]), set())
+        for each in (each for each in run["files"] if _subject_of(each)):
+            cases = seen.setdefault((each["device"], _subject_of(each)), set())
             count = len(cases)
             cases.update(each["passed"], each["others"])
             has_a_latest_result |= len(cases) > count
         if age >= RECENT_RUNS and not has_a_latest_result:
             outdated.add(file)
     return _harmless(runs, outdated)
+
+
+def _subject_of(verdicts: FileVerdicts) -> str:
+    """What a later result replaces: a revision's digest, or another file's path. Empty if it is gone."""
+    file = verdicts["file"]
+    if file.split("/")[-3:-2] == ["assets"]:
+        return verdicts["sha256"]
+    return "" if file.startswith("/") and not os.path.lexists(file) else file
 
 
 def _harmless(runs: Mapping[Path, Verdicts], leaving: set[Path]) -> set[Path]:

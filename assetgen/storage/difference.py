@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from assetgen.asset.description import is_checking_method
+from assetgen.asset.description import is_plumbing
 from assetgen.asset.file import AssetFile
 from assetgen.ptl.model import Model
 from assetgen.storage.contents import CaseContents, cases_of, code_of, operators_in
@@ -52,12 +52,12 @@ def compare_models(old: Model, new: Model, *, to_the_bit: bool = False) -> Asset
 
 
 def _own_code(model: Model) -> list[tuple[Any, ...]]:
-    """An asset's checking code is left out: a new release may lay it out in another way."""
+    """A release may lay out an asset's plumbing anew. A change to how outputs are compared still counts."""
     is_asset = AssetFile.of(model) is not None
     return [
         code_of(method, model)
         for method in model.methods
-        if not (is_asset and (method.name == "forward" or is_checking_method(method.name)))
+        if not (is_asset and (method.name == "forward" or is_plumbing(method.name)))
     ]
 
 

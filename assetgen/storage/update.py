@@ -76,7 +76,7 @@ def _compare(
     if file := store.locate(name, old):
         kept = Payload.read(file)
         with contextlib.suppress(FormatError):
-            return kept, AssetDifference(**_difference(kept.model, new.model, to_the_bit))
+            return kept, AssetDifference(**_difference(file, kept.model, new.model, to_the_bit))
     return None, None
 
 

@@ -144,3 +144,7 @@ def _replace(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_in_an_installed_package(path: str) -> bool:
+    return "/site-packages/" in f"{path}/" or "/dist-packages/" in f"{path}/"

@@ -11,12 +11,12 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from assetgen.errors import InputError
 from assetgen.system.cache import cache_folder
 from assetgen.system.files import write_atomically
-from assetgen.system.stamps import Stamp, is_older, stamp_of
+from assetgen.system.stamps import is_older, stamp_of
 
 _Facts = TypeVar("_Facts")
 _Given = ParamSpec("_Given")
@@ -42,32 +42,34 @@ def forget(examine: Callable[[Path], object], file: Path) -> None:
         _slot(_subject(examine, file)).unlink()
 
 
-def _subject(examine: Callable[[Path], object], file: Path) -> str:
+def _subject(examine: Callable[..., object], file: Path) -> str:
     return repr((examine.__module__, examine.__name__, file.absolute()))
 
 
-def remembered_by_content(examine: Callable[_Given, _Facts]) -> Callable[_Given, _Facts]:
-    """For the same arguments, which are bytes or plain values."""
+def remembered_by_content(examine: Callable[_Given, _Facts]) -> Callable[Concatenate[Path, _Given], _Facts]:
+    """For the same arguments, which are bytes or plain values.
 
-    @functools.wraps(examine)
-    def recall(*given: _Given.args, **named: _Given.kwargs) -> _Facts:
+    The caller first names the file that they are about, and only the latest answer for each file is kept.
+    """
+
+    def recall(file: Path, /, *given: _Given.args, **named: _Given.kwargs) -> _Facts:
         digests = [hashlib.sha256(each).hexdigest() if isinstance(each, bytes) else each for each in given]
-        subject = repr((examine.__module__, examine.__name__, sys.version, digests, named))
-        return _recall(subject, None, lambda: examine(*given, **named), can_keep=True)
+        state = (sys.version, digests, named)
+        return _recall(_subject(examine, file), state, lambda: examine(*given, **named), can_keep=True)
 
     return recall
 
 
-def _recall(subject: str, stamp: Stamp, work_out: Callable[[], _Facts], *, can_keep: bool) -> _Facts:
+def _recall(subject: str, state: object, work_out: Callable[[], _Facts], *, can_keep: bool) -> _Facts:
     with contextlib.suppress(InputError, OSError, ValueError):
         seal, _, text = _slot(subject).read_text().partition("\n")
-        if seal == _digest(_own_stamps(), stamp, text):
+        if seal == _digest(_own_stamps(), state, text):
             known: _Facts = json.loads(text)
             return known
     facts = work_out()
     if can_keep:
         text = json.dumps(facts)
-        _keep(subject, f"{_digest(_own_stamps(), stamp, text)}\n{text}")
+        _keep(subject, f"{_digest(_own_stamps(), state, text)}\n{text}")
     return facts
 
 

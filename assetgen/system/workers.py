@@ -73,7 +73,7 @@ class Worker:
         return mention_log(keep_log("worker", self.log))
 
 
-# Of the `WarmProcess`es that are entered.
+# Each `WarmProcess` puts its `fork` here for as long as it is in use.
 forkers: list[Callable[[str], contextlib.AbstractContextManager[Worker | None]]] = []
 
 

@@ -1,6 +1,7 @@
 """The checks can fail: in the file itself on plain torch, and on the host."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from assetgen.ptl import pickler
 from assetgen.ptl.inert import Instance
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
+from assetgen.storage.difference import compare_models
 from assetgen.testing.damage import with_first_expected_value, with_operator
 from support.commands import assetgen
 from support.models import load_lite
@@ -43,6 +45,17 @@ def test_the_source_of_the_checking_code_does_what_its_bytecode_does(kinds):
     assert full() == len(cases)
     for case in cases:
         assert getattr(full, case.outputs_method)()[0] == lite.run_method(case.outputs_method)[0]
+
+
+def test_a_change_to_the_comparing_code_is_a_difference(kinds):
+    model = Model(kinds)
+    writer = Writer(model)
+    writer.set_methods(
+        replace(each, constants=(*each.constants, 0)) if each.name == "compare" else each
+        for each in model.methods
+    )
+
+    assert compare_models(model, Model(writer.to_bytes())).other == ["the code around the cases"]
 
 
 def test_cases_share_their_checking_routines_and_a_cut_keeps_only_its_own(kinds):

@@ -59,6 +59,10 @@ def test_each_save_rebuilds_what_it_touched_with_the_bytes_of_a_cold_build():
         assert (failed.exit_status, failed.run) == (1, None)  # the file from before does not stand in
         assert "has no aten::sin" in failed.generation.failed[0].failures[0].message
 
+        Path("cases/sizes.py").write_text("SIZE = 5")
+        other = next(rounds)
+        assert (verdicts(other), other.still_failing, other.ok) == ({"second": "passed"}, ("first",), False)
+
         save("first", code="(2 * x).sin()")
         assert verdicts(next(rounds)) == {"first": "passed"}
 

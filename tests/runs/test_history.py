@@ -25,11 +25,9 @@ def _with_a_short_history(monkeypatch):
     monkeypatch.setattr(history, "RECENT_RUNS", 2)
 
 
-def record(workspace, minute, *results, device="host", by_an_older_release=False):
+def record(workspace, minute, *results, device="host", path="ops.ptl", by_an_older_release=False):
     rows = tuple(
-        Result(
-            "ops", case, Outcome.PASSED if passed else Outcome.ERROR, device, "torch", "cpu", "ops.ptl", sha
-        )
+        Result("ops", case, Outcome.PASSED if passed else Outcome.ERROR, device, "torch", "cpu", path, sha)
         for case, sha, passed in results
     )
     file = save_run(Run(START + timedelta(minutes=minute), 1.0, False, rows, {}), workspace)
@@ -51,10 +49,21 @@ def test_a_run_keeps_the_recent_records_the_latest_results_and_an_older_releases
     assert len(list(workspace.runs.iterdir())) == 5
 
 
+def test_each_revision_keeps_its_result_and_a_file_that_is_gone_does_not():
+    workspace = Workspace(Path())
+    record(workspace, 0, ("a", "old", True), path="assets/android/ops.ptl")
+    gone = record(workspace, 1, ("a", "other", True), path="/nowhere/ops.ptl")
+    for minute in (2, 3):
+        record(workspace, minute, ("a", "new", True), path="assets/android/ops.ptl")
+
+    assert prune_runs(workspace) == [gone]
+
+
 def test_an_older_releases_records_go_when_asked():
     workspace = Workspace(Path())
     files = [record(workspace, minute, ("a", "old", True), by_an_older_release=True) for minute in range(4)]
 
+    assetgen("storage", "prune", "--runs", "--keep-days", "365").assert_refused("--keep-days")
     assert assetgen("storage", "prune", "--runs", "--dry-run").stdout == "Would drop 2 run records.\n"
     assert assetgen("storage", "prune", "--runs", "--json").json["dropped"] == [f.name for f in files[:2]]
     assert sorted(workspace.runs.iterdir()) == files[2:]

@@ -73,6 +73,11 @@ def test_an_apps_models_get_the_findings_of_check():
     assert [summary.findings for summary in shown] == said
     assert list(map(list, said)) == [["android-1.10.0"], ["ios-2.1.0"]]
 
+    Path("app/ios/model.ptl").write_bytes(Path("app/android/model.ptl").read_bytes())
+    opened = open_path(Path("app"))
+    [only_copy_shown] = summarize_files([ModelFile(opened.files[0])], opened.app.runtimes, opened.app)
+    assert list(only_copy_shown.findings) == ["android-1.10.0", "ios-2.1.0"]
+
 
 async def test_an_app_is_opened_with_its_runtime_and_a_typo_stays_in_the_box(tui, workspace):
     model = save(torch.nn.Linear(4, 2), Path("scorer.ptl"))

@@ -44,8 +44,8 @@ def summarize_files(
         if app is None or path not in app.places:
             return dict(check_model(model, *profiles))
         overrides = [] if runtime == app.runtimes else profiles
-        checked = check_in_app(app.app, app.places[path], model, overrides, find_profile)
-        return {verdict.profile.name: verdict.findings for verdict in checked.verdicts}
+        checked = (check_in_app(app.app, each, model, overrides, find_profile) for each in app.places[path])
+        return {verdict.profile.name: verdict.findings for each in checked for verdict in each.verdicts}
 
     for file in files:
         try:

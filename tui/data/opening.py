@@ -13,13 +13,13 @@ from assetgen.ptl.full import read_either
 from assetgen.ptl.model import open_model
 from assetgen.runs.plan import takes_given_inputs
 from assetgen.system.cache import cache_folder
-from assetgen.system.files import write_atomically
+from assetgen.system.files import sha256_of, write_atomically
 
 
 @dataclass(frozen=True)
 class OpenApp:
     app: App  # without the bytes of its models
-    places: Mapping[Path, Path]  # where each of the files that are shown lies in the app
+    places: Mapping[Path, Sequence[Path]]  # where a file lies in the app, with its copies for other platforms
 
     @property
     def runtimes(self) -> list[str]:
@@ -44,10 +44,11 @@ def open_path(path: Path) -> Opening:
         raise InputError(f"There is no model in {path}.")
     remarks = [f"{each.source}: {each}" for each in app.findings]
     remarks += [each.assumption or f"{each.runtime}, from {each.source}." for each in app.all_libraries]
-    places = {
-        (file if data is None else _unpacked(file.name, data)).absolute(): file
-        for file, data in app.models.items()
-    }
+    places, copies = {}, dict[tuple[str, str], list[Path]]()
+    for place, data in app.models.items():
+        file = (place if data is None else _unpacked(place.name, data)).absolute()
+        places[file] = copies.setdefault((file.name, sha256_of(file)), [])  # only one of them is shown
+        places[file].append(place)
     return Opening(list(places), OpenApp(replace(app, models={}), places), remarks)
 
 

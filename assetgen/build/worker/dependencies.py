@@ -8,9 +8,10 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+from assetgen.system.files import is_in_an_installed_package
+
 _NOT_SOURCES = ("/dev/", "/proc/", "/sys/")
 _STANDARD_LIBRARY = str(Path(os.__file__).parent)
-_PACKAGE_FOLDERS = ("/site-packages", "/dist-packages")
 
 
 def watch_files() -> Callable[[], tuple[str, ...]]:
@@ -88,4 +89,4 @@ class _FreshLoader(SourceFileLoader):
 
 
 def _is_installed(path: str) -> bool:
-    return path.startswith(_STANDARD_LIBRARY) or any(folder in path for folder in _PACKAGE_FOLDERS)
+    return path.startswith(_STANDARD_LIBRARY) or is_in_an_installed_package(path)

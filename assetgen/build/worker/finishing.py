@@ -28,7 +28,7 @@ Renames = dict[str, dict[str, str]]
 def finish(
     exported: bytes, checking: CheckingCode, description: AssetDescription, version: int, renames: Renames
 ) -> bytes:
-    """As a zip, with its source."""
+    """The finished asset as a zip, which holds its source as well as its bytecode."""
     model = Model(exported)
     if version < model.bytecode_version:
         model = _backport(model, version)

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from assetgen.asset.description import PLATFORMS
 from assetgen.cli.options import (
@@ -151,6 +152,8 @@ def restore(target: str, reason: str, workspace: Workspace, as_json: bool) -> No
 def prune(keep_days: int, runs: bool, dry_run: bool, workspace: Workspace, as_json: bool) -> None:
     """Drop old revisions. A current one is never dropped."""
     if runs:
+        if click.get_current_context().get_parameter_source("keep_days") is not ParameterSource.DEFAULT:
+            raise InputError("--keep-days is for revisions; --runs keeps the recent and the latest results.")
         _prune_runs(workspace, dry_run, as_json)
         return
     dropped = [

@@ -72,3 +72,5 @@ def _print_round(report: WatchRound) -> None:
     print_failures([asset for asset in assets if asset.failures])
     for error in filter(None, (report.error, *(() if report.run is None else report.run.errors))):
         say(str(error), "bold red")
+    if report.still_failing:
+        say(f"Still failing from an earlier save: {', '.join(report.still_failing)}", "bold red")
