@@ -12,7 +12,7 @@ from assetgen.asset.file import AssetFile
 from assetgen.devices.protocol import Call
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.model import Model
-from assetgen.ptl.short_methods import ShortMethods, assignment, attribute, literal, method_call, unpacking
+from assetgen.ptl.short_methods import ShortMethods, assignment, attribute, literal, unpacking
 from assetgen.ptl.writer import Writer
 from assetgen.runs.plan import Plan, reopen_model
 
@@ -37,5 +37,5 @@ def with_values_kept_inside(plan: Plan, scratch: Path) -> Plan:
 def _caller(methods: ShortMethods, model: Model, case: CaseDescription) -> Method:
     count = len(model.attributes[case.inputs_attribute])
     statements, items = unpacking(attribute(case.inputs_attribute), count)
-    statements.append(assignment("result", method_call(case.method, *items)))
+    statements.append(assignment("result", methods.call_with_defaults(case.method, *items)))
     return methods.make(f"timed_{case.name}", statements, literal(None), "NoneType").bytecode

@@ -85,14 +85,22 @@ class ShortMethods:
     """Makes methods without parameters for a model's root module."""
 
     def __init__(self, model: Model) -> None:
+        self._model = model
         self._owner = str(model.root.cls)
         self._slots = {name: slot for slot, name in enumerate(model.attributes)}
         self._counts_arguments = model.bytecode_version >= _FIRST_WITH_ARGUMENT_COUNTS
 
+    def call_with_defaults(self, name: str, *arguments: Fragment) -> Fragment:
+        """Call one of the model's methods. In bytecode it is the caller that passes the defaults."""
+        method = self._model.method(name)
+        left_out = method.signature.arguments[1 + len(arguments) :] if method and method.signature else ()
+        defaults = (Fragment("", (("LOADC", each.default, 0),)) for each in left_out)
+        return Fragment(method_call(name, *arguments).source, method_call(name, *arguments, *defaults).steps)
+
     def make(
         self, name: str, statements: Sequence[Fragment], result: Fragment, result_type: str
     ) -> ShortMethod:
-        registers, constants, operators = _Numbering(), _Numbering(), _Numbering()
+        registers, operators, constants = _Numbering(), _Numbering(), list[Any]()
         instructions = []
         steps: list[_Step] = [("STORE", "self", 0), *_joined([*statements, result]).steps, ("RET", 0, 0)]
         for opcode, x, n in steps:
@@ -102,7 +110,8 @@ class ShortMethods:
                 case "STOREN":
                     x = 1 + min(registers[each] for each in x)
                 case "LOADC" | "INTERFACE_CALL":
-                    x = constants[x]
+                    constants.append(x)
+                    x = len(constants) - 1
                 case "OP":
                     x = operators[x if self._counts_arguments else x._replace(argument_count=None)]
                 case "GET_ATTR":

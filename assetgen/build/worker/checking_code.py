@@ -161,7 +161,7 @@ class CheckingCode:
             statements, arguments = [assignment("arguments", arguments)], local("arguments")
             kept = [arguments]
         taking_apart, items = unpacking(arguments, len(case.inputs))
-        result = method_call(about.method, *items)
+        result = methods.call_with_defaults(about.method, *items)
         collected = method_call(self._collectors[about.name], result, *kept)
         return methods.make(about.outputs_method, [*statements, *taking_apart], collected, _OUTPUTS_TYPE)
 
