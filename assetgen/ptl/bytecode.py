@@ -9,6 +9,7 @@ from assetgen.errors import FormatError
 
 ZIP_VERSIONS = range(3, 9)
 FLATBUFFER_VERSION = 9
+FIRST_WITH_ARGUMENT_COUNTS = 6
 OPERATOR_NAME = re.compile(r"\w+::\w+(\.\w+)?", re.ASCII)
 
 # From bytecode 8 these operators are instructions, and no longer in the operator table.

@@ -8,10 +8,16 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from assetgen.ptl.bytecode import Argument, Instruction, Method, Operator, Signature
+from assetgen.ptl.bytecode import (
+    FIRST_WITH_ARGUMENT_COUNTS,
+    Argument,
+    Instruction,
+    Method,
+    Operator,
+    Signature,
+)
 from assetgen.ptl.model import Model
 
-_FIRST_WITH_ARGUMENT_COUNTS = 6
 _Step = tuple[str, Any, int]
 
 
@@ -88,7 +94,7 @@ class ShortMethods:
         self._model = model
         self._owner = str(model.root.cls)
         self._slots = {name: slot for slot, name in enumerate(model.attributes)}
-        self._counts_arguments = model.bytecode_version >= _FIRST_WITH_ARGUMENT_COUNTS
+        self._counts_arguments = model.bytecode_version >= FIRST_WITH_ARGUMENT_COUNTS
 
     def call_with_defaults(self, name: str, *arguments: Fragment) -> Fragment:
         """Call one of the model's methods. In bytecode it is the caller that passes the defaults."""

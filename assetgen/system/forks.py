@@ -3,16 +3,14 @@
 import importlib
 import multiprocessing
 import os
-import sys
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 from assetgen.system.stamps import stamp_of
-from assetgen.system.worker_entry import answer, import_quickly
+from assetgen.system.worker_entry import answer, import_quickly, imported_files, send_output_to
 
 _FORK = multiprocessing.get_context("fork")
 
@@ -30,10 +28,7 @@ def serve(command: Connection) -> None:
     modules: Sequence[str] = command.recv()
     for module in modules:
         import_quickly(module)
-    loaded = (
-        vars(each).get("__file__") for each in list(sys.modules.values()) if isinstance(each, ModuleType)
-    )
-    stamps = {file: stamp_of(file) for file in loaded if isinstance(file, str)}
+    stamps = {file: stamp_of(file) for file in imported_files()}
     workers = {}
     while True:
         match command.recv():
@@ -54,9 +49,7 @@ def _work(request: ForkRequest, connection: Connection, command: Connection) -> 
     command.close()
     os.setsid()
     os.chdir(request.folder)
-    with request.log.open("ab") as output:
-        os.dup2(output.fileno(), 1)
-        os.dup2(output.fileno(), 2)
+    send_output_to(request.log)
     importlib.invalidate_caches()
     connection.send(os.getpid())
     answer(request.function, connection)

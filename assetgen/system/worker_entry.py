@@ -3,9 +3,11 @@
 import faulthandler
 import gc
 import importlib
+import os
 import sys
 import warnings
 from multiprocessing.connection import Connection
+from pathlib import Path
 from types import ModuleType
 
 from assetgen.errors import AssetgenError, UnavailableError
@@ -47,3 +49,15 @@ def _require_a_numpy_that_fits() -> None:
             raise UnavailableError(
                 f"torch {torch.__version__} cannot use the installed NumPy; run `pip install 'numpy<2'`."
             ) from error
+
+
+def send_output_to(log: Path) -> None:
+    """For a fork, which would otherwise print where its parent does."""
+    with log.open("ab") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+
+
+def imported_files() -> list[str]:
+    modules = (module for module in list(sys.modules.values()) if isinstance(module, ModuleType))
+    return [file for module in modules if isinstance(file := vars(module).get("__file__"), str)]

@@ -9,6 +9,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from assetgen.system.files import is_in_an_installed_package
+from assetgen.system.worker_entry import imported_files
 
 _NOT_SOURCES = ("/dev/", "/proc/", "/sys/")
 _STANDARD_LIBRARY = str(Path(os.__file__).parent)
@@ -40,10 +41,8 @@ def watch_files() -> Callable[[], tuple[str, ...]]:
         return stat(path, **options)
 
     def dependencies() -> tuple[str, ...]:
-        modules = (module for module in list(sys.modules.values()) if isinstance(module, ModuleType))
-        loaded = (vars(module).get("__file__") for module in modules)
         found = {
-            *(file for file in loaded if isinstance(file, str) and file.startswith("/")),
+            *(file for file in imported_files() if file.startswith("/")),
             *(file for file in (read - written) | finder.candidates if not Path(file).is_dir()),
             *listed,
         }

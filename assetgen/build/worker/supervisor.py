@@ -28,6 +28,7 @@ from assetgen.compatibility.runtimes import newest_profile
 from assetgen.errors import UnavailableError
 from assetgen.system.logs import keep_log, mention_log
 from assetgen.system.processes import describe_exit, log_tail
+from assetgen.system.worker_entry import send_output_to
 
 _FORK = multiprocessing.get_context("fork")
 _STEP_BYTES = 1 << 20  # only what is written takes memory
@@ -139,9 +140,7 @@ def _work(
     request: BuildRequest, log: Path, progress: _Progress, sender: Connection, command: Connection
 ) -> None:
     command.close()  # or the command would not notice the supervisor's death
-    with log.open("ab") as output:
-        os.dup2(output.fileno(), 1)
-        os.dup2(output.fileno(), 2)
+    send_output_to(log)
     dependencies = watch_files()
     built = build_asset(request, Steps(str(request.entry.file), progress.note, sender.send))
     sender.send(replace(built, dependencies=dependencies()))

@@ -7,9 +7,7 @@ from assetgen.compatibility.dataflow import Imbalance, TracedValue, upgrader_arg
 from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.runtimes import newest_profile, platform_profiles
 from assetgen.documents.text import counted
-from assetgen.ptl.bytecode import Method
-
-_FIRST_BYTECODE_WITH_COUNTS = 6
+from assetgen.ptl.bytecode import FIRST_WITH_ARGUMENT_COUNTS, Method
 
 
 def check_recorded_counts(context: CheckContext) -> Iterator[Finding]:
@@ -78,10 +76,10 @@ def _explain_imbalance(context: CheckContext, method: Method, imbalance: Imbalan
     message = (
         f"{operators} is passed {difference} than "
         f"{context.profile.name} takes{extra and f' ({extra})'}, because bytecode before "
-        f"{_FIRST_BYTECODE_WITH_COUNTS} passes all that the exporting torch had."
+        f"{FIRST_WITH_ARGUMENT_COUNTS} passes all that the exporting torch had."
     )
     remedy = (
-        f"Do not backport below bytecode {_FIRST_BYTECODE_WITH_COUNTS}, though torch reports success; "
+        f"Do not backport below bytecode {FIRST_WITH_ARGUMENT_COUNTS}, though torch reports success; "
         "`assetgen fix` exports the model again."
     )
     yield context.failure_when_run(Code.ARGUMENT_COUNT, message, remedy, method, calls)
