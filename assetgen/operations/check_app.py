@@ -14,6 +14,7 @@ from assetgen.errors import InputError
 from assetgen.operations.check import CheckedFile, choose_profile
 from assetgen.ptl.full import FullModel, read_either
 from assetgen.ptl.model import Model, open_model
+from assetgen.system.files import LargeFile
 
 _ABOUT_THE_RELEASE = (
     Code.BYTECODE_VERSION,
@@ -43,7 +44,7 @@ def check_app(
     profile_of = functools.cache(lambda runtime: choose_profile(runtime, selective_build))
     profiles = {each.runtime: profile_of(each.runtime) for each in libraries}
 
-    def check(path: Path, data: bytes | None) -> CheckedFile:
+    def check(path: Path, data: bytes | LargeFile | None) -> CheckedFile:
         try:
             with open_model(path, read_either, data=data) as model:
                 return check_in_app(app, path, model, overrides, profile_of)

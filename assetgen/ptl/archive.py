@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 
 from assetgen.errors import FormatError
-from assetgen.system.files import LargeFile
+from assetgen.system.files import LargeFile, as_stream
 
 MAX_UNPACKED_BYTES = 8 << 30
 MAX_PICKLE_BYTES = 256 << 20
@@ -29,7 +29,7 @@ class Archive(Mapping[str, bytes]):
     def __init__(self, data: bytes | LargeFile) -> None:
         self._source = data  # a large file stays open for as long as this does
         try:
-            self._zip = zipfile.ZipFile(data.stream if isinstance(data, LargeFile) else io.BytesIO(data))
+            self._zip = zipfile.ZipFile(as_stream(data))
         except ZIP_FAULTS as error:
             raise FormatError("the archive is cut off or damaged; copy or download it again") from error
         entries = [entry for entry in self._zip.infolist() if not entry.filename.endswith("/")]

@@ -1,6 +1,5 @@
 """Tells models from other files by their content, whatever they are called."""
 
-import io
 import os
 import stat
 import zipfile
@@ -8,6 +7,7 @@ from typing import IO
 
 from assetgen.ptl.archive import ZIP_FAULTS
 from assetgen.ptl.formats import LFS_POINTER, is_flatbuffer
+from assetgen.system.files import LargeFile, as_stream
 
 HEAD_BYTES = len(LFS_POINTER)
 _ZIP = b"PK\x03\x04"
@@ -20,8 +20,8 @@ def may_be_a_model(name: str, head: bytes) -> bool:
     return name.lower().endswith(".ptl") or is_absent or is_flatbuffer(head) or head.startswith(_ZIP)
 
 
-def holds_a_model(name: str, data: bytes) -> bool:
-    return _is_model(name, io.BytesIO(data), or_full=True)
+def holds_a_model(name: str, data: bytes | LargeFile) -> bool:
+    return _is_model(name, as_stream(data), or_full=True)
 
 
 def is_model(file: str, *, or_full: bool) -> bool:

@@ -106,7 +106,9 @@ class Model:
 
 
 @contextlib.contextmanager
-def open_model(path: Path, read: ModelReader = Model, *, data: bytes | None = None) -> Iterator[Model]:
+def open_model(
+    path: Path, read: ModelReader = Model, *, data: bytes | LargeFile | None = None
+) -> Iterator[Model]:
     """Read a model, or take its `data`. A fault in it, now or in the block, is reported with its path."""
     try:
         yield read(read_lazily(path) if data is None else data)

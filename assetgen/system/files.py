@@ -3,13 +3,16 @@
 import codecs
 import contextlib
 import hashlib
+import io
 import mmap
 import os
+import shutil
+import tempfile
 import uuid
 import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from assetgen.errors import InputError
 
@@ -29,6 +32,25 @@ def read_lazily(path: Path) -> "bytes | LargeFile":
     with _reading(path) as stream:
         size = _size_of(stream, _MOST_MEBIBYTES)
         return LargeFile(path, os.dup(stream.fileno()), size) if size > _LARGE_BYTES else stream.read()
+
+
+def set_aside(stream: IO[bytes], size: int, name: Path) -> "bytes | LargeFile":
+    """Like `read_lazily`, for a stream such as a zip's member. A long one goes into a nameless file."""
+    if size <= _LARGE_BYTES:
+        return stream.read(size)
+    try:
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(stream, copy)
+            return LargeFile(name, os.dup(copy.fileno()), copy.tell())
+    except OSError as error:
+        raise InputError(f"Cannot unpack {name} into {tempfile.gettempdir()}: {error.strerror}.") from error
+
+
+def as_stream(data: "bytes | LargeFile") -> IO[bytes]:
+    if isinstance(data, bytes):
+        return io.BytesIO(data)
+    data.stream.seek(0)
+    return data.stream
 
 
 class LargeFile:

@@ -1,14 +1,16 @@
 """A large model stays on the disk, and reads as a small one does."""
 
 import hashlib
+import tempfile
 import tracemalloc
+import zipfile
 from pathlib import Path
 
 import pytest
 import torch
 
 import assetgen
-from assetgen.errors import FormatError
+from assetgen.errors import FormatError, InputError
 from assetgen.ptl.model import Model, open_model
 
 WEIGHT_BYTES = 16 << 20
@@ -20,20 +22,49 @@ def save_large(name, *, as_flatbuffer=False):
     return Path(name)
 
 
+def in_an_apk(file):
+    with zipfile.ZipFile("shop.apk", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as package:
+        package.write(file, "assets/model.bin")
+    return Path("shop.apk")
+
+
+def with_peak_memory(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.mark.parametrize("as_flatbuffer", [False, True])
 def test_inspect_and_check_do_not_hold_the_weights(samples, as_flatbuffer):
     file = save_large("large.ptl", as_flatbuffer=as_flatbuffer)
     assert assetgen.check(samples / "kinds.ptl").ok  # the profiles and modules are loaded once
     assert assetgen.inspect(samples / "kinds.ptl").ok
-    tracemalloc.start()
-    try:
-        reports = assetgen.check(file), assetgen.inspect(file)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
+
+    reports, peak = with_peak_memory(lambda: (assetgen.check(file), assetgen.inspect(file)))
 
     assert all(reports)
     assert peak < WEIGHT_BYTES / 2
+
+
+@pytest.mark.parametrize("as_flatbuffer", [False, True])
+def test_check_does_not_hold_the_weights_of_a_model_in_a_package(as_flatbuffer):
+    file = save_large("large.ptl", as_flatbuffer=as_flatbuffer)
+    alone, package = assetgen.check(file), in_an_apk(file)
+
+    report, peak = with_peak_memory(lambda: assetgen.check(package))
+
+    assert (report.ok, [each.verdicts for each in report.files]) == (True, [alone.files[0].verdicts])
+    assert peak < WEIGHT_BYTES / 2
+
+
+def test_a_full_disk_is_not_blamed_on_the_package(monkeypatch):
+    package = in_an_apk(save_large("large.ptl"))
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: Path("/dev/full").open("wb"))  # noqa: SIM115
+
+    with pytest.raises(InputError, match=r"Cannot unpack shop\.apk!/assets/model\.bin .*No space left"):
+        assetgen.check(package)
 
 
 def test_an_open_model_outlasts_its_replacement():

@@ -46,7 +46,7 @@ def open_path(path: Path) -> Opening:
     remarks += [each.assumption or f"{each.runtime}, from {each.source}." for each in app.all_libraries]
     places, copies = {}, dict[tuple[str, str], list[Path]]()
     for place, data in app.models.items():
-        file = (place if data is None else _unpacked(place.name, data)).absolute()
+        file = (place if data is None else _unpacked(place.name, bytes(data))).absolute()
         places[file] = copies.setdefault((file.name, sha256_of(file)), [])  # only one of them is shown
         places[file].append(place)
     return Opening(list(places), OpenApp(replace(app, models={}), places), remarks)

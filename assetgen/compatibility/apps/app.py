@@ -13,7 +13,7 @@ from assetgen.compatibility.findings import Finding
 from assetgen.errors import InputError
 from assetgen.ptl.archive import ZIP_FAULTS
 from assetgen.ptl.finding import HEAD_BYTES, holds_a_model, is_model, may_be_a_model
-from assetgen.system.files import read_bytes, read_text
+from assetgen.system.files import LargeFile, read_bytes, read_text, set_aside
 
 MAX_ENTRIES = 200_000
 MAX_MEMBER_BYTES = 2 << 30
@@ -31,7 +31,7 @@ class App:
     platforms: list[str] = field(default_factory=list)  # empty for a folder that is no app's
     dependencies: list[Dependency] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    models: dict[Path, bytes | None] = field(default_factory=dict)  # with the bytes of those in a package
+    models: dict[Path, bytes | LargeFile | None] = field(default_factory=dict)  # None outside a package
     has_torchvision: bool = False  # the native library, with operators such as `nms`
 
     @property
@@ -138,11 +138,12 @@ def _read_members(app: App, path: Path, platform: str) -> None:
                         f"Cannot use {path}: {name} unpacks to more than {MAX_MEMBER_BYTES >> 30} GiB, "
                         f"or its models and libraries to more than {MAX_READ_BYTES >> 30} GiB."
                     )
-                data = archive.read(entry)
+                with archive.open(entry) as stream:
+                    data = set_aside(stream, entry.file_size, Path(place))
                 if is_library:
-                    _add_library(app, data, place)
+                    _add_library(app, bytes(data), place)
                 elif is_binary:
-                    app.dependencies += filter(None, [libraries.identify(data, place, platform)])
+                    app.dependencies += filter(None, [libraries.identify(bytes(data), place, platform)])
                 elif holds_a_model(name, data):
                     app.models[Path(place)] = data
     except ZIP_FAULTS as error:
