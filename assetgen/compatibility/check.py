@@ -90,8 +90,7 @@ def platform_errors(model: Model, *platforms: str) -> list[Finding]:
     """What keeps a model from running on the newest runtime of android, ios or desktop."""
     subject = ModelFacts(model)
     contexts = (CheckContext(subject, newest_profile(platform)) for platform in platforms)
-    findings = (finding for context in contexts for rule in _RULES for finding in rule(context))
-    return [finding for finding in dict.fromkeys(findings) if finding.is_error]
+    return list(dict.fromkeys(error for context in contexts for error in _errors(context)))
 
 
 def has_errors(model: Model, profile: Profile) -> bool:
@@ -114,8 +113,11 @@ def _findings(subject: ModelFacts, profile: Profile) -> list[Finding]:
 
 
 def _has_errors(subject: ModelFacts, profile: Profile) -> bool:
-    context = CheckContext(subject, profile, cites_lines=False)
-    return any(finding.is_error for rule in _RULES for finding in rule(context))
+    return next(_errors(CheckContext(subject, profile, cites_lines=False)), None) is not None
+
+
+def _errors(context: CheckContext) -> Iterator[Finding]:
+    return (finding for rule in _RULES for finding in rule(context) if finding.is_error)
 
 
 def _oldest_fit(subject: ModelFacts, like: Profile) -> Profile | None:

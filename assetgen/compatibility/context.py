@@ -26,8 +26,8 @@ class ModelFacts:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.lines = SourceLines(model)
-        self.stored_by_flow: dict[Flow, dict[TracedValue, Any]] = {}
-        self.tensors_by_flow: dict[Flow, dict[TracedValue, TensorFacts]] = {}
+        self._stored: dict[Flow, dict[TracedValue, Any]] = {}
+        self._tensors: dict[Flow, dict[TracedValue, TensorFacts]] = {}
         self._flows: dict[Hashable, Flow] = {}
 
     def flow_on(self, method: Method, profile: Profile) -> Flow:
@@ -37,57 +37,6 @@ class ModelFacts:
         if key not in self._flows:
             self._flows[key] = follow(method, profile, self.model.operator_version)
         return self._flows[key]
-
-    @cached_property
-    def values(self) -> list[Stored]:
-        return list(stored_values(self.model))
-
-    @cached_property
-    def cases(self) -> dict[str, CaseDescription]:
-        """For an asset, the case that each method belongs to."""
-        description = self.model.extra_file(EXTRA_FILE)
-        cases = AssetDescription.from_json(description).cases if description else ()
-        return {name: case for case in reversed(cases) for name in (case.method, case.outputs_method)}
-
-    @cached_property
-    def changes_attributes(self) -> bool:
-        methods = (method for method in self.model.methods if method.name != "__setstate__")
-        return any(step.opcode == "SET_ATTR" for method in methods for step in method.instructions)
-
-    def stored_arguments(self, method: Method) -> tuple[Any, ...]:
-        """The first of a method's arguments, from `self` on, where every call has the same ones."""
-        root, case = self.model.root, self.cases.get(method.name)
-        if method.owner != str(root.cls):
-            return ()
-        if case and method.name == f"case_{case.name}" and isinstance(root.state, dict):
-            inputs = root.state.get(case.inputs_attribute)
-            return (root, *inputs) if isinstance(inputs, tuple) else (root,)
-        return (root,)
-
-    def is_entry_point(self, method: Method) -> bool:
-        """Whether an app or the loader calls the method, rather than another method."""
-        if method.name in ("__getstate__", "__setstate__"):
-            return method.name == "__setstate__"
-        return method.owner == str(self.model.root.cls)
-
-    def is_called_by_an_app(self, method: Method) -> bool:
-        is_inner = self.cases and method.name != "forward"  # an asset calls its cases itself
-        is_helper = method.name.startswith("_") or "bundled_inputs" in method.name
-        return self.is_entry_point(method) and not is_inner and not is_helper
-
-
-class CheckContext:
-    def __init__(self, subject: ModelFacts, profile: Profile, *, cites_lines: bool = True) -> None:
-        self.subject = subject
-        self.model = subject.model
-        self.profile = profile
-        self._cites_lines = cites_lines
-        self._stored = subject.stored_by_flow
-        self._tensors = subject.tensors_by_flow
-
-    @cached_property
-    def flows(self) -> list[tuple[Method, Flow]]:
-        return [(method, self.subject.flow_on(method, self.profile)) for method in self.model.methods]
 
     def stored_values(self, method: Method, flow: Flow) -> dict[TracedValue, Any]:
         """The values that the file holds: constants, attributes, and the inputs of an asset's case."""
@@ -118,14 +67,14 @@ class CheckContext:
 
     def _find_stored(self, method: Method, flow: Flow) -> dict[TracedValue, Any]:
         arguments = [value for value in flow.values if value.kind == "ARGUMENT"]
-        stored = dict(zip(arguments, self.subject.stored_arguments(method), strict=False))
+        stored = dict(zip(arguments, self._stored_arguments(method), strict=False))
         for value in flow.values:
             if value.kind == "LOADC":
                 stored[value] = value.detail
             elif value.kind == "GET_ATTR" and value.inputs:
                 owner, slot = stored.get(value.inputs[0]), method.instructions[value.position].x
                 if (
-                    not self.subject.changes_attributes
+                    not self.changes_attributes
                     and isinstance(owner, Instance)
                     and isinstance(owner.state, dict)
                 ):
@@ -133,6 +82,55 @@ class CheckContext:
                         [value], itertools.islice(owner.state.values(), max(slot, 0), None), strict=False
                     )
         return stored
+
+    @cached_property
+    def values(self) -> list[Stored]:
+        return list(stored_values(self.model))
+
+    @cached_property
+    def cases(self) -> dict[str, CaseDescription]:
+        """For an asset, the case that each method belongs to."""
+        description = self.model.extra_file(EXTRA_FILE)
+        cases = AssetDescription.from_json(description).cases if description else ()
+        return {name: case for case in reversed(cases) for name in (case.method, case.outputs_method)}
+
+    @cached_property
+    def changes_attributes(self) -> bool:
+        methods = (method for method in self.model.methods if method.name != "__setstate__")
+        return any(step.opcode == "SET_ATTR" for method in methods for step in method.instructions)
+
+    def _stored_arguments(self, method: Method) -> tuple[Any, ...]:
+        """The first of a method's arguments, from `self` on, where every call has the same ones."""
+        root, case = self.model.root, self.cases.get(method.name)
+        if method.owner != str(root.cls):
+            return ()
+        if case and method.name == f"case_{case.name}" and isinstance(root.state, dict):
+            inputs = root.state.get(case.inputs_attribute)
+            return (root, *inputs) if isinstance(inputs, tuple) else (root,)
+        return (root,)
+
+    def is_entry_point(self, method: Method) -> bool:
+        """Whether an app or the loader calls the method, rather than another method."""
+        if method.name in ("__getstate__", "__setstate__"):
+            return method.name == "__setstate__"
+        return method.owner == str(self.model.root.cls)
+
+    def is_called_by_an_app(self, method: Method) -> bool:
+        is_inner = self.cases and method.name != "forward"  # an asset calls its cases itself
+        is_helper = method.name.startswith("_") or "bundled_inputs" in method.name
+        return self.is_entry_point(method) and not is_inner and not is_helper
+
+
+class CheckContext:
+    def __init__(self, subject: ModelFacts, profile: Profile, *, cites_lines: bool = True) -> None:
+        self.subject = subject
+        self.model = subject.model
+        self.profile = profile
+        self._cites_lines = cites_lines
+
+    @cached_property
+    def flows(self) -> list[tuple[Method, Flow]]:
+        return [(method, self.subject.flow_on(method, self.profile)) for method in self.model.methods]
 
     def calls_by(
         self, fault: Callable[[TracedValue], _Fault | None]

@@ -105,7 +105,7 @@ def interfaces(model: Model) -> dict[str, Interface]:
             if size := needs.sizes.get(index):
                 facts = replace(facts, shape=(ANY_AXES, size.size, *[ANY_SIZE] * (-1 - size.axis)))
             inputs.append(_port(argument.name, argument.type, facts))
-        known = infer(flow, context.stored_values(method, flow))
+        known = infer(flow, context.subject.stored_values(method, flow))
         results = method.signature.returns[:1]
         outputs = [port for each in results for port in _outputs("result", each.type, flow.result, known, "")]
         found[method.name] = Interface(inputs, outputs)
@@ -114,7 +114,7 @@ def interfaces(model: Model) -> dict[str, Interface]:
 
 def _needs(context: CheckContext, method: Method, flow: Flow) -> _Needs:
     """Only layers that every call reaches count."""
-    stored, needs = context.stored_values(method, flow), _Needs({}, {})
+    stored, needs = context.subject.stored_values(method, flow), _Needs({}, {})
     arguments = [value for value in flow.values if value.kind == "ARGUMENT"][1:]
     same_shape = {value: index for index, value in enumerate(arguments)}
     same_dtype = dict(same_shape)

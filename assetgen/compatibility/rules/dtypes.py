@@ -19,7 +19,7 @@ _EXPORT_FLOAT32 = "Export the model in float32, with `model.float()`; quantize i
 
 def check_layers(context: CheckContext) -> Iterator[Finding]:
     for method, flow in context.flows:
-        known, stored = context.tensors_of(method, flow), context.stored_values(method, flow)
+        known, stored = context.subject.tensors_of(method, flow), context.subject.stored_values(method, flow)
         for call in (call for call in flow.calls if call.inputs):
             given = known[call.inputs[0]]
             if _PACKS_FOR_XNNPACK.match(call.operator) and given.dtypes.isdisjoint(FLOAT32):
@@ -64,10 +64,10 @@ def check_quantized_inputs(context: CheckContext) -> Iterator[Finding]:
         calls = [call for call in flow.calls if call.inputs and _TAKES_QUANTIZED.match(call.operator)]
         if not calls:
             continue
-        known = from_app = context.tensors_of(method, flow)
+        known = from_app = context.subject.tensors_of(method, flow)
         has_own_inputs = context.subject.cases or context.model.method(BUNDLED_INPUTS)
         if context.subject.is_called_by_an_app(method) and not has_own_inputs:
-            from_app = infer(flow, context.stored_values(method, flow), ANY - QUANTIZED)
+            from_app = infer(flow, context.subject.stored_values(method, flow), ANY - QUANTIZED)
         for call in calls:
             operand = call.inputs[0]
             if from_app[operand].dtypes.isdisjoint(QUANTIZED) and not call.operator.endswith("2"):
@@ -88,7 +88,7 @@ def check_vulkan_dtypes(context: CheckContext) -> Iterator[Finding]:
     for method, flow in context.flows if context.profile.has("vulkan") else ():
         for call in flow.calls:
             if target_device(call) == "vulkan":
-                moved = context.tensors_of(method, flow)[call]
+                moved = context.subject.tensors_of(method, flow)[call]
                 if moved.dtypes <= {"int16", "int32", "int64", "float64"}:
                     message = f"It sends a tensor of {moved.kind} to Vulkan, which cannot hold one."
                     remedy = "Keep that tensor on the CPU, or convert it to float32 first."
@@ -102,7 +102,7 @@ def check_known_faults(context: CheckContext) -> Iterator[Finding]:
             for fault in context.profile.faults(call.operator):
                 name, _, trait = fault.rpartition(":")
                 value = call.argument(name) if name else next(iter(call.inputs), None)
-                if value and trait in _traits(value, context.tensors_of(method, flow)[value]):
+                if value and trait in _traits(value, context.subject.tensors_of(method, flow)[value]):
                     yield context.finding(
                         Code.KNOWN_FAULT,
                         f"{call.operator} has been seen to fail on {context.profile.name} when "
@@ -125,5 +125,5 @@ def _traits(value: TracedValue, facts: TensorFacts) -> set[str | None]:
 
 def _name(context: CheckContext, method: Method, flow: Flow, call: TracedValue) -> str:
     weights = call.inputs[:1] if _PACKS_FOR_XNNPACK.match(call.operator) else call.inputs[1:2]
-    path = next((context.module_path(method, flow, each) for each in weights), None)
+    path = next((context.subject.module_path(method, flow, each) for each in weights), None)
     return f"The layer {path} ({call.operator})" if path else f"The layer {call.operator}"

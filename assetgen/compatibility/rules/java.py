@@ -23,7 +23,7 @@ def check_outputs(context: CheckContext) -> Iterator[Finding]:
             continue
         faults: list[tuple[str, int | None]] = [
             (f"a {kind} tensor", call.position)
-            for kind, call in _stranded_tensors(flow.result, context.tensors_of(method, flow))
+            for kind, call in _stranded_tensors(flow.result, context.subject.tensors_of(method, flow))
         ]
         for result in method.signature.returns if method.signature else ():
             if _STRANDED_TYPE.search(result.type):

@@ -54,7 +54,7 @@ def _uses_of_lazy_tensors(
     context: CheckContext, method: Method, flow: Flow
 ) -> dict[TracedValue, list[TracedValue]]:
     """For each call that makes one, the calls that then fail."""
-    known = context.tensors_of(method, flow)
+    known = context.subject.tensors_of(method, flow)
     makers: dict[TracedValue, TracedValue] = {}  # of a lazy tensor, or of one in a container
     uses: dict[TracedValue, list[TracedValue]] = {}
     for value in flow.values:

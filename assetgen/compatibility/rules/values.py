@@ -110,9 +110,12 @@ def _depends_on_training_mode(context: CheckContext) -> bool:
     if context.subject.changes_attributes:  # its reads cannot be followed
         return is_training
     for method, flow in context.flows:
-        stored = context.stored_values(method, flow)
+        stored = context.subject.stored_values(method, flow)
         for value in flow.values:
-            if stored.get(value) is True and context.attribute_name(method, flow, value) == "training":
+            if (
+                stored.get(value) is True
+                and context.subject.attribute_name(method, flow, value) == "training"
+            ):
                 return True
             flag = value.argument("training") if value.operator == "aten::batch_norm" else None
             has_statistics = flag and not any(each.is_none for each in value.inputs[3:4])
