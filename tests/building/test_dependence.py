@@ -18,6 +18,18 @@ def test_a_target_is_checked_only_if_the_result_depends_on_it(tmp_path):
     assert [assetgen(*options, percent).status for percent in (10, 11)] == [0, 1]
 
 
+def test_a_loop_that_becomes_endless_fails_and_one_that_is_only_long_does_not():
+    [asset] = assetgen("generate", "loops", "--module", MODULES / "loops.py", "--json").json["assets"]
+
+    assert (asset["cases"], asset["warnings"]) == (
+        4,
+        [
+            "loops::uses_none_of_many: aten::mul.int does not count as checked: "
+            "the case still passes when its result is wrong."
+        ],
+    )
+
+
 def test_every_target_of_the_catalogue_is_checked(built_catalogue):
     files = sorted(built_catalogue.glob("assets/*/*.ptl"))
     cases = [case for file in files for case in AssetFile.of(Model(file.read_bytes())).description.cases]

@@ -1,9 +1,11 @@
 """Finds out whether a case's verdict depends on what its target computes, by making the target wrong.
 
-The bytecode is made to call two operators of ours around each use of the target. They note what went in and
-what came out, and hand on a spoiled result.
+The bytecode is made to call operators of ours around each use of the target. They count the uses, note what
+went in and what came out, and hand on a spoiled result.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,7 +17,10 @@ from assetgen.documents.text import first_line
 from assetgen.ptl.bytecode import Instruction, Method, Operator
 from assetgen.ptl.stack_effects import stack_effect
 
-_MOST_CALLS = 100_000  # a spoiled condition can make a loop endless
+# A wrong result can make a loop endless. A case counts as that once it uses the target more often than both.
+_MANY_USES = 2_000
+_TIMES_ITS_USUAL_USES = 10
+_BEGIN = Operator("assetgen::begin_use", "", 0)
 _NOTE, _SPOIL, _SPOIL_IN_PLACE = (
     Operator("assetgen::" + name, "", 1) for name in ("note_input", "spoil", "spoil_in_place")
 )
@@ -25,10 +30,13 @@ _NOTE, _SPOIL, _SPOIL_IN_PLACE = (
 class Sighting:
     """Of one run, over every use of the target."""
 
+    spoils: bool = True
+    most_uses: float = _MANY_USES
+    uses: int = 0
     first_input: Any = None
     first_kind: object = None
     fault: Exception | None = None  # of ours, which must not pass for the case's failure
-    calls: int = 0
+    has_results: bool = False
     is_always_its_input: bool = True
     is_always_zeros: bool = True
     noise: torch.Generator = field(default_factory=lambda: torch.Generator().manual_seed(0))
@@ -42,9 +50,9 @@ class Sighting:
             return f"its result cannot be made wrong to try the case ({first_line(str(self.fault))})"
         if not case_failed:
             return "the case still passes when its result is wrong"
-        if self.calls and self.is_always_its_input and name not in MAY_RETURN_ITS_INPUT:
+        if self.has_results and self.is_always_its_input and name not in MAY_RETURN_ITS_INPUT:
             return "with these inputs it returns its first argument, so a kernel that did nothing would pass"
-        if self.calls and self.is_always_zeros and name not in RETURNS_ZEROS:
+        if self.has_results and self.is_always_zeros and name not in RETURNS_ZEROS:
             return "with these inputs it returns only zeros, so a kernel that computed nothing would pass"
         return None
 
@@ -52,19 +60,30 @@ class Sighting:
 _sightings = [Sighting()]
 
 
-def observe() -> Sighting:
-    """Start afresh. The result fills in as a spoiled method runs."""
-    _sightings[0] = Sighting()
-    return _sightings[0]
+def find_weakness(target: str, passes: Callable[[], bool]) -> str | None:
+    """Why a wrong kernel would pass, if one would. `passes` runs the case's method `with_spoiled`."""
+
+    def observe(seen: Sighting) -> tuple[Sighting, bool]:
+        _sightings[0] = seen
+        return seen, not passes()
+
+    seen, has_failed = observe(Sighting())
+    if seen.uses > seen.most_uses:  # stopping a loop that is merely long would pass for a failure
+        usual, _ = observe(Sighting(spoils=False, most_uses=math.inf))
+        if (most_uses := _TIMES_ITS_USUAL_USES * usual.uses) > seen.most_uses:
+            seen, has_failed = observe(Sighting(most_uses=most_uses))
+    return seen.weakness(target, has_failed)
 
 
 def with_spoiled(method: Method, target: str) -> Method:
     """Each use of the target jumps to a detour at the end and back, which moves no other jump."""
-    table = (*method.operator_table, _NOTE, _SPOIL, _SPOIL_IN_PLACE)
+    table = (*method.operator_table, _BEGIN, _NOTE, _SPOIL, _SPOIL_IN_PLACE)
     instructions, registers = list(method.instructions), method.register_count
     for position in range(len(method.instructions)):
         if method.operator_at(position) == target:
-            detour, needed = _detour(method, position, table)
+            spoiled, needed = _spoiling(method, position, table)
+            detour = [Instruction("OP", table.index(_BEGIN), 0), Instruction("JF", len(spoiled) + 2, 0)]
+            detour += [*spoiled, Instruction("JMP", 2, 0), method.instructions[position]]
             instructions[position] = Instruction("JMP", len(instructions) - position, 0)
             instructions += detour
             instructions.append(Instruction("JMP", position + 1 - len(instructions), 0))
@@ -72,7 +91,7 @@ def with_spoiled(method: Method, target: str) -> Method:
     return replace(method, instructions=tuple(instructions), operator_table=table, register_count=registers)
 
 
-def _detour(method: Method, position: int, table: tuple[Operator, ...]) -> tuple[list[Instruction], int]:
+def _spoiling(method: Method, position: int, table: tuple[Operator, ...]) -> tuple[list[Instruction], int]:
     """The instructions, and how many registers they need."""
     step, first_free = method.instructions[position], method.register_count + 1
     taken, results, changes_container = _shape_of(method, step)
@@ -112,6 +131,15 @@ def _shape_of(method: Method, step: Instruction) -> tuple[int, list[bool], bool]
     return step.n if step.opcode == "OPN" else taken, writes, edits_container
 
 
+def _begin_use() -> bool:
+    """Whether to spoil this use."""
+    seen = _sightings[0]
+    seen.uses += 1
+    if seen.uses > seen.most_uses:
+        raise RuntimeError("The case no longer ends.")
+    return seen.spoils
+
+
 def _note_input(value: Any) -> None:
     _sightings[0].first_input = _plain(value).clone() if isinstance(value, Tensor) else value
     _sightings[0].first_kind = _kind(value)
@@ -119,9 +147,7 @@ def _note_input(value: Any) -> None:
 
 def _spoil(value: Any) -> Any:
     seen = _sightings[0]
-    seen.calls += 1
-    if seen.calls > _MOST_CALLS:
-        raise RuntimeError("The case no longer ends.")
+    seen.has_results = True
     seen.is_always_its_input &= seen.first_kind == _kind(value) and _is_same(seen.first_input, value)
     seen.is_always_zeros &= _is_zeros(value)
     try:
@@ -201,6 +227,7 @@ def _is_zeros(value: Any) -> bool:
 
 _LIBRARY = torch.library.Library("assetgen", "DEF")
 for _schema, _kernel in {
+    "begin_use() -> bool": _begin_use,
     "note_input(Any value) -> ()": _note_input,
     "spoil(Any value) -> Any": _spoil,
     "spoil_in_place(Any value) -> Any": _spoil_in_place,

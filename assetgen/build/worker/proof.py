@@ -16,7 +16,7 @@ from assetgen.asset.description import MODEL_METHOD, CaseDescription
 from assetgen.asset.expected import Outputs
 from assetgen.asset.file import AssetFile
 from assetgen.build.messages import DEFAULT_BYTECODE
-from assetgen.build.worker.dependence import observe, with_spoiled
+from assetgen.build.worker.dependence import find_weakness, with_spoiled
 from assetgen.build.worker.finishing import load_lite
 from assetgen.build.worker.reference import unmet_error
 from assetgen.build.worker.steps import Refusal
@@ -81,13 +81,11 @@ class Prover:
             return {}
         if case.raises:
             return {each: "the case only raises" for each in case.targets if each != "prim::RaiseException"}
-        found = {}
-        for index, target in enumerate(case.targets):
-            seen = observe()
-            has_failed = not self.passes(case, f"spoil{index}")
-            if weakness := seen.weakness(target, has_failed):
-                found[target] = weakness
-        return found
+        found = {
+            target: find_weakness(target, functools.partial(self.passes, case, f"spoil{index}"))
+            for index, target in enumerate(case.targets)
+        }
+        return {target: weakness for target, weakness in found.items() if weakness}
 
     def passes(self, case: CaseDescription, label: str) -> bool:
         try:
