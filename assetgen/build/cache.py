@@ -27,52 +27,63 @@ class BuildCache:
 
     def __init__(self) -> None:
         self._opened_ns = time.time_ns()
-        self._known_stamp = functools.cache(lambda file: str(stamp_of(file)))
+        self._stamp_of = functools.cache(stamp_of)
+        self._read_list = functools.cache(self._files_and_state)
 
     def fetch(self, request: BuildRequest) -> Built | None:
         """Anything wrong with an entry makes it a miss."""
         with contextlib.suppress(AttributeError, InputError, KeyError, TypeError, ValueError):
-            header, _, data = read_bytes(_slot(request)).partition(b"\n")
+            header, *lists, data = read_bytes(_slot(request)).split(b"\n", 3)
             entry = json.loads(header)
-            if entry["key"] == _key(map(self._known_stamp, entry["files"])):
-                content = Content.of(data)
-                if content.sha256 == entry["sha256"]:
-                    return Built(
-                        request.entry.name,
-                        content,
-                        int(entry["cases"]),
-                        (),
-                        tuple(entry["files"]),
-                        tuple(entry["warnings"]),
-                        tuple(LeftOut(*row) for row in entry["left_out"]),
-                    )
+            (preloaded, _), (others, _) = map(self._read_list, lists)
+            if entry["key"] == self._key(lists) and (content := Content.of(data)).sha256 == entry["sha256"]:
+                return Built(
+                    request.entry.name,
+                    content,
+                    int(entry["cases"]),
+                    (),
+                    preloaded + others,
+                    tuple(entry["warnings"]),
+                    tuple(LeftOut(*row) for row in entry["left_out"]),
+                    len(preloaded),
+                )
         return None
 
     def keep(self, request: BuildRequest, built: Built) -> None:
-        stamps = [stamp_of(file) for file in built.dependencies]
+        preloaded, others = (
+            built.dependencies[: built.preloaded_count],
+            built.dependencies[built.preloaded_count :],
+        )
+        stamps = [*map(self._stamp_of, preloaded), *map(stamp_of, others)]
         # A file saved during the build may have been read before the change.
         if built.content is None or not all(is_older(stamp, self._opened_ns) for stamp in stamps):
             return
+        # The first list has thousands of files, and is read only once, since it is the same in every entry.
+        lists = [json.dumps(part).encode() for part in (preloaded, others)]
         entry = {
-            "key": _key(map(str, stamps)),
-            "files": built.dependencies,
+            "key": self._key(lists),
             "sha256": built.content.sha256,
             "cases": built.case_count,
             "warnings": built.warnings,
             "left_out": [astuple(each) for each in built.left_out],
         }
         with contextlib.suppress(InputError):  # a full or read-only cache only costs time
-            write_atomically(_slot(request), json.dumps(entry).encode() + b"\n" + built.content.read())
+            parts = [json.dumps(entry).encode(), *lists, built.content.read()]
+            write_atomically(_slot(request), b"\n".join(parts))
+
+    def _files_and_state(self, listed: bytes) -> tuple[tuple[str, ...], str]:
+        files = tuple(json.loads(listed))
+        return files, _sha256(repr(list(map(self._stamp_of, files))).encode())
+
+    def _key(self, lists: Iterable[bytes]) -> str:
+        variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
+        states = [self._read_list(listed)[1] for listed in lists]
+        return _sha256(repr((sys.version, _cpu(), variables, states)).encode())
 
 
 def _slot(request: BuildRequest) -> Path:
     key = _sha256(repr((request, sys.prefix, __file__)).encode())
     return cache_folder() / "builds" / f"{request.entry.name}-{key[:16]}"
-
-
-def _key(stamps: Iterable[str]) -> str:
-    variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
-    return _sha256(repr((sys.version, _cpu(), variables, "".join(stamps))).encode())
 
 
 @functools.cache

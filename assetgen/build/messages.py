@@ -91,6 +91,7 @@ class Built:
     dependencies: tuple[str, ...] = field(default=(), repr=False)  # the files that the worker read
     warnings: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    preloaded_count: int = 0  # the first so many dependencies are modules that every worker starts with
 
 
 # The mutant that is no other operator: a spoiled result, the first argument, or zeros.

@@ -16,7 +16,7 @@ from assetgen.operations.storage import CoverageChange, coverage_changes, stored
 from assetgen.project.provenance import data_files, is_same_source, stored_form
 from assetgen.project.workspace import TEMPORARY_SUFFIX, Workspace, ignore_in_git
 from assetgen.storage.manifest import Revision
-from assetgen.storage.store import Store, open_store
+from assetgen.storage.store import Payload, Store, open_store
 from assetgen.storage.update import State, Update, update
 from assetgen.system.files import sha256_of, write_atomically
 
@@ -108,7 +108,8 @@ def _update(store: Store, order: Order, content: Content, built: Built, reason: 
     def is_edited(revision: Revision) -> bool:
         return not is_same_source(digest, revision.source_digest or "") or read != revision.data_files
 
-    result = update(store, order.name, content.read(), order.stored_for, reason, is_edited=is_edited)
+    payload = Payload(content.read(), known_sha256=content.sha256)
+    result = update(store, order.name, payload, order.stored_for, reason, is_edited=is_edited)
     result.revision.source_digest, result.revision.data_files = stored_form(digest) or None, read
     phones = [platform for platform in order.request.entry.platforms if platform in MOBILE_PLATFORMS]
     result.revision.runtimes = [runtime_names(platform)[-1] for platform in phones]

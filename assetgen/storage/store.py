@@ -4,11 +4,10 @@ import contextlib
 import copy
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from assetgen.asset.file import AssetFile
 from assetgen.asset.layout import cases_file
@@ -26,22 +25,25 @@ from assetgen.system.files import read_bytes, sha256_of
 _FOUND_IN_PLACE = "Found in place of a stored file, and kept when that was replaced."
 
 
-class Payload(NamedTuple):
+@dataclass(frozen=True)
+class Payload:
     """A revision's bytes."""
 
     model: bytes
     cases: bytes | None = None  # of a model that was added as a finished file
+    known_sha256: str | None = field(default=None, compare=False)  # of the model; it saves hashing it again
 
     @classmethod
     def read(cls, file: Path) -> "Payload":
         beside = cases_file(file)
         return cls(read_bytes(file), read_bytes(beside) if beside.is_file() else None)
 
+    @cached_property
+    def sha256(self) -> str:
+        return self.known_sha256 or _sha256(self.model)
+
     def belongs_to(self, revision: Revision) -> bool:
-        return (_sha256(self.model), self.cases and _sha256(self.cases)) == (
-            revision.sha256,
-            revision.cases_sha256,
-        )
+        return (self.sha256, self.cases and _sha256(self.cases)) == revision.digests
 
 
 class Store:
@@ -203,7 +205,7 @@ class Store:
     def _set_aside(self, name: str, found: Payload) -> None:
         """A lost or merged manifest may have forgotten it. `verify` lists the copy as a stray."""
         if not any(found.belongs_to(revision) for revision in self.assets[name].revisions):
-            self._write(self.workspace.history / f"{name}-{_sha256(found.model)[:12]}.ptl", found)
+            self._write(self.workspace.history / f"{name}-{found.sha256[:12]}.ptl", found)
 
     def _rescue_unknown_files(self, name: str, platforms: Sequence[str], replacement: Payload) -> None:
         """A file that the manifest does not know may be someone's only copy. A pointer is no copy."""
@@ -260,7 +262,7 @@ def _now() -> str:
 
 def _describe(asset: StoredAsset, payload: Payload, reason: str) -> Revision:
     number = max((revision.number for revision in asset.revisions), default=0) + 1
-    revision = Revision(number, _sha256(payload.model), len(payload.model), _now(), reason)
+    revision = Revision(number, payload.sha256, len(payload.model), _now(), reason)
     if payload.cases:
         revision.cases_sha256, revision.cases_size = _sha256(payload.cases), len(payload.cases)
     try:

@@ -6,6 +6,7 @@ import importlib
 import os
 import sys
 import warnings
+from collections.abc import Set
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
@@ -58,6 +59,8 @@ def send_output_to(log: Path) -> None:
         os.dup2(output.fileno(), 2)
 
 
-def imported_files() -> list[str]:
-    modules = (module for module in list(sys.modules.values()) if isinstance(module, ModuleType))
-    return [file for module in modules if isinstance(file := vars(module).get("__file__"), str)]
+def imported_files(apart_from: Set[str] = frozenset()) -> list[str]:
+    """Of the imported modules, apart from those with these names."""
+    modules = (sys.modules[name] for name in sys.modules.keys() - apart_from)
+    files = (vars(module).get("__file__") for module in modules if isinstance(module, ModuleType))
+    return sorted({file for file in files if isinstance(file, str) and file.startswith("/")})

@@ -78,6 +78,16 @@ def test_an_edit_that_keeps_size_and_date_is_a_miss(kept):
     assert cache.BuildCache().fetch(kept) is None
 
 
+def test_a_change_to_a_module_that_every_worker_starts_with_is_a_miss(order):
+    files = (str(Path("sizes.py").absolute()), str(Path("mine.py").absolute()))
+    cache.BuildCache().keep(order, Built("mine", Content.of(b"a\nb"), dependencies=files, preloaded_count=1))
+    again = cache.BuildCache().fetch(order)
+    Path("sizes.py").write_text("ROWS = 5\n")
+
+    assert (again.dependencies, again.content.read()) == (files, b"a\nb")
+    assert cache.BuildCache().fetch(order) is None
+
+
 def test_a_deleted_dependency_is_a_miss(kept):
     Path("sizes.py").unlink()
 

@@ -20,7 +20,7 @@ def watch_files() -> Callable[[], tuple[str, ...]]:
     read: set[str] = set()
     written: set[str] = set()
     listed: set[str] = set()
-    finder = _Finder()
+    finder, preloaded = _Finder(), set(sys.modules)
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
@@ -42,7 +42,7 @@ def watch_files() -> Callable[[], tuple[str, ...]]:
 
     def dependencies() -> tuple[str, ...]:
         found = {
-            *(file for file in imported_files() if file.startswith("/")),
+            *imported_files(apart_from=preloaded),
             *(file for file in (read - written) | finder.candidates if not Path(file).is_dir()),
             *listed,
         }

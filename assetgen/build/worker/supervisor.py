@@ -28,7 +28,7 @@ from assetgen.compatibility.runtimes import newest_profile
 from assetgen.errors import UnavailableError
 from assetgen.system.logs import keep_log, mention_log
 from assetgen.system.processes import describe_exit, log_tail
-from assetgen.system.worker_entry import send_output_to
+from assetgen.system.worker_entry import imported_files, send_output_to
 
 _FORK = multiprocessing.get_context("fork")
 _STEP_BYTES = 1 << 20  # only what is written takes memory
@@ -46,7 +46,7 @@ def serve(command: Connection) -> None:
     batch: Batch = command.recv()
     if any(request.is_conformance for request in batch.requests):
         _import_samples()
-    waiting = deque(batch.requests)
+    waiting, preloaded = deque(batch.requests), tuple(imported_files())
     workers: list[_Worker] = []
     while waiting or workers:
         while waiting and len(workers) < batch.jobs:
@@ -58,7 +58,11 @@ def serve(command: Connection) -> None:
             if built := worker.poll():
                 workers.remove(worker)
                 with contextlib.suppress(ConnectionError):  # noticed by the next wait
-                    command.send(built)
+                    command.send(_depending_on(preloaded, built))
+
+
+def _depending_on(preloaded: tuple[str, ...], built: Built) -> Built:
+    return replace(built, dependencies=preloaded + built.dependencies, preloaded_count=len(preloaded))
 
 
 def _import_samples() -> None:
