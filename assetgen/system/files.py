@@ -6,6 +6,7 @@ import hashlib
 import io
 import mmap
 import os
+import re
 import shutil
 import tempfile
 import uuid
@@ -114,8 +115,12 @@ def _read_errors(path: Path) -> Iterator[None]:
 
 
 def read_text(path: Path, most_mebibytes: int = _MOST_MEBIBYTES) -> str:
-    """Decode UTF-8, UTF-16 with its mark (as PowerShell writes), or else Windows' default encoding."""
-    data = read_bytes(path, most_mebibytes)
+    """A lone CR becomes a newline. CRLF stays, so that a file that is edited and saved again keeps it."""
+    return re.sub(r"\r(?!\n)", "\n", _decode(read_bytes(path, most_mebibytes)))
+
+
+def _decode(data: bytes) -> str:
+    """UTF-8, UTF-16 with its mark (as PowerShell writes), or else Windows' default encoding."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace")
     try:

@@ -97,6 +97,21 @@ def test_a_gradle_file_as_windows_saves_it(zoo):
     assert check("shop")[1]["runtime_source"]["file"] == f"shop/{GRADLE}:2"
 
 
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("name", "lines", "runtime"),
+    [
+        (GRADLE, ["// models", f"api '{LITE}:1.12.2'"], "android-1.12.2"),
+        ("Podfile", ["# models", "pod 'LibTorch-Lite', '1.12.0'"], "ios-1.12.0"),
+        ("Podfile.lock", ["PODS:", "  - LibTorch-Lite (1.12.0)"], "ios-1.12.0"),
+    ],
+)
+def test_any_line_ending_gives_the_same_runtime(zoo, name, lines, runtime, newline):
+    report = check(write({name: newline.join(lines), "m.ptl": zoo["linear"]}))[1]
+
+    assert (report["runtime"], report["runtime_source"]["file"]) == (runtime, f"shop/{name}:2")
+
+
 @pytest.mark.parametrize(
     ("files", "fragment"),
     [
