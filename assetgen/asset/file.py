@@ -78,9 +78,7 @@ class AssetFile:
             gone.add("forward")
 
         methods = [method for method in self.model.methods if method.name not in gone]
-        called = {
-            m.constants[step.x] for m in methods for step in m.instructions if step.opcode == "INTERFACE_CALL"
-        }
+        called = {name for method in methods for name in method.callees}
 
         writer = Writer(self.model)
         writer.set_methods(m for m in methods if m.name in called or not SHARED_ROUTINE.fullmatch(m.name))

@@ -99,6 +99,11 @@ class Method:
         )
         return frozenset([*map(str, self.operator_table), *filter(None, as_instructions)])
 
+    @property
+    def callees(self) -> list[str]:
+        """The names of the methods that it calls, where they were not inlined."""
+        return [self.constants[step.x] for step in self.instructions if step.opcode == "INTERFACE_CALL"]
+
     def operator_at(self, position: int) -> str | None:
         """The operator that an instruction runs, if it runs one."""
         step = self.instructions[position]

@@ -19,6 +19,8 @@ from assetgen.ptl.bytecode import (
 from assetgen.ptl.model import Model
 
 _Step = tuple[str, Any, int]
+# The source calls through this interface, or exporting it again would copy each method into its callers.
+_INTERFACE = "Callees"
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def literal(value: str | int | None) -> Fragment:
 def method_call(name: str, *arguments: Fragment) -> Fragment:
     given = _joined(arguments)
     steps = (("LOAD", "self", 0), *given.steps, ("INTERFACE_CALL", name, 1 + len(arguments)))
-    return Fragment(f"self.{name}({given.source})", steps)
+    return Fragment(f"callees.{name}({given.source})", steps)
 
 
 def operator_call(name: str, overload: str, *arguments: Fragment) -> Fragment:
@@ -101,7 +103,9 @@ class ShortMethods:
         method = self._model.method(name)
         left_out = method.signature.arguments[1 + len(arguments) :] if method and method.signature else ()
         defaults = (Fragment("", (("LOADC", each.default, 0),)) for each in left_out)
-        return Fragment(method_call(name, *arguments).source, method_call(name, *arguments, *defaults).steps)
+        call = method_call(name, *arguments, *defaults)
+        # An interface has no defaults.
+        return Fragment(f"self.{name}({_joined(arguments).source})", call.steps) if left_out else call
 
     def make(
         self, name: str, statements: Sequence[Fragment], result: Fragment, result_type: str
@@ -133,9 +137,24 @@ class ShortMethods:
             register_count=len(registers),
             signature=signature,
         )
-        lines = [*(statement.source for statement in statements), f"return {result.source}"]
+        cast = f"callees = unchecked_cast({self._model.root.cls.module}.{_INTERFACE}, self)"
+        lines = [cast, *(statement.source for statement in statements), f"return {result.source}"]
         header = f"  def {name}(self: {self._owner}) -> {result_type}:\n"
         return ShortMethod(method, header + "".join(f"    {line}\n" for line in lines))
+
+
+def source_of(added: Sequence[ShortMethod], model: Model) -> str:
+    """What the file of the model's root class has to end with."""
+    made = {each.bytecode.name: each.bytecode for each in added}
+    called = dict.fromkeys(name for method in made.values() for name in method.callees)
+    parts = [*(each.source for each in added), f"class {_INTERFACE}(Interface):\n"]
+    for name in called:
+        method = made.get(name) or model.method(name)
+        assert method is not None
+        assert method.signature is not None
+        parameters = "".join(f", {each.name}: {each.type}" for each in method.signature.arguments[1:])
+        parts.append(f"  def {name}(self{parameters}) -> {method.signature.returns[0].type}:\n    pass\n")
+    return "".join(parts)
 
 
 class _Numbering(dict[Any, int]):

@@ -9,7 +9,7 @@ from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.inert import INT_LIST, Instance, PickledCall, Storage, walk
 from assetgen.ptl.model import Model
-from assetgen.ptl.short_methods import ShortMethod
+from assetgen.ptl.short_methods import ShortMethod, source_of
 from assetgen.ptl.source_paths import DEBUG_RECORDS, DEBUG_SUFFIX, Rename, rename_sources
 
 _RANDOM_ID = ".data/serialization_id"
@@ -52,7 +52,7 @@ class Writer:
         self.records["bytecode.pkl"] = pickler.dumps(bytecode.unparse(version, self._methods))
         if added:
             source = f"code/{self._model.root.cls.module.replace('.', '/')}.py"
-            self.records[source] += "".join(each.source for each in added).encode()
+            self.records[source] += source_of(added, self._model).encode()
             if _HANDLES in self.records:
                 self.records[_HANDLES] = _with_handles_for(added, self.records[_HANDLES])
 

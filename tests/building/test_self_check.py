@@ -47,6 +47,13 @@ def test_the_source_of_the_checking_code_does_what_its_bytecode_does(kinds):
         assert getattr(full, case.outputs_method)()[0] == lite.run_method(case.outputs_method)[0]
 
 
+def test_exporting_an_asset_again_keeps_each_case_in_its_own_method(kinds):
+    again = torch.jit.load(io.BytesIO(kinds))._save_to_buffer_for_lite_interpreter()
+
+    users = [method.name for method in Model(again).methods if "aten::log" in method.operators]
+    assert (users, load_lite(again).forward()) == (["case_log"], load_lite(kinds).forward())
+
+
 def test_a_change_to_the_comparing_code_is_a_difference(kinds):
     model = Model(kinds)
     writer = Writer(model)
