@@ -37,13 +37,22 @@ PACKAGES = {
     "pybind11-dev": "/usr/include/pybind11",
 }
 
-_ON = ("BUILD_LITE_INTERPRETER", "USE_PER_OPERATOR_HEADERS", "USE_SYSTEM_LIBS", "USE_VULKAN")
+_ON = (
+    *("BUILD_LITE_INTERPRETER", "USE_PER_OPERATOR_HEADERS", "USE_PRECOMPILED_HEADERS", "USE_SYSTEM_LIBS"),
+    "USE_VULKAN",
+)
 _OFF = (
     *("BUILD_BINARY", "BUILD_CUSTOM_PROTOBUF", "BUILD_SHARED_LIBS", "BUILD_TEST", "TRACING_BASED"),
     *("USE_BLAS", "USE_CUDA", "USE_DISTRIBUTED", "USE_GFLAGS", "USE_GLOO", "USE_ITT", "USE_KINETO"),
     *("USE_LEVELDB", "USE_LIGHTWEIGHT_DISPATCH", "USE_LITE_INTERPRETER_PROFILER", "USE_LMDB", "USE_MKLDNN"),
     *("USE_MPI", "USE_NNPACK", "USE_NUMA", "USE_NUMPY", "USE_OPENCV", "USE_OPENMP", "USE_ROCM"),
     *("USE_TENSORPIPE", "USE_VULKAN_SHADERC_RUNTIME", "USE_VULKAN_WRAPPER"),
+)
+# Parsing these takes most of each source's time, and PyTorch's own precompiled header leaves them out.
+# A header that tests CPU_CAPABILITY must not be among them, since only the kernels define that.
+_PRECOMPILED = (
+    *("ATen/ATen.h", "ATen/Dispatch.h", "ATen/NativeFunctions.h", "ATen/TensorIterator.h"),
+    *("ATen/core/dispatch/Dispatcher.h", "torch/custom_class.h", "torch/library.h"),
 )
 _NINJA_STATUS = re.compile(rb"\[(\d+)/(\d+)\] ")
 
@@ -57,8 +66,8 @@ def build_libtorch(mirror: str | None, jobs: int, report: Report) -> Path:
         work, log = folder / "work", folder / "build.log"
         environment = os.environ | {
             "BUILD_PYTORCH_MOBILE_WITH_HOST_TOOLCHAIN": "1",
-            # PyTorch appends -O2 and -O3 to any flags. This has clang drop them, to finish sooner.
-            "CCC_OVERRIDE_OPTIONS": "#O0",
+            # PyTorch appends -O2, -O3 and warnings to any flags. This has clang drop them, to finish sooner.
+            "CCC_OVERRIDE_OPTIONS": "#O0 +-w",
             "NINJA_STATUS": "[%f/%t] ",
             "PYTHONPATH": str(source),  # or the installed torch's `torchgen` would write the code
             "TMPDIR": str(work),
@@ -80,6 +89,7 @@ def _configuration(source: Path, work: Path, prefix: Path) -> list[str | Path]:
         "CMAKE_C_COMPILER": "clang",
         "CMAKE_CXX_COMPILER": "clang++",
         "CMAKE_INSTALL_PREFIX": prefix,
+        "CMAKE_PROJECT_Torch_INCLUDE": _write_precompiling_script(work),
         "PYTHON_EXECUTABLE": sys.executable,
         **dict.fromkeys(_ON, "ON"),
         **dict.fromkeys(_OFF, "OFF"),
@@ -93,6 +103,14 @@ def _configuration(source: Path, work: Path, prefix: Path) -> list[str | Path]:
         work,
         *(f"-D{key}={value}" for key, value in settings.items()),
     ]
+
+
+def _write_precompiling_script(work: Path) -> Path:
+    """cmake reads it before PyTorch's target exists, so the call is deferred."""
+    headers = " ".join(f'"$<$<COMPILE_LANGUAGE:CXX>:<{name}$<ANGLE-R>>"' for name in _PRECOMPILED)
+    script = work / "precompiling.cmake"
+    script.write_text(f"cmake_language(DEFER CALL target_precompile_headers torch_cpu PRIVATE {headers})\n")
+    return script
 
 
 def _run(
