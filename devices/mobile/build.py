@@ -54,6 +54,8 @@ _PRECOMPILED = (
     *("ATen/ATen.h", "ATen/Dispatch.h", "ATen/NativeFunctions.h", "ATen/TensorIterator.h"),
     *("ATen/core/dispatch/Dispatcher.h", "torch/custom_class.h", "torch/library.h"),
 )
+# These generated sources define again what the headers above declare.
+_NOT_PRECOMPILED = ("aten/src/ATen/UfuncCPU_add.cpp", "aten/src/ATen/core/TensorMethods.cpp")
 _NINJA_STATUS = re.compile(rb"\[(\d+)/(\d+)\] ")
 
 
@@ -77,6 +79,8 @@ def build_libtorch(mirror: str | None, jobs: int, report: Report) -> Path:
         if not configured.exists():
             _run("Configuring", _configuration(source, work, folder), environment, log, report)
             configured.touch()
+        # ninja counts these steps apart, so within the next step the share would rise and fall back.
+        _run("Preparing", ["ninja", "-C", work, "build.ninja"], environment, log, report)
         _run("Compiling", ["ninja", "-C", work, f"-j{jobs}", "install"], environment, log, report)
         shutil.rmtree(work)
 
@@ -106,10 +110,15 @@ def _configuration(source: Path, work: Path, prefix: Path) -> list[str | Path]:
 
 
 def _write_precompiling_script(work: Path) -> Path:
-    """cmake reads it before PyTorch's target exists, so the call is deferred."""
+    """cmake reads it before PyTorch's target exists, so the calls are deferred."""
     headers = " ".join(f'"$<$<COMPILE_LANGUAGE:CXX>:<{name}$<ANGLE-R>>"' for name in _PRECOMPILED)
+    sources = " ".join(f'"${{CMAKE_BINARY_DIR}}/{name}"' for name in _NOT_PRECOMPILED)
+    calls = (
+        f"target_precompile_headers torch_cpu PRIVATE {headers}",
+        f"set_property SOURCE {sources} TARGET_DIRECTORY torch_cpu PROPERTY SKIP_PRECOMPILE_HEADERS ON",
+    )
     script = work / "precompiling.cmake"
-    script.write_text(f"cmake_language(DEFER CALL target_precompile_headers torch_cpu PRIVATE {headers})\n")
+    script.write_text("".join(f"cmake_language(DEFER CALL {call})\n" for call in calls))
     return script
 
 
