@@ -13,7 +13,6 @@ from assetgen.api.report import Report, keeping_errors
 from assetgen.build.messages import DEFAULT_BYTECODE, Built, Failure
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
 from assetgen.coverage.report import to_document
-from assetgen.devices.registry import check_id
 from assetgen.errors import AssetgenError, InputError
 from assetgen.operations.destinations import Checkout, Destination, Folder
 from assetgen.operations.generate import Generated, Generation, build_assets, publish
@@ -111,8 +110,8 @@ def generate(
     project = open_project(
         workspace, modules=modules, builtin=builtin, production=production, devices=devices
     )
-    for device_id in project.run_devices if run else ():
-        check_id(device_id)
+    if run:
+        _check_device_ids(project)
     plan = plan_generation(
         [name for target in targets for name in as_texts(target)],
         find_assets(project.modules, builtin=project.builtin),
@@ -147,6 +146,13 @@ def run_generated(generation: Generation, project: Project, **options: Any) -> "
         return None
     # `assetgen.run` is imported on first use, so a plain `generate` does not pay for it.
     return assetgen.run(files, devices=project.devices, workspace=project.workspace.root, **options)
+
+
+def _check_device_ids(project: Project) -> None:
+    from assetgen.devices.registry import check_id  # a plain `generate` does not pay for it
+
+    for device_id in project.run_devices:
+        check_id(device_id)
 
 
 def _destination(out: AnyPath | None, pytorch_root: AnyPath | None, workspace: Workspace) -> Destination:

@@ -8,6 +8,7 @@ import os
 import platform
 import sys
 import time
+import zlib
 from collections.abc import Iterable
 from dataclasses import astuple
 from pathlib import Path
@@ -15,7 +16,7 @@ from pathlib import Path
 from assetgen.build.messages import BuildRequest, Built, Content, LeftOut
 from assetgen.errors import InputError
 from assetgen.system.cache import cache_folder
-from assetgen.system.files import read_bytes, write_atomically
+from assetgen.system.files import write_atomically
 from assetgen.system.stamps import is_older, stamp_of
 
 # They choose kernels, or which modules are found.
@@ -32,11 +33,14 @@ class BuildCache:
 
     def fetch(self, request: BuildRequest) -> Built | None:
         """Anything wrong with an entry makes it a miss."""
-        with contextlib.suppress(AttributeError, InputError, KeyError, TypeError, ValueError):
-            header, *lists, data = read_bytes(_slot(request)).split(b"\n", 3)
-            entry = json.loads(header)
+        with contextlib.suppress(AttributeError, InputError, KeyError, OSError, TypeError, ValueError):
+            with _slot(request).open("rb") as stream:
+                entry = json.loads(stream.readline())
+                lists = [stream.readline(), stream.readline()]
+                data = stream.read(os.fstat(stream.fileno()).st_size)  # with no size, it copies twice
             (preloaded, _), (others, _) = map(self._read_list, lists)
-            if entry["key"] == self._key(lists) and (content := Content.of(data)).sha256 == entry["sha256"]:
+            content = Content(entry["sha256"], len(data), lambda: data)
+            if entry["key"] == self._key(lists) and entry["checksum"] == _checksum(content.sha256, data):
                 return Built(
                     request.entry.name,
                     content,
@@ -60,16 +64,17 @@ class BuildCache:
             return
         # The first list has thousands of files, and is read only once, since it is the same in every entry.
         lists = [json.dumps(part).encode() for part in (preloaded, others)]
+        data = built.content.read()
         entry = {
             "key": self._key(lists),
             "sha256": built.content.sha256,
+            "checksum": _checksum(built.content.sha256, data),
             "cases": built.case_count,
             "warnings": built.warnings,
             "left_out": [astuple(each) for each in built.left_out],
         }
         with contextlib.suppress(InputError):  # a full or read-only cache only costs time
-            parts = [json.dumps(entry).encode(), *lists, built.content.read()]
-            write_atomically(_slot(request), b"\n".join(parts))
+            write_atomically(_slot(request), b"\n".join([json.dumps(entry).encode(), *lists, data]))
 
     def _files_and_state(self, listed: bytes) -> tuple[tuple[str, ...], str]:
         files = tuple(json.loads(listed))
@@ -84,6 +89,11 @@ class BuildCache:
 def _slot(request: BuildRequest) -> Path:
     key = _sha256(repr((request, sys.prefix, __file__)).encode())
     return cache_folder() / "builds" / f"{request.entry.name}-{key[:16]}"
+
+
+def _checksum(sha256: str, data: bytes) -> int:
+    """It finds damage to either, several times faster than hashing the data again would."""
+    return zlib.crc32(data, zlib.crc32(sha256.encode()))
 
 
 @functools.cache

@@ -103,7 +103,8 @@ def _store(
 
 
 def _update(store: Store, order: Order, content: Content, built: Built, reason: str) -> Update:
-    digest, read = order.source_digest or "", data_files(built.dependencies, store.workspace.root)
+    digest = order.source_digest or ""
+    read = data_files(built.dependencies[built.preloaded_count :], store.workspace.root)
 
     def is_edited(revision: Revision) -> bool:
         return not is_same_source(digest, revision.source_digest or "") or read != revision.data_files

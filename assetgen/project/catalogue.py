@@ -1,7 +1,6 @@
 """Finds the declared assets by reading their modules' source, since importing one would import torch."""
 
 import ast
-import functools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,14 +8,15 @@ from importlib.machinery import PathFinder
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from assetgen.cases import Asset
 from assetgen.errors import InputError
 from assetgen.system.files import read_bytes
+from assetgen.system.memo import remembered_by_content
 
 ENTRY_POINT_GROUP = "assetgen.modules"
 BUILT_IN_PACKAGE = "assetgen.ops_modules"
-_REMEMBERED_MODULES = 2048  # `watch` and the terminal interface look again and again
 
 
 @dataclass(frozen=True)
@@ -112,14 +112,15 @@ def _declared_in(
     file: Path, module_parts: tuple[str, ...], import_root: Path | None
 ) -> Iterator[DeclaredAsset]:
     module = ".".join(module_parts).removesuffix(".__init__")
-    for asset in _declarations(file, read_bytes(file)):
+    for name, platforms, needs, engine in _declarations(file, read_bytes(file), str(file)):
         if file.suffix != ".py" or "." in file.stem:
             raise InputError(f"Python cannot import {file}; end its name in .py, and use no other dot.")
-        yield DeclaredAsset(asset.name, asset.platforms, asset.needs, asset.engine, module, file, import_root)
+        yield DeclaredAsset(name, tuple(platforms), tuple(needs), engine, module, file, import_root)
 
 
-@functools.lru_cache(maxsize=_REMEMBERED_MODULES)
-def _declarations(file: Path, source: bytes) -> list[Asset]:
+@remembered_by_content
+def _declarations(source: bytes, file: str) -> list[list[Any]]:
+    """The name, platforms, needs and engine of each asset."""
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError) as error:
@@ -132,7 +133,7 @@ def _declarations(file: Path, source: bytes) -> list[Asset]:
             if asset.name in found:
                 raise InputError(f"{file}:{call.lineno} declares the asset {asset.name} again; rename one.")
             found[asset.name] = asset
-    return list(found.values())
+    return [[each.name, list(each.platforms), list(each.needs), each.engine] for each in found.values()]
 
 
 def _asset_call(node: ast.expr | None) -> ast.Call | None:
@@ -142,7 +143,7 @@ def _asset_call(node: ast.expr | None) -> ast.Call | None:
     return None
 
 
-def _evaluate(call: ast.Call, file: Path) -> Asset:
+def _evaluate(call: ast.Call, file: str) -> Asset:
     try:
         arguments = [ast.literal_eval(argument) for argument in call.args]
         keywords = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in call.keywords}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -24,12 +25,14 @@ from assetgen.cli.options import (
     workspace_option,
 )
 from assetgen.cli.output import conclude, print_json, print_table, progress_bar, say, warn
-from assetgen.cli.run_report import print_run, warn_of_run
 from assetgen.cli.storage_report import print_coverage_changes, print_update
 from assetgen.documents.text import counted, kilobytes
 from assetgen.errors import InputError
 from assetgen.operations.generate import Generated
 from assetgen.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from assetgen.api.run import RunReport
 
 
 @click.command("generate")
@@ -127,13 +130,10 @@ def command(
         if report.coverage:
             say()
             print_levels(report.coverage)
-        if report.run is not None:
-            say()
-            print_run(report.run)
     if not report.plan.is_conformance:
         warn_of_weak_cases(report.assets)
     if report.run is not None:
-        warn_of_run(report.run)
+        _report_run(report.run, as_json)
     if check and report.outdated:
         warn(
             f"`assetgen generate` would make a revision of "
@@ -142,6 +142,15 @@ def command(
     if file := report.plan.coverage_file:
         warn(f"Wrote {file}." if report.coverage else f"Left {file} as it was.")
     conclude(report.exit_status, report.errors)
+
+
+def _report_run(run: "RunReport", as_json: bool) -> None:
+    from assetgen.cli.run_report import print_run, warn_of_run  # a plain `generate` does not pay for it
+
+    if not as_json:
+        say()
+        print_run(run)
+    warn_of_run(run)
 
 
 def _parse_weights(options: tuple[str, ...]) -> dict[str, str]:
