@@ -140,7 +140,16 @@ def test_another_setting_is_a_miss(kept, monkeypatch, change):
     assert cache.BuildCache().fetch(kept) is None
 
 
-@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-1], lambda data: b"[]\n" + data])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:-1],
+        lambda data: b"[]\n" + data,
+        lambda data: data[:-1] + bytes([data[-1] ^ 1]),
+        lambda data: data.replace(b'"sha256": "', b'"sha256": "0'),
+    ],
+)
 def test_a_damaged_entry_is_a_miss(kept, damage):
     [slot] = Path("cache/builds").iterdir()
     slot.write_bytes(damage(slot.read_bytes()))
