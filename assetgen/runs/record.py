@@ -64,9 +64,8 @@ def read_records(
 
 
 def load_record(file: Path) -> RunLayout:
-    with contextlib.suppress(
-        RecursionError, ValueError, msgspec.DecodeError
-    ):  # five times as fast, for a file in good order
+    # Decoding straight into the layout is five times as fast, but only for a file in good order.
+    with contextlib.suppress(RecursionError, ValueError, msgspec.DecodeError):
         record = msgspec.json.decode(read_bytes(file), type=RunLayout)
         if record.format == FORMAT_VERSION and started_at(record):
             return record
