@@ -27,7 +27,7 @@ from assetgen.errors import InputError, UnavailableError
 def command(libtorch: Path | None, release: str | None, mirror: str | None, jobs: int | None) -> None:
     """Build PyTorch's lite runtime, with Vulkan, for this machine.
 
-    It compiles release 1.13.1 from Debian's source package, which takes about half an hour on two cores.
+    It compiles release 1.13.1 from Debian's source package, which takes 10 to 20 minutes on two cores.
     After Ctrl-C, the same command goes on where it stopped.
     """
     if sys.platform != "linux":
