@@ -3,11 +3,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import torch
 
 from support.commands import assetgen
 from support.damage import redescribe
 from support.models import save
+
+pytestmark = pytest.mark.slow
 
 
 class Ones(torch.nn.Module):

@@ -50,6 +50,7 @@ def is_killed_at_step(step, work):
     return os.WIFSIGNALED(os.waitpid(child, 0)[1])
 
 
+@pytest.mark.slow
 def test_a_kill_before_each_access_to_the_disk(drafts):
     old, new = drafts["original"], drafts["other_cases"]
     store_everywhere(old)

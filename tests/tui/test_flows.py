@@ -20,6 +20,8 @@ from support import SAMPLES
 from support.commands import assetgen
 from support.models import save
 
+pytestmark = pytest.mark.slow
+
 MODULE = """
 import torch
 from assetgen.cases import Asset
@@ -114,7 +116,6 @@ async def test_an_app_is_opened_with_its_runtime_and_a_typo_stays_in_the_box(tui
         await user.sees("activation_ops")
 
 
-@pytest.mark.slow
 async def test_a_module_inputs_and_a_model_are_added(tui, tmp_path):
     Path("mine.py").write_text(MODULE)
     save(torch.nn.Linear(4, 2), Path("scorer.ptl"))
@@ -212,7 +213,7 @@ async def test_clicks_fold_a_group_and_tick_a_device_and_a_bare_path_is_refused(
 
 
 async def test_a_device_is_set_up_from_the_list(tui, workspace, monkeypatch):
-    """The command is a stand-in for half an hour of compiling."""
+    """The command is a stand-in for many minutes of compiling."""
     script = workspace.root / "setup"
     script.write_text('#!/bin/sh\necho "Compiling $4: 40%"\nuntil [ -e go ]; do sleep 0.1; done\n')
     script.chmod(0o755)
@@ -242,7 +243,6 @@ async def test_a_fault_in_a_handler_is_shown_and_logged(tui, workspace, monkeypa
         user.messages.clear()
 
 
-@pytest.mark.slow
 async def test_a_run_ends_on_its_first_failure_which_leads_with_the_cause(tui, samples, faulty):
     long_names = samples / "kinds.ptl"
     async with tui(long_names, faulty("first", name="z/faulty.ptl"), size=(140, 42)) as user:
@@ -289,7 +289,6 @@ async def test_coverage_explains_its_gaps_and_has_further_views(tui, built_catal
         await user.sees("load: no kernel")
 
 
-@pytest.mark.slow
 async def test_benchmarks_have_ratios_and_a_baseline(tui, samples):
     async with tui(samples / "tiny_model.ptl") as user:
         await user.press("b")
@@ -305,7 +304,6 @@ async def test_benchmarks_have_ratios_and_a_baseline(tui, samples):
         assert "━" * 10 in user.panel("times")
 
 
-@pytest.mark.slow
 async def test_a_run_uses_the_build_under_review_and_nothing_is_offered_without_a_change(tui):
     module = Path("mine.py")
     module.write_text(MODULE)

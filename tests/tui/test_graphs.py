@@ -1,9 +1,12 @@
 """The Graphs tab."""
 
+import pytest
 import torch
 
 from assetgen.tui.panes.graphs.listing import GraphView
 from support.models import save
+
+pytestmark = pytest.mark.slow
 
 
 async def test_findings_siblings_methods_and_dependencies(tui, faulty, tmp_path):

@@ -10,6 +10,8 @@ from assetgen.bench.timing import Settings
 from assetgen.system.cache import build_once
 from support.processes import processes_using
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):

@@ -11,6 +11,8 @@ import pytest
 from support.commands import assetgen
 from support.processes import processes_using, started, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 class Terminal:
     def __init__(self, descriptor):
