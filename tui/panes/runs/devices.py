@@ -61,7 +61,7 @@ class DeviceList(Table[DeviceListing]):
         elif listing.is_ready or listing.state == _NAMED:
             self._workbench.device_ids.append(listing.id)
         elif name := setup_name(listing):
-            question = f"Run `assetgen setup {name}`? It downloads and compiles, which can take twenty minutes."
+            question = f"Run `assetgen setup {name}`? Its download and build can take 20 minutes."
             self.app.push_screen(
                 Confirm(f"Set up {listing.id}", question), lambda yes: self._set_up(name) if yes else None
             )
