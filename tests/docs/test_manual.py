@@ -132,6 +132,24 @@ def test_a_pages_examples_run(page, examples, built_catalogue, request):
         assert "Traceback" not in finished.stderr
 
 
+@pytest.mark.slow
+def test_the_tutorials_job_passes_once_a_retrained_model_is_accepted():
+    page = REPOSITORY / "docs/your-own-model.md"
+    export = [sys.executable, "-W", "ignore", "-c", *blocks(page, "python")]
+    first_steps, new_version = (block.splitlines() for block in blocks(page, "sh"))
+    job = commands(page)[len(first_steps + new_version) :]
+
+    def statuses(lines):
+        return [assetgen(*shlex.split(line)[1:]).status for line in lines]
+
+    subprocess.run(export, check=True)
+    assert set(statuses(first_steps)) == {0}
+    subprocess.run(export, check=True)  # Unseeded, so the weights differ.
+
+    assert statuses(new_version) == [1, 1, 0]
+    assert statuses(job) == [0, 0, 0]
+
+
 def test_the_architecture_page_has_the_enforced_layers_and_every_top_level_module():
     page = (REPOSITORY / "docs/architecture.md").read_text()
     rows = [
