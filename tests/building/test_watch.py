@@ -16,6 +16,8 @@ from assetgen.system.workers import WorkerError, start_warm_worker
 from support.commands import assetgen
 from support.processes import processes_using, started, wait_until
 
+pytestmark = pytest.mark.slow
+
 MODULE = """
 import torch
 from assetgen.cases import Asset

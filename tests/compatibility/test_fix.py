@@ -10,6 +10,8 @@ from support import zoo_models
 from support.commands import assetgen
 from support.models import load_lite
 
+pytestmark = pytest.mark.slow
+
 OUTPUT = Path("fixed.ptl")
 
 

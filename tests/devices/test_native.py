@@ -49,6 +49,7 @@ def test_a_runner_that_is_not_built_is_a_missing_device(samples, tmp_path, monke
     assetgen("run", samples, "--device", "native").assert_refused("assetgen setup native", status=3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["no-such-c++ -O2", "it's"])
 def test_a_missing_compiler_gets_a_remedy(tmp_path, monkeypatch, compiler):
     monkeypatch.setenv("ASSETGEN_CACHE", str(tmp_path))

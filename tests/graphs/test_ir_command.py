@@ -15,6 +15,8 @@ from support import require
 from support.commands import assetgen
 from support.models import save
 
+pytestmark = pytest.mark.slow
+
 
 class Sine(torch.nn.Module):
     def forward(self, x):

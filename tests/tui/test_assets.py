@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from assetgen.testing.damage import with_faults
 from assetgen.tui.main_screen import TABS
 from support import SAMPLES
@@ -57,6 +59,7 @@ def _group(user):
     return next(row for row in user.rows("tree") if " samples " in row)
 
 
+@pytest.mark.slow
 async def test_every_tab_has_help_and_fits_a_small_terminal_in_both_themes(tui, workspace):
     async with tui(size=(80, 24)) as user:
         await user.press("t")
@@ -75,6 +78,7 @@ async def test_every_tab_has_help_and_fits_a_small_terminal_in_both_themes(tui, 
         assert user.app.return_code == 0
 
 
+@pytest.mark.slow
 async def test_names_are_text_and_a_bad_file_hides_no_other(tui, faulty, tmp_path):
     folder = faulty(name=f"models/{HOSTILE}.ptl").parent
     redescribe(folder / f"{HOSTILE}.ptl", "first", targets=(HOSTILE,))

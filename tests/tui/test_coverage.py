@@ -1,5 +1,9 @@
 """The Coverage tab, and the way from it to a graph."""
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 async def test_the_heaviest_uncovered_operator_comes_first(tui, workspace):
     async with tui(production_file=workspace.production) as user:
