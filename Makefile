@@ -1,5 +1,5 @@
 PYTHON ?= python3
-BENCHMARKS ?= commands growth scaling inspect_and_check check_an_app tui android_sim adb
+BENCHMARKS ?= cold_build commands growth scaling inspect_and_check check_an_app layers extract optimize results tui android_sim adb
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal
 INSTALLED := .venv/.installed
@@ -10,7 +10,7 @@ TREE := build/tree
 # The tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: smoke test test-slow lint format reference production-list benchmark
+.PHONY: smoke test test-slow test-large lint format reference production-list benchmark
 
 smoke: $(INSTALLED)
 	rm -rf build/smoke/assets
@@ -19,10 +19,14 @@ smoke: $(INSTALLED)
 	$(SMOKE) coverage
 
 test: $(INSTALLED)
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) -m 'not slow and not large'
 
 test-slow: $(INSTALLED)
-	$(PYTEST) -m slow
+	$(PYTEST) -m 'slow and not large'
+
+test-large: $(INSTALLED)
+	$(BIN)/pip install --constraint constraints.txt --editable '.[large]'
+	$(BIN)/pytest -m large
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

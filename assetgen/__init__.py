@@ -22,11 +22,12 @@ from assetgen.errors import InputError as InputError
 from assetgen.errors import UnavailableError as UnavailableError
 from assetgen.released.hook import OldNameFinder
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each job's module, under `assetgen.jobs`. The imports below say the same to type checkers and editors.
 _JOBS = {
     "add": "assets.add",
+    "extract": "assets.extract",
     "generate": "assets.generate",
     "init": "assets.init",
     "list_assets": "assets.listing",
@@ -55,6 +56,12 @@ _JOBS = {
     "compare": "models.compare",
     "fix": "models.fix",
     "inspect": "models.inspect",
+    "layers": "models.layers",
+    "optimize": "models.optimize",
+    "results_diff": "results.diff",
+    "results_list": "results.listing",
+    "results_merge": "results.merge",
+    "results_report": "results.report",
     "benchmark": "runs.benchmark",
     "port": "runs.port",
     "run": "runs.run",
@@ -74,6 +81,7 @@ sys.meta_path.insert(0, OldNameFinder)
 
 if TYPE_CHECKING:
     from assetgen.jobs.assets.add import add as add
+    from assetgen.jobs.assets.extract import extract as extract
     from assetgen.jobs.assets.generate import generate as generate
     from assetgen.jobs.assets.init import init as init
     from assetgen.jobs.assets.listing import list_assets as list_assets
@@ -102,6 +110,12 @@ if TYPE_CHECKING:
     from assetgen.jobs.models.compare import compare as compare
     from assetgen.jobs.models.fix import fix as fix
     from assetgen.jobs.models.inspect import inspect as inspect
+    from assetgen.jobs.models.layers import layers as layers
+    from assetgen.jobs.models.optimize import optimize as optimize
+    from assetgen.jobs.results.diff import results_diff as results_diff
+    from assetgen.jobs.results.listing import results_list as results_list
+    from assetgen.jobs.results.merge import results_merge as results_merge
+    from assetgen.jobs.results.report import results_report as results_report
     from assetgen.jobs.runs.benchmark import benchmark as benchmark
     from assetgen.jobs.runs.port import port as port
     from assetgen.jobs.runs.run import run as run

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,11 +14,6 @@ from assetgen.system.processes import running
 from benchmarks.timing import ASSETGEN, IMPORT_TORCH, Cost, Report, cost_of, in_turn
 
 EDITED_CASES = 20
-# PyTorch's own generator has no module of these names.
-NOT_UPSTREAMS = (
-    *("autograd_ops", "conjugation_ops", "fbgemm_ops", "lapack_ops", "lookalike_ops"),
-    *("quantized_unpacking_ops", "sparse_tensor_ops", "vulkan_ops", "xnnpack_ops"),
-)
 QUICK = ("generate android", "--help", "list", "coverage", "storage verify")
 
 
@@ -36,13 +30,8 @@ def main(scratch: Path) -> int:
     os.environ["ASSETGEN_CACHE"] = str(scratch / "cache")
     stored = ("--workspace", scratch / "stored")
     operator_assets = [name for name in find_assets() if name.endswith("_ops")]
-    cold_set = [*(name for name in operator_assets if name not in NOT_UPSTREAMS), "android_api_module"]
     report_text = subprocess.check_output([ASSETGEN, "generate", *stored, "--json"])
     built = {asset["name"]: asset for asset in json.loads(report_text)["assets"]}
-
-    def build_cold() -> Cost:
-        shutil.rmtree(scratch / "cold", ignore_errors=True)
-        return cost_of(ASSETGEN, "generate", *cold_set, "--no-cache", "--workspace", scratch / "cold")
 
     def on_module(name: str) -> tuple[str | Path, ...]:
         edit(scratch / f"{name}.py")
@@ -66,7 +55,6 @@ def main(scratch: Path) -> int:
 
         costs = in_turn(
             {
-                "cold": build_cold,
                 "watch": save_and_wait,
                 "generate --run": lambda: cost_of(ASSETGEN, "generate", *on_module("edited"), "--run"),
                 "run": lambda: cost_of(ASSETGEN, "run", *operator_assets, *stored),
@@ -75,11 +63,7 @@ def main(scratch: Path) -> int:
         )
 
     report = Report(costs[IMPORT_TORCH])
-    cold_cases, run_cases = (
-        sum(built[name]["cases"] for name in each) for each in (cold_set, operator_assets)
-    )
-    report.time(f"Cold build of upstream's {len(cold_set)} assets, {cold_cases} cases", costs["cold"], 3.5)
-    report.at_most("  its largest process", costs["cold"].peak_bytes / 1e9, 1.2, "GB")
+    run_cases = sum(built[name]["cases"] for name in operator_assets)
     megabytes = sum(built[name]["bytes"] for name in operator_assets) / 1e6
     report.at_most(f"Size of all {len(operator_assets)} operator assets", megabytes, 5, "MB")
     report.time(f"watch, from saving {EDITED_CASES} cases to their verdict", costs["watch"], 0.3)

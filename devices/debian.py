@@ -119,4 +119,7 @@ def _system_mirror() -> str:
             match line.split():
                 case [suite, "main", address] if suite in _SUITES:
                     return address
-    raise UnavailableError("apt knows no Debian mirror on this machine; name one with --mirror.")
+    raise UnavailableError(
+        "apt knows no Debian mirror on this machine; name one with --mirror. This build is tested only on "
+        "Debian 12. Elsewhere, as on Ubuntu, `assetgen setup android-sim` needs no mirror."
+    )

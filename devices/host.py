@@ -18,6 +18,7 @@ from assetgen.devices.protocol import Device, Load, Runner
 from assetgen.devices.provider import Provider
 from assetgen.errors import InputError, UnavailableError
 from assetgen.system.cache import cache_folder
+from assetgen.system.custom_operators import DESKTOP, libraries_for
 from assetgen.system.processes import last_line, run_tool, scratch_folder
 from assetgen.system.workers import forkers
 
@@ -32,6 +33,7 @@ _INSTALL_TIMEOUT = 3600.0
 @dataclass(frozen=True)
 class HostDevice:
     python: str | None = None  # another Python's path, or a torch version from `install_torch`
+    libraries: tuple[Path, ...] = ()  # of custom operators
 
     @property
     def id(self) -> str:
@@ -40,20 +42,22 @@ class HostDevice:
     def launch(self, job: Sequence[Load]) -> AbstractContextManager[Runner]:
         # A fork's times and peak memory would be partly those of the process that it came from.
         is_timed = any(call.timing for load in job for call in load.calls)
-        if forkers and not (self.python or is_timed):
+        if forkers and not (self.python or is_timed or self.libraries):
             return launch_as_worker(_WARM_RUNNER, job)
-        return launch_locally([_find_python(self.python), _RUNNER], job)
+        setting = f"ASSETGEN_RUNNER_LIBRARIES={os.pathsep.join(map(str, self.libraries))}"
+        prefix = ["env", setting] if self.libraries else []
+        return launch_locally([*prefix, find_python(self.python), _RUNNER], job)
 
 
 def open_host(python: str) -> AbstractContextManager[Device]:
     if os.sep in python:
         # Records and repro folders are read in other folders. Following links would leave a venv.
         python = os.path.abspath(os.path.expanduser(python))  # noqa: PTH100, PTH111
-    _find_python(python)
-    return contextlib.nullcontext(HostDevice(python or None))
+    find_python(python)
+    return contextlib.nullcontext(HostDevice(python or None, libraries_for(DESKTOP)))
 
 
-def _find_python(python: str | None) -> str | Path:
+def find_python(python: str | None) -> str | Path:
     if not python:
         return sys.executable
     if _VERSION.fullmatch(python):

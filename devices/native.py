@@ -1,8 +1,10 @@
 """The `native` device: the C++ runner, linked to the installed torch."""
 
 import contextlib
+import os
 import shutil
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,6 +25,7 @@ from assetgen.devices.local import LocalDevice, build_program, find_program
 from assetgen.devices.protocol import Device
 from assetgen.devices.provider import Provider
 from assetgen.errors import InputError, UnavailableError
+from assetgen.system.custom_operators import DESKTOP, libraries_for
 from assetgen.system.processes import run_tool
 
 _SET_UP = "run `assetgen setup native`"
@@ -50,7 +53,19 @@ def open_native(detail: str) -> AbstractContextManager[Device]:
     runner = find_program(_cache_name(), EXECUTABLE)
     if runner is None:
         raise UnavailableError(f"The native runner is not built for this torch; {_SET_UP}.")
-    return contextlib.nullcontext(LocalDevice("native", (runner,)))
+    return contextlib.nullcontext(LocalDevice("native", (*_preloading(libraries_for(DESKTOP)), runner)))
+
+
+def _preloading(libraries: Sequence[Path]) -> list[str]:
+    """The start of a command whose process loads them. They register their operators as they are loaded."""
+    if not libraries:
+        return []
+    if sys.platform == "darwin":
+        return ["env", f"DYLD_INSERT_LIBRARIES={':'.join(map(str, libraries))}"]
+    # By name, since a path in LD_PRELOAD cannot have a space in it.
+    folders = [*(str(library.parent) for library in libraries), os.environ.get("LD_LIBRARY_PATH")]
+    names = ":".join(library.name for library in libraries)
+    return ["env", f"LD_LIBRARY_PATH={':'.join(filter(None, folders))}", f"LD_PRELOAD={names}"]
 
 
 def list_devices() -> list[DeviceListing]:

@@ -63,6 +63,11 @@ def check_id(device_id: str) -> None:
             _open(entry, device_id)
 
 
+def names_a_device(word: str) -> bool:
+    """Whether it has the form of a device's id. The device need not exist."""
+    return word == ALL or word.partition(":")[0] in [entry.name for entry in _entry_points()]
+
+
 def expand_ids(device_ids: Sequence[str], warn: Callable[[str], None] = lambda message: None) -> list[str]:
     """Each id once, with the ready devices in place of `all`."""
     return list(dict.fromkeys(expanded for device_id in device_ids for expanded in _expand(device_id, warn)))

@@ -13,6 +13,7 @@ from assetgen.devices.android.runtime import current_runtime
 from assetgen.devices.mobile.runner import require_runner
 from assetgen.devices.registry import open_devices
 from assetgen.system.cache import cache_folder
+from assetgen.system.custom_operators import use_libraries
 from assetgen.testing.damage import with_faults
 from support import SAMPLES, require
 from support.android import copy_android_cache
@@ -62,6 +63,11 @@ def _leave_the_users_modules_out():
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("ASSETGEN_MODULES", raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _forget_the_last_projects_libraries():
+    use_libraries(())
 
 
 @pytest.fixture(autouse=True)

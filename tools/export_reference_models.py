@@ -28,6 +28,9 @@ from torch.utils.mobile_optimizer import optimize_for_mobile
 from torchvision import models
 from torchvision.models.convnext import CNBlockConfig
 
+from assetgen.asset.layout import cases_file
+from assetgen.asset.model_cases import ModelCase, dump_model_cases
+
 ENGINE = "qnnpack"
 IMAGE_SIZE = 64
 
@@ -140,6 +143,9 @@ def export(recipe: Recipe, file: Path) -> None:
         module = optimize_for_mobile(module)
     module._save_for_lite_interpreter(str(file))
     _load_for_lite_interpreter(str(file))(*inputs)
+    # With its inputs beside it, a scan can run it and see its dtypes.
+    case = ModelCase("forward", "forward", [tensor.numpy() for tensor in inputs])
+    cases_file(file).write_bytes(dump_model_cases([case]))
 
 
 def main() -> None:

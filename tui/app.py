@@ -19,6 +19,7 @@ from assetgen.tui.workbench import Workbench, WorkbenchChanged
 
 _GATHERING_SECONDS = 0.05  # redrawing for each result would keep the keys waiting
 _ERROR_SECONDS = 12.0
+_WATCH_SECONDS = 1.0
 _MOST_JOBS = 32  # asyncio's own pool may have only five threads, which long runs would fill
 
 
@@ -49,6 +50,7 @@ class AssetgenApp(Guarded, App[None]):
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_MOST_JOBS))
         self._is_under_way = True
         self.workbench.start()
+        self.set_interval(_WATCH_SECONDS, self.workbench.notice_changes)
 
     def on_unmount(self) -> None:
         self._memory.keep(self.theme, self.main.place)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
@@ -18,6 +18,7 @@ from textual.widgets import Input, Label, Static, Tab, Tabs
 from assetgen.documents.text import counted
 from assetgen.tui.content import QUIET, cell, text
 from assetgen.tui.guard import Guarded
+from assetgen.tui.job_menu import JobMenu
 from assetgen.tui.memory import LastPlace
 from assetgen.tui.palette import Command, Commands
 from assetgen.tui.panes.assets.pane import AssetsPane
@@ -57,7 +58,9 @@ class MainScreen(Guarded, Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("r", "run", "Run", tooltip="Run the selection on the chosen devices"),
         Binding("g", "generate", "Generate", tooltip="Regenerate the selection, and review the changes"),
-        Binding("b", "benchmark", "Benchmark", False, tooltip="Time the selection on the chosen devices"),
+        Binding(
+            "b", "benchmark", "Benchmark", False, tooltip="Benchmark the selection on the chosen devices"
+        ),
         Binding("x", "cancel", "Cancel", False, tooltip="Cancel the work shown in the status line"),
         # With priority they act before the next key is routed, so typing ahead cannot start a run.
         Binding(
@@ -141,6 +144,8 @@ class MainScreen(Guarded, Screen[None]):
     def show_status(self) -> None:
         assets, devices = self.selection(), ", ".join(self.workbench.device_ids) or "none"
         what = assets[0].name if len(assets) == 1 else counted(len(assets), "asset")
+        if revision := self._old_revision:
+            what = f"{revision[0]}@{revision[1]}"
         idle = f"Selection: {what}{' (marked)' if self.workbench.marked else ''}   Devices: {devices}"
         idle += "   ^s saves these" if self.workbench.unsaved else ""
         self._status.show(self.workbench.jobs.shown, cell(idle if assets else "", QUIET))
@@ -159,6 +164,7 @@ class MainScreen(Guarded, Screen[None]):
         yield from self._menu.commands()
         for tab in TABS:
             yield Command(f"Go to {tab.capitalize()}", partial(self.action_tab, tab))
+        yield from JobMenu(self.app, self.workbench, self._with_files).commands()
         for asset in self.workbench.assets:
             yield Command(f"Asset {asset.name}", partial(self._show_asset, asset.name), is_listed=False)
 
@@ -186,14 +192,10 @@ class MainScreen(Guarded, Screen[None]):
         await self._show_tab(tab)
 
     async def action_run(self) -> None:
-        if files := self._runnable_files():
-            await self._jump_to("runs")
-            cast("RunsPane", self.pane).start(files)
+        await self._start_in("runs")
 
     async def action_benchmark(self) -> None:
-        if files := self._runnable_files():
-            await self._jump_to("benchmarks")
-            cast("BenchmarksPane", self.pane).start(files)
+        await self._start_in("benchmarks")
 
     async def action_generate(self) -> None:
         if names := [asset.name for asset in self.selection() if asset.entry]:
@@ -281,11 +283,36 @@ class MainScreen(Guarded, Screen[None]):
         focused = self.focused
         return focused if isinstance(focused, Lines) and focused.IS_SEARCHABLE else self.pane.main
 
-    def _runnable_files(self) -> list[Path]:
-        """A build under review stands in for the stored file. An unreadable one would stop the run."""
+    @property
+    def _old_revision(self) -> tuple[str, int] | None:
+        return None if self.workbench.marked else self.pane.old_revision()
+
+    async def _start_in(self, tab: str) -> None:
+        async def start(files: list[Path]) -> None:
+            await self._jump_to(tab)
+            cast("RunsPane | BenchmarksPane", self.pane).start(files)
+
         if not self.workbench.device_ids:
             self.notify("No device is chosen. Choose one with Space in the Devices panel of Runs.")
-            return []
+        elif self._old_revision:
+            self._with_files(lambda files: self.call_later(start, files))
+        elif files := self._runnable_files():
+            await start(files)
+
+    def _with_files(self, use: Callable[[list[Path]], object]) -> None:
+        """Finding an old revision's file may wait for the store's lock, so it is done in the background."""
+        if revision := self._old_revision:
+            from assetgen.jobs.assets.review import revision_file
+
+            workspace = self.workbench.options.workspace
+            self.workbench.jobs.start(
+                "revision", None, lambda job: [revision_file(workspace, *revision)], use
+            )
+        elif files := self._runnable_files():
+            use(files)
+
+    def _runnable_files(self) -> list[Path]:
+        """A build under review stands in for the stored file. An unreadable one would stop the run."""
         drafts = self.workbench.under_review
         assets = [asset for asset in self.selection() if asset.files or asset.name in drafts]
         if not assets:

@@ -72,3 +72,8 @@ def tally_in_brief(tally: Tally) -> Content:
 def tally_in_full(tally: Tally) -> Content:
     counts = sorted(tally.counts.items(), key=lambda item: not item[0].fails())
     return Content("  ").join(outcome(state, count) for state, count in counts)
+
+
+def search_words(tally: Tally) -> str:
+    """Its outcomes, and "failed" if any of them is a failure."""
+    return " ".join([*(state.value for state in tally.counts), *["failed"] * bool(tally.failed)])

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from textual.message import Message
 
 from assetgen.errors import InputError
+from assetgen.jobs.activity import activity_stamp
 from assetgen.tui.jobs import Job, Jobs
 from assetgen.tui.options import Options
 
@@ -51,6 +52,7 @@ class Workbench:
         self._own_runtime = options.runtime, options.is_projects_runtime  # to return to after an app
         self._post = post
         self._warned: set[str] = set()
+        self._read_at: object = None  # the workspace's stamp
         self._saved = self._settings
 
     @property
@@ -127,8 +129,14 @@ class Workbench:
         self.remarks = list(remarks)
         self._on_change()
 
+    def notice_changes(self) -> None:
+        """Read again if a run or a build, as in another terminal, has written to the workspace."""
+        is_stale = self._read_at is not None and self._read_at != self._stamp()
+        if is_stale and not self.jobs.is_active("overview"):
+            self.reload()
+
     def reload(self) -> None:
-        options = self.options
+        options, self._read_at = self.options, self._stamp()
 
         def read(job: Job) -> Overview:
             from assetgen.jobs.background import background_reader
@@ -174,6 +182,9 @@ class Workbench:
             "modules": list(self.options.modules),
         }
 
+    def _stamp(self) -> object:
+        return activity_stamp(self.options.workspace, self.options.targets)
+
     def _on_change(self) -> None:
         self._post(WorkbenchChanged())
 
@@ -207,6 +218,7 @@ class Workbench:
                     options.runtime,
                     options.app,
                     is_projects=options.is_projects_runtime,
+                    workspace=options.workspace,
                 )
                 for summary in summaries:
                     job.report(summary, len(files))

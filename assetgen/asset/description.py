@@ -97,6 +97,10 @@ class CaseDescription:
     def inputs_attribute(self) -> str:
         return f"inputs_{self.name}"
 
+    def input_attribute(self, index: int) -> str:
+        """Holds one of the inputs too, in an asset that does not check itself."""
+        return f"input{index}_{self.name}"
+
     @property
     def expected_attribute(self) -> str:
         return f"expected_{self.name}"
@@ -115,6 +119,7 @@ class AssetDescription:
     torch: str
     cases: tuple[CaseDescription, ...]
     seal: str = ""  # digest of the bytecode and data with which the cases were proven
+    checks_itself: bool = True  # false if it has no checking code, so that only a host can judge its outputs
 
     @property
     def proven_cases(self) -> tuple[CaseDescription, ...]:

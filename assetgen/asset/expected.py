@@ -4,8 +4,9 @@ The asset applies the same rules itself; see `assetgen.build.worker.checking_cod
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
+from typing import Any
 
 from assetgen.asset import resemblance
 from assetgen.ptl.tensors import Array
@@ -37,11 +38,19 @@ class OutputComparison:
     mismatch: str | None
     # The largest absolute error among values with a tolerance. None if one has no size, as that of a NaN.
     worst_error: float | None = None
+    tensor: int | None = field(default=None, compare=False)  # the one whose values the mismatch is about
 
 
 @dataclass(frozen=True)
 class Expected(Outputs):
     rules: Sequence[Rule]
+
+    def outputs_in(self, value: Any) -> Outputs | None:
+        """The outputs in what a case's `outputs_` method returned. None if that is something else."""
+        match value:
+            case [list(facts), list(tensors)] if all(isinstance(tensor, np.ndarray) for tensor in tensors):
+                return Outputs(facts, tensors)
+        return None
 
     def compare(self, actual: Outputs) -> OutputComparison:
         for wanted, found in zip_longest(self.facts, actual.facts, fillvalue="nothing more"):
@@ -52,7 +61,7 @@ class Expected(Outputs):
         if wanted_shapes != found_shapes:
             return OutputComparison(f"expected tensors of shapes {wanted_shapes}, got {found_shapes}")
 
-        mismatches, errors = [], []
+        mismatches, errors = {}, []
         rows = zip(self.rules, self.tensors, actual.tensors, strict=True)
         for index, (rule, wanted_tensor, found_tensor) in enumerate(rows):
             mismatch = None
@@ -66,9 +75,10 @@ class Expected(Outputs):
             elif rule:
                 mismatch = _compare_distribution(rule, found_tensor)
             if mismatch:
-                mismatches.append(f"tensor {index}: {mismatch}")
+                mismatches[index] = f"tensor {index}: {mismatch}"
         worst_error = max(errors) if errors and np.isfinite(errors).all() else None
-        return OutputComparison(mismatches[0] if mismatches else None, worst_error)
+        first, mismatch = next(iter(mismatches.items()), (None, None))
+        return OutputComparison(mismatch, worst_error, first)
 
     def compare_stored(self, other: "Expected", least_tolerance: float = 0) -> str | None:
         """How another build's expectation differs. Neither holds the values of a random tensor."""

@@ -1,6 +1,7 @@
 """A model that carries an asset description: reading its cases, and cutting it down to some of them."""
 
 import hashlib
+import itertools
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -14,6 +15,7 @@ from assetgen.asset.description import (
     CaseDescription,
 )
 from assetgen.asset.expected import RULE_KINDS, Expected
+from assetgen.asset.outputs import BareExpected
 from assetgen.errors import FormatError, InputError, did_you_mean
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.full import FullModel
@@ -53,14 +55,17 @@ class AssetFile:
             rules = [{key: float(value) for key, value in untagged(rule).items()} for rule in rules]
             if len(rules) != len(tensors) or any(rule.keys() not in RULE_KINDS for rule in rules):
                 raise ValueError(rules)
-            return Expected(list(facts), [to_array(tensor, self.model.records) for tensor in tensors], rules)
+            arrays = [to_array(tensor, self.model.records) for tensor in tensors]
+            if self.description.checks_itself:
+                return Expected(list(facts), arrays, rules)
+            return BareExpected(list(facts), arrays, rules, case.targets)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise FormatError(
                 f"its case {case.name} has no valid expected output; generate it again"
             ) from error
 
     def cut(self, names: Collection[str]) -> bytes:
-        """A self-checking asset with only the named cases. It keeps their source, and no debug records."""
+        """An asset with only the named cases. It keeps their source, and no debug records."""
         cases = {case.name: case for case in self.description.cases}
         for name in names:
             if name not in cases:
@@ -75,8 +80,12 @@ class AssetFile:
         changes |= {
             case.expected_attribute: _nothing_expected() for case in cases.values() if case not in kept
         }
-        checked = [case.name for case in kept if case.is_self_checked]
-        changes[CHECKED_CASES_ATTRIBUTE] = tagged(checked, "List[str]")
+        if self.description.checks_itself:
+            checked = [case.name for case in kept if case.is_self_checked]
+            changes[CHECKED_CASES_ATTRIBUTE] = tagged(checked, "List[str]")
+        else:
+            others = [case for case in cases.values() if case not in kept]
+            changes |= dict.fromkeys(self._attributes_read_by(others) - self._attributes_read_by(kept))
         if any(case.method == MODEL_METHOD and case not in kept for case in cases.values()):
             gone |= {method.name for method in self.model.methods if "bundled_inputs" in method.name}
         if MODEL_METHOD in gone:
@@ -95,6 +104,19 @@ class AssetFile:
             return seal(writer, description)
         writer.set_extra_file(EXTRA_FILE, description.to_json())
         return writer.to_bytes()
+
+    def _attributes_read_by(self, cases: Collection[CaseDescription]) -> set[str]:
+        """Those of the root module. A method's first register holds that."""
+        wanted = {name for case in cases for name in (case.method, case.outputs_method)}
+        names = dict(enumerate(self.model.attributes))
+        return {
+            names[step.x]
+            for method in self.model.methods
+            if method.name in wanted
+            for before, step in itertools.pairwise(method.instructions)
+            if step.opcode == "GET_ATTR" and step.x in names
+            if before.opcode in ("LOAD", "MOVE") and before.x == 1
+        }
 
 
 def count_calls(model: Model) -> dict[str, int]:

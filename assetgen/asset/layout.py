@@ -34,7 +34,7 @@ class CaseLayout(Struct, omit_defaults=True):
     not_in_source: list[str] = []
 
 
-class AssetLayout(Struct):
+class AssetLayout(Struct, omit_defaults=True):
     name: str
     platforms: list[str]
     needs: list[str]
@@ -42,15 +42,22 @@ class AssetLayout(Struct):
     torch: str
     cases: list[CaseLayout]
     seal: str
+    checks_itself: bool = True
 
 
-class ModelCaseLayout(Struct):
+class ModelCallLayout(Struct):
+    method: str
+    arguments: list[Any]
+
+
+class ModelCaseLayout(Struct, omit_defaults=True):
     name: str
     method: str
     arguments: list[Any]
     outputs: Any
     recorded_on: str | None
     rule: dict[str, float] | None
+    later_calls: list[ModelCallLayout] = []
 
 
 class ModelCasesLayout(Struct):

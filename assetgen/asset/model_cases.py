@@ -4,9 +4,9 @@ import io
 import json
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from assetgen.asset import resemblance
 from assetgen.asset.expected import TOLERANCE_KEYS, Expected, OutputComparison, Rule
@@ -21,14 +21,23 @@ from assetgen.ptl.tensors import Array
 from assetgen.system.files import read_bytes
 from assetgen.system.lazy_numpy import np
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_WITHOUT_SEQUENCES = 1  # written where it is enough, so that earlier releases can read the file
 _INDEX = "cases.json"
 _RULE_KINDS = (TOLERANCE_KEYS, *({key} for key in resemblance.KEYS))
 
 
+class ModelCall(NamedTuple):
+    method: str
+    arguments: Sequence[Any]
+
+
 @dataclass(frozen=True, eq=False)
 class ModelCase:
-    """Values are as in the runner protocol: arrays, scalars, lists, and `{"dict": PAIRS}`."""
+    """One call, or a sequence of calls, on a freshly loaded model. A sequence returns a list of results.
+
+    Values are as in the runner protocol: arrays, scalars, lists, and `{"dict": PAIRS}`.
+    """
 
     name: str
     method: str
@@ -36,6 +45,18 @@ class ModelCase:
     outputs: Any = None  # what it must return; None if nothing is expected
     recorded_on: str | None = None  # the runtime that gave the outputs; else they list what a user gave
     rule: Rule | None = None
+    later_calls: Sequence[ModelCall] = ()
+
+    @property
+    def calls(self) -> list[ModelCall]:
+        return [ModelCall(self.method, self.arguments), *self.later_calls]
+
+    def with_calls(self, calls: Sequence[ModelCall]) -> "ModelCase":
+        first, *later = calls
+        return replace(self, method=first.method, arguments=first.arguments, later_calls=tuple(later))
+
+    def place_of_call(self, index: int) -> str:
+        return f"In call {index + 1} of {len(self.calls)} ({self.calls[index].method})"
 
     @property
     def expected(self) -> Expected | None:
@@ -47,7 +68,14 @@ class ModelCase:
         """In the order of `as_outputs(returned)`."""
         if self.outputs is None or self.recorded_on:
             return self.expected
-        return expect(arrange(self.outputs, returned), self.rule)
+        if not self.later_calls:
+            return expect(arrange(self.outputs, returned), self.rule)
+        # Nobody gives an output for a call that returns nothing.
+        arranged = arrange(self.outputs, [result for result in returned if result is not None])
+        for index, result in enumerate(returned):
+            if result is None and isinstance(arranged, list):
+                arranged = [*arranged[:index], None, *arranged[index:]]
+        return expect(arranged, self.rule)
 
     def compare(self, returned: Any) -> OutputComparison | None:
         expected, actual = self.expected_for(returned), as_outputs(returned)
@@ -57,7 +85,11 @@ class ModelCase:
         is_json = not self.recorded_on and any(isinstance(each, list | dict) for each in self.outputs)
         if is_json and expected.facts == actual.facts and (problem := expected.why_it_cannot_fail()):
             return OutputComparison(f"the check does not suit these outputs: {problem}")
-        return expected.compare(actual)
+        found = expected.compare(actual)
+        if not self.later_calls or found.tensor is None:
+            return found
+        calls = [index for index, result in enumerate(returned) for _ in as_outputs(result).tensors]
+        return replace(found, mismatch=f"{self.place_of_call(calls[found.tensor])}, {found.mismatch}")
 
     def why_it_proves_nothing(self) -> str | None:
         expected = self.expected
@@ -85,7 +117,7 @@ def load_model_cases(data: bytes) -> list[ModelCase]:
     try:
         with open_npz(data) as archive:
             document = json.loads(archive.read(_INDEX))
-            if document["format"] != FORMAT_VERSION:
+            if document["format"] not in (_WITHOUT_SEQUENCES, FORMAT_VERSION):
                 raise FormatError(f"that is in format {document['format']}; upgrade assetgen")
             rows = parse(document, ModelCasesLayout).cases
             if any(row.rule and row.rule.keys() not in _RULE_KINDS for row in rows):
@@ -98,6 +130,7 @@ def load_model_cases(data: bytes) -> list[ModelCase]:
                     _load(row.outputs, archive),
                     row.recorded_on,
                     row.rule,
+                    tuple(ModelCall(call.method, _load(call.arguments, archive)) for call in row.later_calls),
                 )
                 for row in rows
             ]
@@ -108,11 +141,16 @@ def load_model_cases(data: bytes) -> list[ModelCase]:
 def dump_model_cases(cases: Sequence[ModelCase]) -> bytes:
     """Equal cases give equal bytes."""
     arrays: list[Array] = []
-    rows = [
-        vars(case) | {"arguments": _dump(case.arguments, arrays), "outputs": _dump(case.outputs, arrays)}
-        for case in cases
-    ]
-    index = json.dumps(lay_out({"format": FORMAT_VERSION, "cases": rows}, ModelCasesLayout), indent=1)
+
+    def row_of(case: ModelCase) -> dict[str, Any]:
+        first, *later = (
+            {"method": method, "arguments": _dump(given, arrays)} for method, given in case.calls
+        )
+        return vars(case) | first | {"outputs": _dump(case.outputs, arrays), "later_calls": later}
+
+    version = FORMAT_VERSION if any(case.later_calls for case in cases) else _WITHOUT_SEQUENCES
+    document = {"format": version, "cases": [row_of(case) for case in cases]}
+    index = json.dumps(lay_out(document, ModelCasesLayout), indent=1)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), index)

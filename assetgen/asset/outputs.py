@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from assetgen.asset.expected import Expected, Outputs, Rule
+from assetgen.asset.expected import Expected, OutputComparison, Outputs, Rule
 from assetgen.ptl.tensors import Array
 from assetgen.system.lazy_numpy import np
 
@@ -14,6 +15,22 @@ Leaf: TypeAlias = Any
 _RELATIVE_TOLERANCES = {"float16": 4e-3}
 _RELATIVE_TOLERANCE = 1e-4
 _MASK_GAP, _LEAST_MASK = 100, 1000
+
+
+@dataclass(frozen=True)
+class BareExpected(Expected):
+    """Of a case in an asset that does not check itself, which returns its result as it is."""
+
+    targets: Sequence[str] = ()
+
+    def outputs_in(self, value: Any) -> Outputs:
+        return as_outputs(value)
+
+    def compare(self, actual: Outputs) -> OutputComparison:
+        found = super().compare(actual)
+        if not (found.mismatch and self.targets):
+            return found
+        return replace(found, mismatch=f"{found.mismatch}. The case tests {', '.join(self.targets)}")
 
 
 def take_apart(value: Any, place: str = "") -> Iterator[tuple[str, Leaf]]:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from assetgen.bench.in_model import with_values_kept_inside
 from assetgen.bench.measurement import EAGER, Measurement
-from assetgen.devices.protocol import Device, Died, Load, Loaded, Raised, Runner, TimedOut, Timing
+from assetgen.devices.protocol import Device, Died, Load, Loaded, Raised, Runner, Timed, TimedOut, Timing
 from assetgen.documents.text import first_line
 from assetgen.errors import AssetgenError, UnavailableError
 from assetgen.project.catalogue import DeclaredAsset
 from assetgen.project.settings import KnownFailure
-from assetgen.runs.execution import LEAST_LOAD_TIMEOUT, START_TIMEOUT, execute, greet, next_reply
+from assetgen.runs.execution import LEAST_LOAD_TIMEOUT, START_TIMEOUT, execute, greet, next_reply, replies_to
 from assetgen.runs.plan import Plan, PlannedCall, cut_plans
 from assetgen.runs.results import Outcome
 from assetgen.system.workers import start_worker
@@ -45,7 +45,38 @@ def time_on_device(
             yield replace(blank, not_timed=_why_no_bare_call(planned_calls[result.case]))
         else:
             blanks[result.case] = replace(blank, output_checked=result.outcome is Outcome.PASSED)
-    yield from _time_cases(plan, blanks, device, settings, scratch)
+    for part in plan.one_for_each_load():
+        own = {planned.name: blanks[planned.name] for planned in part.planned_calls if planned.name in blanks}
+        if own and part.planned_calls[0].later_calls:
+            yield _time_sequence(part, own[part.planned_calls[0].name], device, settings)
+        else:
+            yield from _time_cases(part, own, device, settings, scratch)
+
+
+def _time_sequence(plan: Plan, blank: Measurement, device: Device, settings: Settings) -> Measurement:
+    """Each iteration loads the model afresh, since repeating the calls would start from another state."""
+    calls = tuple(replace(call, timing=Timing(0, 1)) for call in plan.load.calls)
+    job = [replace(plan.load, calls=calls, threads=settings.threads)] * (
+        settings.warmup + settings.iterations
+    )
+    totals, peak_bytes = [], None
+    try:
+        with device.launch(job) as runner:
+            greet(runner, device)
+            for _ in job:
+                loading = next_reply(runner, max(settings.timeout, LEAST_LOAD_TIMEOUT))
+                if not isinstance(loading, Loaded):
+                    return blank.completed_by(loading)
+                blank = replace(blank, load_seconds=blank.load_seconds or loading.seconds)
+                totals.append(0.0)
+                for reply in replies_to(calls, runner, settings.timeout):
+                    if not isinstance(reply, Timed):
+                        return blank.completed_by(reply)
+                    totals[-1] += sum(reply.seconds)
+                    peak_bytes = reply.peak_bytes
+    except UnavailableError as error:
+        return blank.completed_by(Raised(f"The device was lost. {error}"))
+    return blank.completed_by(Timed(tuple(totals[settings.warmup :]), peak_bytes))
 
 
 def _time_cases(

@@ -16,7 +16,8 @@ from pathlib import Path
 from assetgen.build.messages import BuildRequest, Built, Content, LeftOut
 from assetgen.errors import InputError
 from assetgen.system.cache import cache_folder
-from assetgen.system.files import write_atomically
+from assetgen.system.custom_operators import libraries_in_force
+from assetgen.system.files import sha256_of, write_atomically
 from assetgen.system.stamps import is_older, stamp_of
 
 # Prefixes of the environment variables that choose kernels, or which modules are found.
@@ -31,6 +32,7 @@ class BuildCache:
 
     def __init__(self) -> None:
         self._opened_ns = time.time_ns()
+        self._libraries = [sha256_of(library) for library in libraries_in_force()]
         self._stamp_of = functools.cache(stamp_of)
         self._read_list = functools.cache(self._files_and_state)
 
@@ -46,12 +48,15 @@ class BuildCache:
             if entry["key"] == self._key(lists) and entry["checksum"] == _checksum(content.sha256, data):
                 return Built(
                     request.entry.name,
-                    content,
+                    content if data else None,
                     int(entry["cases"]),
                     (),
                     preloaded + others,
                     tuple(entry["warnings"]),
-                    tuple(LeftOut(*row) for row in entry["left_out"]),
+                    tuple(
+                        LeftOut(case, reason, detail, tuple(targets))
+                        for case, reason, detail, targets in entry["left_out"]
+                    ),
                     len(preloaded),
                 )
         return None
@@ -63,15 +68,17 @@ class BuildCache:
         others = built.dependencies[built.preloaded_count :]
         stamps = [*map(self._stamp_of, preloaded), *map(stamp_of, others)]
         # A file saved during the build may have been read before the change.
-        if built.content is None or not all(is_older(stamp, self._opened_ns) for stamp in stamps):
+        is_an_answer = built.content is not None or (built.left_out and not built.failures)
+        if not is_an_answer or not all(is_older(stamp, self._opened_ns) for stamp in stamps):
             return
         # The first list has thousands of files, and is read only once, since it is the same in every entry.
         lists = [json.dumps(part).encode() for part in (preloaded, others)]
-        data = built.content.read()
+        content = built.content or Content.of(b"")  # with every case left out, there is no file
+        data = content.read()
         entry = {
             "key": self._key(lists),
-            "sha256": built.content.sha256,
-            "checksum": _checksum(built.content.sha256, data),
+            "sha256": content.sha256,
+            "checksum": _checksum(content.sha256, data),
             "cases": built.case_count,
             "warnings": built.warnings,
             "left_out": [astuple(case) for case in built.left_out],
@@ -86,7 +93,7 @@ class BuildCache:
     def _key(self, lists: Iterable[bytes]) -> str:
         variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
         states = [self._read_list(listed)[1] for listed in lists]
-        return _sha256(repr((sys.version, _cpu(), variables, states)).encode())
+        return _sha256(repr((sys.version, _cpu(), variables, states, self._libraries)).encode())
 
 
 def _slot(request: BuildRequest) -> Path:

@@ -2,13 +2,17 @@
 
 import functools
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from assetgen.build import conformance
 from assetgen.project.catalogue import DeclaredAsset
+
+if TYPE_CHECKING:
+    from assetgen.devices.protocol import Load
 
 DEFAULT_BYTECODE = 8  # what torch writes, and what the last mobile runtimes were built with
 
@@ -32,10 +36,24 @@ class BuildRequest:
     with_debug_records: bool = True  # runtimes before 1.12 cannot read those of a later torch
     required_runtimes: tuple[str, ...] = ()  # the build fails unless it fits these; by default, the newest
     wanted_runtimes: tuple[str, ...] = ()  # the build warns unless it fits these
+    selected_ops: str | None = None  # a list that narrows `runtimes`; the file then has no checking code
+    python: str | None = None  # whose torch builds it, if not this one's
 
     @property
     def is_conformance(self) -> bool:
         return self.entry.module == conformance.MODULE
+
+
+@dataclass(frozen=True)
+class ExtractRequest:
+    name: str
+    origin: str  # the model's name
+    platforms: tuple[str, ...]
+    load: "Load"  # the model, and the calls to trace
+    method: str | None  # the only one to look into, for an asset's case
+    layers: Sequence[int]  # with none, every distinct call is taken
+    most_bytes: int | None
+    folder: Path  # for the traced values
 
 
 @dataclass(frozen=True)
@@ -70,6 +88,7 @@ class LeftOut:
     case: str
     reason: str
     detail: str = ""
+    targets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -117,3 +136,4 @@ class Audited:
     alive: dict[str, frozenset[str]]
     tried: int
     failing: tuple[str, ...]  # the cases that fail as they are, and so can tell nothing
+    obstacle: str | None = None  # why the asset does not load here

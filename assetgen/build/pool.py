@@ -5,6 +5,7 @@ from collections.abc import Generator, Sequence
 
 from assetgen.build.cache import BuildCache
 from assetgen.build.messages import Batch, BuildRequest, Built
+from assetgen.build.other_python import start_worker_in
 from assetgen.system.processes import scratch_folder
 from assetgen.system.workers import start_warm_worker
 
@@ -32,9 +33,10 @@ def build(
             unbuilt[request.entry.name] = request
     if not unbuilt:
         return
+    [python] = {request.python for request in unbuilt.values()}
     with (
         scratch_folder("build") as folder,
-        start_warm_worker(SUPERVISOR) as supervisor,
+        start_worker_in(python, SUPERVISOR) if python else start_warm_worker(SUPERVISOR) as supervisor,
     ):
         supervisor.send(Batch(tuple(unbuilt.values()), folder, jobs or default_jobs(), step_timeout))
         for _ in unbuilt:

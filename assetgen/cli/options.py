@@ -84,6 +84,13 @@ expected_option = click.option(
     help="Its next output, in the same forms. Repeatable.",
 )
 method_option = click.option("--method", metavar="NAME", help="The method to call.  [default: forward]")
+call_option = click.option(
+    "--call",
+    "calls",
+    multiple=True,
+    metavar="'METHOD INPUT...'",
+    help="The next call of a sequence on one loaded model, in place of --method and --input. Repeatable.",
+)
 check_option = click.option(
     "--check",
     metavar="RULE",

@@ -1,11 +1,13 @@
 """A run's results, as a person reads them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from assetgen.asset.description import FULL
+from assetgen.cli.layers_hint import layers_command
 from assetgen.cli.output import detail, print_table, say, warn
 from assetgen.documents.text import counted
 from assetgen.runs.results import RAN_ALONE, Outcome, Result, Run, label_files, tally
@@ -19,13 +21,21 @@ def print_run(run: Run) -> None:
     runtimes = _runtimes(run)
     (_print_table if len(runtimes) == 1 else _print_matrix)(run, labels)
     for results in run.by_file():
-        place = f" on {results[0].device}" if len(runtimes) > 1 else ""
+        place = f" on {results[0].device}" if len(runtimes) > 1 or results[0].pool else ""
         _print_details(labels[results[0].file], place, results, run.strict)
     say()
     for device, runtime in runtimes.items():
-        results = [result for result in run.results if result.device == device]
-        totals = f"{counted(len(results), 'case')} in {counted(len(labels), 'file')}"
+        results = [result for result in run.results if result.place == device]
+        totals = f"{counted(len(results), 'case')} in {counted(len({each.file for each in results}), 'file')}"
         say(f"{device} ({runtime}), {totals}: {_summary(results, run.strict).plain}", "bold")
+        if results[0].pool:
+            shares = Counter(result.device for result in results if not result.not_run)
+            for member, count in shares.items():
+                say(f"  {member} ran {counted(count, 'case')}.")
+        if attempts := max(sum(result.attempts.values()) for result in results):
+            excused = sum(result.is_flaky and result.outcome is not Outcome.FLAKY for result in results)
+            declared = f" Of the expected failures, {excused:,} proved flaky, as declared." if excused else ""
+            say(f"  Each case had up to {counted(attempts, 'attempt')}.{declared}")
         if alone := [result for result in results if result.message == RAN_ALONE]:
             files = counted(len({result.file for result in alone}), "file")
             say(
@@ -48,7 +58,7 @@ def _runtimes(run: Run) -> dict[str, str]:
     """What ran on each device. `host` may have used both of its interpreters."""
     names: dict[str, dict[str, None]] = {}
     for result in run.results:
-        names.setdefault(result.device, {})[result.runtime_and_abi] = None
+        names.setdefault(result.place, {})[result.runtime_and_abi] = None
     return {device: " and ".join(used) for device, used in names.items()}
 
 
@@ -57,6 +67,16 @@ def warn_of_run(report: "RunReport") -> None:
         warn(warning)
     for device, reason in report.unavailable_devices.items():
         warn(f"assetgen: {device} did not start. {reason}")
+    for device, reason in report.lost_devices.items():
+        warn(f"assetgen: {device} left the pool. {reason}")
+
+
+def _cells(run: Run) -> dict[str, dict[str, list[Result]]]:
+    """By file, and then by device or pool."""
+    cells: dict[str, dict[str, list[Result]]] = {}
+    for result in run.results:
+        cells.setdefault(result.file, {}).setdefault(result.place, []).append(result)
+    return cells
 
 
 def _print_table(run: Run, labels: Mapping[str, str]) -> None:
@@ -69,18 +89,19 @@ def _print_table(run: Run, labels: Mapping[str, str]) -> None:
                 _worst_error(results),
                 _summary(results, run.strict),
             ]
-            for results in run.by_file()
+            for cells in _cells(run).values()
+            for results in cells.values()
         ),
     )
 
 
 def _print_matrix(run: Run, labels: Mapping[str, str]) -> None:
-    rows: dict[str, list[str | Text]] = {}
-    for results in run.by_file():
-        first = results[0]
-        rows.setdefault(first.file, [labels[first.file], first.backend]).append(_summary(results, run.strict))
-    columns = [f"{device}\n{runtime}" for device, runtime in _runtimes(run).items()]
-    print_table(["asset", "back end", *columns], rows.values())
+    runtimes = _runtimes(run)
+    rows: list[list[str | Text]] = []
+    for file, cells in _cells(run).items():
+        summaries = (_summary(cells.get(place, ()), run.strict) for place in runtimes)
+        rows.append([labels[file], next(iter(cells.values()))[0].backend, *summaries])
+    print_table(["asset", "back end", *(f"{place}\n{runtime}" for place, runtime in runtimes.items())], rows)
 
 
 def _print_details(label: str, place: str, results: Sequence[Result], strict: bool) -> None:
@@ -100,6 +121,15 @@ def _print_details(label: str, place: str, results: Sequence[Result], strict: bo
         source = f" ({first.source})" if first.source and not others else ""
         say(f"\n{outcome.value}: {cases}{place}{source}", f"bold {_colour(outcome, strict)}")
         say(detail(message))
+        if outcome is Outcome.WRONG_VALUE:
+            say(detail(_how_to_find_the_layer(first)), "dim")
+
+
+def _how_to_find_the_layer(result: Result) -> str:
+    is_the_reference = result.device == "host"
+    device = () if is_the_reference else ("--device", result.device)
+    command = layers_command(result.file, "--case", result.case, *device)
+    return f"To find the layer: {command}" + " --against A_VERSION_THAT_PASSES" * is_the_reference
 
 
 def _worst_error(results: Sequence[Result]) -> str:

@@ -35,7 +35,7 @@ def print_coverage_changes(changes: Sequence[CoverageChange], production: Produc
         say(f"\n{change.platform}: {change.before} to {change.after} operators present, of {total}", "bold")
         for heading, operators in (("gained", change.gained), ("lost", change.lost)):
             if operators:
-                say(f"    {heading}: {_some(operators)}")
+                say(f"    {heading}: {some_of(operators)}")
 
 
 def _lines(difference: AssetDifference) -> Iterator[str]:
@@ -47,13 +47,13 @@ def _lines(difference: AssetDifference) -> Iterator[str]:
         ("changed", difference.other),
     ):
         if names:
-            yield f"{heading}: {_some(names)}"
+            yield f"{heading}: {some_of(names)}"
     cases_by_change: dict[str, list[str]] = {}
     for case, changes in difference.changed_cases.items():
         cases_by_change.setdefault(", ".join(changes), []).append(case)
-    yield from (f"{_some(cases)} changed: {changes}" for changes, cases in cases_by_change.items())
+    yield from (f"{some_of(cases)} changed: {changes}" for changes, cases in cases_by_change.items())
 
 
-def _some(names: Sequence[str]) -> str:
+def some_of(names: Sequence[str]) -> str:
     more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
     return ", ".join(names[:_NAMES_SHOWN]) + more

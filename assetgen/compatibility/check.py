@@ -1,9 +1,10 @@
 """Applies every rule to a model."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assetgen.compatibility.context import CheckContext, ModelFacts
+from assetgen.compatibility.cures import with_cure
 from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.rules import (
@@ -19,6 +20,7 @@ from assetgen.compatibility.rules import (
     java,
     kernels,
     operators,
+    selective,
     types,
     values,
 )
@@ -46,6 +48,7 @@ _RULES: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
     types.check_types,
     dynamic_types.check_dynamic_types,
     values.check_classes,
+    selective.check_classes,
     values.check_tensors,
     values.check_sparse_tensors,
     values.check_half_weights,
@@ -57,7 +60,9 @@ _RULES: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
     features.check_requested_dtypes,
     kernels.check_kernelless,
     kernels.check_conjugation,
+    selective.check_dtypes,
     gpu.check_kernels,
+    gpu.check_unpacked_layers,
     dtypes.check_layers,
     dtypes.check_quantized_inputs,
     dtypes.check_vulkan_dtypes,
@@ -65,14 +70,20 @@ _RULES: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
 _ADVICE: tuple[Callable[[CheckContext], Iterator[Finding]], ...] = (
     dtypes.check_known_faults,
     convolutions.check_small_images,
+    gpu.check_vulkan_windows,
     kernels.check_freed_outputs,
     values.check_training_mode,
     export_mistakes.check_dropout,
     export_mistakes.check_forward,
     export_mistakes.check_duplicate_weights,
     java.check_outputs,
+    java.check_memory_order,
     container.check_home_paths,
 )
+
+
+_UNSELECTED = (Code.UNSELECTED_OPERATOR, Code.UNSELECTED_CLASS, Code.UNSELECTED_DTYPE)
+_MISSING = (Code.UNSELECTED_OPERATOR, Code.UNKNOWN_OPERATOR, Code.EXTERNAL_OPERATOR)
 
 
 @dataclass(frozen=True)
@@ -86,6 +97,10 @@ class Verdict:
         return [finding for finding in self.findings if finding.is_error]
 
     @property
+    def needs_a_longer_list(self) -> bool:
+        return any(finding.code in _UNSELECTED for finding in self.errors)
+
+    @property
     def outcome(self) -> str:
         """One of "fits", "will not run", and "cannot tell" for an app whose runtime is in doubt."""
         if any(finding.code is Code.UNKNOWN_VERSION for finding in self.findings):
@@ -97,6 +112,8 @@ def not_checked(profile: Profile) -> str | None:
     """What cannot be checked for this runtime, though it can for others."""
     if not profile.is_complete:
         return "operators not checked"
+    if profile.selected_dtypes:
+        return "the build's dtypes checked only where the file shows them"
     return "argument types and dtypes not checked" if profile.is_full else None
 
 
@@ -120,7 +137,8 @@ def errors_on(model: Model, *profiles: Profile) -> list[Finding]:
     kinds = {profile.is_full for profile in profiles}
     subjects = {is_full: ModelFacts(model, as_source=is_full) for is_full in kinds}
     contexts = (CheckContext(subjects[profile.is_full], profile) for profile in profiles)
-    return list(dict.fromkeys(error for context in contexts for error in _errors(context)))
+    errors = (with_cure(error, model, context.profile) for context in contexts for error in _errors(context))
+    return list(dict.fromkeys(errors))
 
 
 def source_faults(model: Model) -> list[str]:
@@ -140,7 +158,11 @@ def has_errors(model: Model, profile: Profile) -> bool:
 
 def judge(model: Model, profile: Profile) -> Verdict:
     subject = _as_loaded(model, profile)
-    return Verdict(profile, tuple(_findings(subject, profile)), _oldest_fit(subject, profile))
+    verdict = Verdict(profile, tuple(_findings(subject, profile)), None)
+    # No other release helps a model that the list leaves something out of.
+    return (
+        verdict if verdict.needs_a_longer_list else replace(verdict, oldest_fit=_oldest_fit(subject, profile))
+    )
 
 
 def _as_loaded(model: Model, profile: Profile) -> ModelFacts:
@@ -149,8 +171,13 @@ def _as_loaded(model: Model, profile: Profile) -> ModelFacts:
 
 def _findings(subject: ModelFacts, profile: Profile) -> list[Finding]:
     context = CheckContext(subject, profile)
-    findings = dict.fromkeys(finding for rule in (*_RULES, *_ADVICE) for finding in rule(context))
-    return sorted(findings, key=lambda finding: not finding.is_error)
+    findings: dict[object, Finding] = {}
+    for finding in (finding for rule in (*_RULES, *_ADVICE) for finding in rule(context)):
+        # A list is mended one operator at a time, whichever methods call it.
+        is_for_the_list = profile.selection is not None and finding.code in _MISSING
+        findings.setdefault((is_for_the_list and finding.operator) or finding, finding)
+    advised = (with_cure(finding, subject.model, profile) for finding in findings.values())
+    return sorted(advised, key=lambda finding: not finding.is_error)
 
 
 def _has_errors(subject: ModelFacts, profile: Profile) -> bool:

@@ -46,7 +46,11 @@ class TracedValue:
 
     def argument(self, name: str) -> "TracedValue | None":
         """What a call passes under this name, if it passes anything."""
-        return dict(zip(self.schema.arguments if self.schema else (), self.inputs, strict=False)).get(name)
+        if self.schema is None:
+            return None
+        outputs = self.schema.outputs  # they come last, even where defaults before them are left out
+        names = (*self.schema.arguments[: max(len(self.inputs) - len(outputs), 0)], *outputs)
+        return dict(zip(names, self.inputs, strict=False)).get(name)
 
     @property
     def requested_dtype(self) -> str | None:
@@ -66,6 +70,7 @@ class Flow:
     values: list[TracedValue] = field(default_factory=list)  # each after its inputs
     imbalances: list[Imbalance] = field(default_factory=list)
     result: TracedValue | None = None
+    conditions: dict[int, TracedValue] = field(default_factory=dict)  # of each `if`, by its position
 
     @property
     def calls(self) -> list[TracedValue]:
@@ -165,7 +170,7 @@ class _Follower:
 
     def _jump(self, step: Instruction) -> None:
         if step.opcode == "JF":
-            self._take(1)
+            self._flow.conditions.update((self._position, condition) for condition in self._take(1))
             self._enter(_Block())
         elif step.opcode == "LOOP":
             # Below the carried values lie the turn, its limit and the condition. The body gets the turn.

@@ -17,6 +17,8 @@ class Code(str, Enum):
     UNKNOWN_OPERATOR = "unknown-operator"
     EXTERNAL_OPERATOR = "external-operator"
     UNSELECTED_OPERATOR = "unselected-operator"
+    UNSELECTED_CLASS = "unselected-class"
+    UNSELECTED_DTYPE = "unselected-dtype"
     ARGUMENT_COUNT = "argument-count"
     MISSING_FEATURE = "missing-feature"
     UNKNOWN_CLASS = "unknown-class"
@@ -29,6 +31,7 @@ class Code(str, Enum):
     TRAINING_MODE = "training-mode"
     HOME_PATH = "home-path"
     JAVA_OUTPUT = "java-output"
+    CHANNELS_LAST = "channels-last"
     WRONG_DTYPE = "wrong-dtype"
     WRONG_SHAPE = "wrong-shape"
     WRONG_FORM = "wrong-form"
@@ -47,7 +50,14 @@ class Code(str, Enum):
 
 
 # These never make a call fail.
-ADVISORY = (Code.TRAINING_MODE, Code.HOME_PATH, Code.RANDOM_OUTPUT, Code.NO_FORWARD, Code.DUPLICATE_WEIGHTS)
+ADVISORY = (
+    Code.CHANNELS_LAST,
+    Code.TRAINING_MODE,
+    Code.HOME_PATH,
+    Code.RANDOM_OUTPUT,
+    Code.NO_FORWARD,
+    Code.DUPLICATE_WEIGHTS,
+)
 
 
 class Severity(str, Enum):
@@ -66,6 +76,9 @@ class Finding:
     source: str | None = None  # `file:line`
     operator: str | None = None  # the one at fault, if the finding is about a call
     feature: str | None = None  # the library that this operator needs and the runtime lacks, such as "lapack"
+    trait: str | None = None  # of the argument on which a known fault depends, such as "float16"
+    is_avoidable: bool = False  # an operator that the runtime lacks is called only inside a branch
+    fixable: str = "no"  # whether `fix` can cure it: "yes", "perhaps" or "no"
 
     @property
     def is_error(self) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from assetgen.compatibility.branches import can_avoid
 from assetgen.compatibility.context import CheckContext, ModelFacts
 from assetgen.compatibility.dataflow import Flow, TracedValue, follow
-from assetgen.compatibility.layers import is_float_layer, layer_of
+from assetgen.compatibility.layers import is_float_layer, layer_of, needs_a_batch_axis
 from assetgen.compatibility.runtimes import newest_profile
 from assetgen.compatibility.tensor_facts import (
     ANY_AXES,
@@ -16,6 +16,7 @@ from assetgen.compatibility.tensor_facts import (
     FLOAT32,
     UNKNOWN,
     Dtypes,
+    Shape,
     TensorFacts,
     infer,
     keeps_dtype,
@@ -54,11 +55,19 @@ _JAVA_VALUES = {
 class RequiredSize(NamedTuple):
     axis: int  # from the end
     size: int
+    needs_a_batch_axis: bool = False
+
+    @property
+    def shape(self) -> Shape:
+        return (ANY_SIZE if self.needs_a_batch_axis else ANY_AXES, self.size, *[ANY_SIZE] * (-1 - self.axis))
 
     def is_met_by(self, shape: Sequence[int]) -> bool:
-        return len(shape) >= -self.axis and shape[self.axis] == self.size
+        has_the_axes = len(shape) == len(self.shape) if self.needs_a_batch_axis else len(shape) >= -self.axis
+        return has_the_axes and shape[self.axis] == self.size
 
     def __str__(self) -> str:
+        if self.needs_a_batch_axis:
+            return f"four axes: a batch, {self.size} channels, a height and a width"
         return f"{self.size} values along the last axis" if self.axis == -1 else f"{self.size} channels"
 
 
@@ -109,7 +118,7 @@ def _interface(context: CheckContext, method: Method, signature: Signature) -> I
     for index, argument in enumerate(signature.arguments[1:]):
         facts = TensorFacts(needs.dtypes.get(index, UNKNOWN.dtypes))
         if size := needs.sizes.get(index):
-            facts = replace(facts, shape=(ANY_AXES, size.size, *[ANY_SIZE] * (-1 - size.axis)))
+            facts = replace(facts, shape=size.shape)
         inputs.append(_port(argument.name, argument.type, facts))
     if not signature.returns:
         return Interface(inputs, [])
@@ -138,7 +147,8 @@ def _needs(context: CheckContext, method: Method, flow: Flow) -> _Needs:
         if dtypes and operand in same_dtype and not can_avoid(method, {call.position}):
             needs.dtypes.setdefault(same_dtype[operand], dtypes)
         if layer and layer.takes and first in same_shape and not can_avoid(method, {call.position}):
-            needs.sizes.setdefault(same_shape[first], RequiredSize(-1 - layer.spatial_axes, layer.takes))
+            size = RequiredSize(-1 - layer.spatial_axes, layer.takes, needs_a_batch_axis(call))
+            needs.sizes.setdefault(same_shape[first], size)
         if first in same_shape and keeps_shape(call):
             same_shape[call] = same_shape[first]
         if first in same_dtype and keeps_dtype(call):

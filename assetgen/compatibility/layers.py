@@ -48,3 +48,11 @@ def layer_of(call: TracedValue, stored: Mapping[TracedValue, Any]) -> WeightedLa
 def is_float_layer(call: TracedValue) -> bool:
     is_layer = any(kind.match(call.operator) for kind in (_LINEAR, _CONVOLUTION, _TRANSPOSED))
     return is_layer and not call.operator.startswith("quantized::")
+
+
+def is_convolution(call: TracedValue) -> bool:
+    return bool(_CONVOLUTION.match(call.operator) or _TRANSPOSED.match(call.operator))
+
+
+def needs_a_batch_axis(call: TracedValue) -> bool:
+    return is_convolution(call) and call.operator.startswith("prepacked::")

@@ -1,7 +1,10 @@
-"""What `fix` and `oplist` ask of their worker, and the answers."""
+"""What `fix`, `optimize` and `oplist` ask of their worker, and the answers."""
 
 from dataclasses import dataclass
 from typing import Any
+
+from assetgen.asset.expected import Rule
+from assetgen.compatibility.rewrites import Rewrite
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,15 @@ class Export:
     freeze: bool
     with_debug_info: bool
     as_source: bool = False  # save full TorchScript, with no bytecode
+
+
+@dataclass(frozen=True)
+class ApplyRewrite:
+    """Answered with the bytes, and the number of calls that were rewritten."""
+
+    export: Export
+    rewrite: Rewrite
+    operators: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,28 @@ class Compare:
     fixed: bytes
     inputs: tuple[Any, ...]  # Python values, with NumPy arrays for tensors
     as_source: bool = False  # on the full interpreter
+    rule: Rule | None = None
+
+
+@dataclass(frozen=True)
+class RecordCases:
+    """Answered with a `ModelCase` for each call of the original that the comparison makes."""
+
+    comparison: Compare
+
+
+@dataclass(frozen=True)
+class ListDtypes:
+    """Answered with the names of the dtypes that the original meets in the calls of the comparison."""
+
+    comparison: Compare
+
+
+@dataclass(frozen=True)
+class TimeBoth:
+    """Answered with the milliseconds that `forward` takes before and after, on one thread."""
+
+    comparison: Compare
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class KnownFault(NamedTuple):
 
     argument: str  # empty for the first
     trait: str  # a dtype, or a word such as `empty`
-    effect: str  # `wrong` values, another order of `ties`, or empty for an error
+    effect: str  # such as `wrong` values or another order of `ties`; empty for an error
     is_inferred: bool
 
     @classmethod
@@ -67,6 +67,9 @@ class Profile:
     platform: str = "desktop"
     selection: frozenset[str] | None = None  # a selective build's operators; `NAME.*` keeps all overloads
     is_full: bool = False  # the full library, which loads source in place of bytecode
+    # Of a traced selective build: its C++ classes, without their namespaces, and each kernel's dtypes.
+    selected_classes: frozenset[str] | None = None
+    selected_dtypes: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)
 
     @property
     def operators(self) -> Mapping[str, str]:
@@ -96,7 +99,8 @@ class Profile:
         """What an operator is known to fail on, in the words that `KnownFault` reads.
 
         `layers` stands for the weights of linear and convolution layers, `outputs` for `out=` arguments, and
-        `types` for what a full library cannot do with its values. `convolutions` has a rule of its own.
+        `types` for what a full library cannot do with its values. `convolutions` and `vulkan-windows` have
+        rules of their own.
         """
         return self.sections["faults"].get(operator, "").split()
 

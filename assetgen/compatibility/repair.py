@@ -1,44 +1,56 @@
 """Chooses the repairs that a model's findings call for, and keeps those that help."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from assetgen.compatibility import edits
 from assetgen.compatibility.check import find_faults
+from assetgen.compatibility.cures import CURED_BY_EXPORT, CURED_BY_FREEZING
 from assetgen.compatibility.findings import Code, Finding
-from assetgen.compatibility.messages import Backport, Export, Failed
+from assetgen.compatibility.messages import ApplyRewrite, Backport, Export, Failed
 from assetgen.compatibility.profile import Profile
+from assetgen.compatibility.rewrites import REWRITES, Rewrite, needed_rewrites
+from assetgen.documents.text import counted
 from assetgen.errors import FormatError
 from assetgen.ptl.archive import Archive
 from assetgen.ptl.full import FullModel, has_source, read_either
 from assetgen.ptl.model import Model
 
-Ask = Callable[[Export | Backport], bytes | Failed]
+Ask = Callable[[object], Any]
 
-_CURED_BY_EXPORT = (Code.ARGUMENT_COUNT, Code.MISSING_RECORD, Code.UNKNOWN_OPERATOR)
-_CURED_BY_FREEZING = (
-    *_CURED_BY_EXPORT,
-    Code.ENUM_VALUE,
-    Code.EXTERNAL_OPERATOR,
-    Code.UNKNOWN_CLASS,
-    Code.UNKNOWN_DTYPE,
-    Code.UNPARSABLE_TYPE,
-    Code.UNSELECTED_OPERATOR,
-    Code.MISSING_FEATURE,
-    Code.NO_KERNEL,
-)
+
+@dataclass(frozen=True)
+class AppliedRewrite:
+    rewrite: Rewrite
+    calls: int
+    before: bytes
+    after: bytes
 
 
 class Repair:
     """After `run`, `model` is the best that could be made, and `findings` are what is left of it."""
 
-    def __init__(self, data: bytes, profile: Profile, ask: Ask) -> None:
+    def __init__(
+        self,
+        data: bytes,
+        profile: Profile,
+        ask: Ask,
+        met_dtypes: Collection[str] = (),
+        *,
+        as_lite: bool = False,
+    ) -> None:
+        """`met_dtypes` are those that a run of the model has shown, if there was one."""
         self._profile = profile
+        self._met_dtypes = met_dtypes
+        self.rewrites: list[AppliedRewrite] = []
         self._ask = ask
         self.steps: list[str] = []
         self.setbacks: list[str] = []  # what was tried in vain
         self.is_converted = False
+        self._unfrozen: bytes | None = None
         self.model = original = read_either(data)
-        if isinstance(original, FullModel) and not profile.is_full:
+        if isinstance(original, FullModel) and (as_lite or not profile.is_full):
             self.model = Model(convert(data, ask))
             self.steps.append("Converted it from full TorchScript.")
             self.is_converted = True
@@ -50,6 +62,11 @@ class Repair:
                 )
         self.findings = find_faults(self.model, profile)
 
+    @property
+    def unfrozen(self) -> bytes:
+        """The best model that still has the names of its modules, for whoever will freeze it anyway."""
+        return self._unfrozen or self.model.data
+
     def run_for(self, profile: Profile) -> None:
         """Go on from the present model, for a further runtime."""
         self._profile, self.findings = profile, find_faults(self.model, profile)
@@ -57,7 +74,8 @@ class Repair:
 
     def run(self) -> None:
         versions = self._profile.versions
-        if self._errors([Code.OPERATOR_VERSION]):
+        can_lower = any(rewrite.lowers_version(self.model, self._profile) for rewrite in REWRITES)
+        if self._errors([Code.OPERATOR_VERSION]) and not can_lower:
             return  # nothing cures it
         if self._has(Code.STRAY_ENTRY):
             self._adopt(edits.as_zip(self.model), "Removed what the zip held outside the model's folder.")
@@ -72,9 +90,13 @@ class Repair:
             self._adopt(moved, "Moved its tensors to the CPU.")
         if not self._profile.is_full and self.model.bytecode_version < versions.oldest_bytecode:
             self._export([Code.BYTECODE_VERSION], "Exported it again, in the present bytecode.", freeze=False)
-        self._export(_CURED_BY_EXPORT, "Exported it again from its TorchScript.", freeze=False)
+        self._export(CURED_BY_EXPORT, "Exported it again from its TorchScript.", freeze=False)
+        self._rewrite_as_needed()
+        before_freezing = self.model
         mode = "Switched it to eval mode and froze" if self._has(Code.TRAINING_MODE) else "Froze"
-        self._export(_CURED_BY_FREEZING, f"{mode} it, which removes dead branches.", freeze=True)
+        self._export(CURED_BY_FREEZING, f"{mode} it, which removes dead branches.", freeze=True)
+        if self.model is not before_freezing:
+            self._unfrozen = before_freezing.data
         if not self._profile.is_full and self.model.bytecode_version > versions.newest_bytecode:
             self._backport(versions.newest_bytecode)
         if self._has(Code.DEBUG_FORMAT):
@@ -97,7 +119,7 @@ class Repair:
         if not self._errors(codes):
             return
         as_source = isinstance(self.model, FullModel)
-        answer = self._ask_with_source(lambda data: _export_request(data, freeze=freeze, as_source=as_source))
+        answer = self._ask_with_source(lambda data: export_request(data, freeze=freeze, as_source=as_source))
         if isinstance(answer, Failed):
             if freeze:
                 self.setbacks.append(f"It cannot be frozen: {answer.reason}.")
@@ -106,6 +128,27 @@ class Repair:
         elif freeze:
             self.setbacks.append("Freezing it does not help.")
 
+    def _rewrite_as_needed(self) -> None:
+        for rewrite, operators in list(
+            needed_rewrites(self.model, self._profile, self.findings, self._met_dtypes)
+        ):
+            if all(done.rewrite != rewrite for done in self.rewrites):
+                self._rewrite(rewrite, frozenset(operators))
+
+    def _rewrite(self, rewrite: Rewrite, operators: frozenset[str]) -> None:
+        before, as_source = self.model.data, isinstance(self.model, FullModel)
+        answer = self._ask_with_source(
+            lambda data: ApplyRewrite(export_request(data, as_source=as_source), rewrite, operators)
+        )
+        if isinstance(answer, Failed):
+            self.setbacks.append(f"The rewrite of {rewrite.name} failed: {answer.reason}.")
+            return
+        after, calls = answer
+        if calls:
+            self._adopt(after, f"Rewrote {rewrite.name} in {counted(calls, 'call')}.")
+            self._unfrozen = None
+            self.rewrites.append(AppliedRewrite(rewrite, calls, before, after))
+
     def _backport(self, version: int) -> None:
         answer = self._ask_with_source(lambda data: Backport(data, version))
         if isinstance(answer, Failed):
@@ -113,24 +156,41 @@ class Repair:
         else:
             self._adopt(answer, f"Backported it to bytecode {version}.")
 
-    def _ask_with_source(self, request: Callable[[bytes], Export | Backport]) -> bytes | Failed:
+    def _ask_with_source(self, request: Callable[[bytes], object]) -> Any:
         if not has_source(self.model):
             return Failed("the file holds no TorchScript source; export the model again as a zip")
         return self._ask(request(self.model.data))
 
 
+def repair_for_each(
+    profiles: Sequence[Profile],
+    data: bytes,
+    ask: Ask,
+    met_dtypes: Collection[str] = (),
+    *,
+    as_lite: bool = False,
+) -> Repair:
+    # A lite runtime comes first, since only a model with bytecode as well as source can suit both kinds.
+    first, *others = sorted(profiles, key=lambda candidate: candidate.is_full)
+    repair = Repair(data, first, ask, met_dtypes, as_lite=as_lite)
+    repair.run()
+    for other in others:
+        repair.run_for(other)
+    return repair
+
+
 def convert(full_torchscript: bytes, ask: Ask) -> bytes:
-    answer = ask(_export_request(full_torchscript, freeze=False))
+    answer = ask(export_request(full_torchscript))
     if isinstance(answer, Failed):
         raise FormatError(f"it is full TorchScript that torch cannot convert ({answer.reason})") from None
-    return answer
+    return bytes(answer)
 
 
 def _count_errors(findings: Collection[Finding], codes: Collection[Code]) -> int:
     return sum(finding.is_error and finding.code in codes for finding in findings)
 
 
-def _export_request(data: bytes, *, freeze: bool, as_source: bool = False) -> Export:
+def export_request(data: bytes, *, freeze: bool = False, as_source: bool = False) -> Export:
     records = Archive(data)
     extra_files = {
         name.removeprefix("extra/"): records[name] for name in records if name.startswith("extra/")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from assetgen.compatibility.dataflow import Flow, TracedValue
-from assetgen.compatibility.layers import WeightedLayer, layer_of
+from assetgen.compatibility.layers import WeightedLayer, is_convolution, layer_of
 from assetgen.ptl.contents import Stored, as_tensor
 from assetgen.ptl.dtypes import DTYPES
 from assetgen.ptl.inert import untagged
@@ -99,6 +99,19 @@ def keeps_dtype(call: TracedValue) -> bool:
     is_move = name == "aten::to" and call.operator != "aten::to.other"
     is_kept = is_move or name in _UNCHANGED or name in _POOLS or name in _REARRANGED
     return is_kept and (asked is None or asked.is_none) and not call.argument("out")
+
+
+def only_rearranges(call: TracedValue) -> bool:
+    """Whether it may be no more than a view of its first argument."""
+    return call.operator.partition(".")[0] in _REARRANGED - _names("mean pad repeat")
+
+
+def keeps_memory_order(call: TracedValue) -> bool:
+    """Whether a first argument in channels-last order gives a result in that order."""
+    name = call.operator.partition(".")[0]
+    if name in _names("contiguous flip group_norm instance_norm layer_norm log_softmax roll softmax"):
+        return False
+    return keeps_shape(call) or name in _POOLS or name in _names("add div mul sub") or is_convolution(call)
 
 
 def may_change_a_shape(call: TracedValue) -> bool:
@@ -200,8 +213,12 @@ def requested_sizes(call: TracedValue) -> list[int | None] | None:
     """What a view or a reshape asks for. None stands for a size that is computed."""
     if call.operator not in ("aten::view", "aten::reshape") or len(call.inputs) < 2:
         return None
-    given = call.inputs[1]
-    sizes = (
-        [item.detail for item in given.inputs] if given.kind == "LIST_CONSTRUCT" else untagged(given.detail)
+    return listed_integers(call.inputs[1])
+
+
+def listed_integers(value: TracedValue) -> list[int | None] | None:
+    """The items of a list that the code spells out. None stands for an item that is computed."""
+    items = (
+        [item.detail for item in value.inputs] if value.kind == "LIST_CONSTRUCT" else untagged(value.detail)
     )
-    return [size if type(size) is int else None for size in sizes] if isinstance(sizes, list) else None
+    return [item if type(item) is int else None for item in items] if isinstance(items, list) else None

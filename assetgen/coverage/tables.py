@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from assetgen.coverage.comparison import CoverageComparison, LevelChange
+from assetgen.coverage.dtypes import DtypeGap
 from assetgen.coverage.level import Level
 from assetgen.coverage.measure import Coverage
 from assetgen.documents.text import counted
@@ -37,7 +38,10 @@ class CoveragePage:
 
 
 def coverage_page(
-    coverage: Coverage, gaps_of: Iterable[Level] = (), limit: int | None = None
+    coverage: Coverage,
+    gaps_of: Iterable[Level] = (),
+    limit: int | None = None,
+    dtype_gaps: Sequence[DtypeGap] = (),
 ) -> CoveragePage:
     """The figures of each level, then up to `limit` gaps of each of `gaps_of`."""
     scopes = coverage.breakdown or [coverage.headline]
@@ -46,6 +50,9 @@ def coverage_page(
         [[scope.name, level.name, *_figures(level)] for scope in scopes for level in scope.levels],
     )
     gaps = [_gaps(level, coverage.headline.name, limit) for level in gaps_of if level.uncovered]
+    if dtype_gaps:
+        headings = ["checked, but not on every dtype", ">weight", "also used on", "checked only on"]
+        gaps.append(_cut(headings, list(map(_dtype_row, dtype_gaps)), limit))
     title = f"Coverage of {counted(len(coverage.files), 'file')} against {{}}"
     return CoveragePage(title, (coverage.production.name,), [figures, *gaps], _notes_on_altered(coverage))
 
@@ -94,6 +101,11 @@ def _moved_figures(change: LevelChange) -> Row:
 def _gaps(level: Level, scope: str, limit: int | None) -> ReportTable:
     rows = [[operator, f"{weight:,}"] for operator, weight in level.uncovered.items()]
     return _cut([f"not {level.name} ({scope})", ">weight"], rows, limit)
+
+
+def _dtype_row(gap: DtypeGap) -> Row:
+    checked = [*gap.checked, *([] if gap.is_certain else ["dtypes that the files do not show"])]
+    return [gap.operator, f"{gap.weight:,}", ", ".join(gap.unchecked), ", ".join(checked)]
 
 
 def _moves(

@@ -36,3 +36,7 @@ def figure(value: float) -> str:
 
 def kilobytes(size: int) -> str:
     return f"{size / 1000:,.0f} kB"
+
+
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"

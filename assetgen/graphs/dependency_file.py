@@ -1,6 +1,6 @@
-"""Reads the YAML of PyTorch's code analyzer: entries with a `name`, and the names that it `depends` on."""
+"""Reads and writes the YAML of PyTorch's code analyzer: each `name`, and the names that it `depends` on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -28,6 +28,14 @@ def read_dependencies(path: Path) -> dict[str, list[str]]:
         if not graph:
             raise ContentError(f"it is empty; it needs {_EXPECTED}")
     return {operator: list(callees) for operator, callees in graph.items()}
+
+
+def to_yaml(graph: Mapping[str, Sequence[str]], remark: str = "") -> str:
+    entries = [
+        {"name": operator, "depends": [{"name": callee} for callee in callees]}
+        for operator, callees in graph.items()
+    ]
+    return (f"# {remark}\n" if remark else "") + yaml.safe_dump(entries, sort_keys=False)
 
 
 def _entries(text: str) -> Iterator[yaml.Node]:

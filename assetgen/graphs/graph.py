@@ -40,6 +40,7 @@ class Node:
     blocks: list["Block"] = field(default_factory=list)
     position: int | None = None  # of its instruction
     source: str | None = None
+    remark: str | None = None  # shown in place of its source
 
 
 @dataclass(eq=False)

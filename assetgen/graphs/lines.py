@@ -46,7 +46,10 @@ def graph_lines(graph: Graph) -> list[Line]:
 
 def _block_lines(block: Block, indent: str, ending: str) -> Iterator[Line]:
     for node in block.nodes:
-        yield located_line(indent + _statement(node), node.operator, node.position, node.source)
+        line = located_line(
+            indent + _statement(node), node.operator, node.position, node.remark or node.source
+        )
+        yield line._replace(source=node.source)
         for index, inner in enumerate(node.blocks):
             yield Line(f"{indent}{_INDENT}block{index}({_definitions(inner.parameters)}):")
             yield from _block_lines(inner, indent + 2 * _INDENT, "->")

@@ -45,6 +45,7 @@ class GraphListing:
     lines: Sequence[Line] = ()
     graph: Graph | None = None  # raw instructions have none
     skipped: str | None = None  # why there are no lines
+    modules: Sequence[str] = ()  # of each line, in a folded graph
 
     @property
     def title(self) -> str:

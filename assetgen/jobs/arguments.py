@@ -12,6 +12,7 @@ from assetgen.asset.description import PLATFORMS
 from assetgen.errors import InputError
 from assetgen.project.settings import Project, find_project, read_project
 from assetgen.project.workspace import Workspace
+from assetgen.system.custom_operators import use_libraries
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = AnyPath | Iterable[AnyPath]
@@ -79,12 +80,15 @@ def open_project(
     production: AnyPath | None = None,
     runtimes: Texts = (),
     devices: Texts = (),
+    selected_ops: AnyPath | None = None,
 ) -> Project:
     """Return the project file's settings, overridden by the arguments that are given here.
 
-    The file is the one in `workspace`, or else the nearest one from the current folder upwards.
+    The file is the one in `workspace`, or else the nearest one from the current folder upwards. Its
+    libraries of custom operators come into force.
     """
     project = (None if workspace is None else read_project(Path(workspace))) or find_project()
+    use_libraries(project.libraries)
     from_environment = filter(None, os.environ.get("ASSETGEN_MODULES", "").split(os.pathsep))
     return replace(
         project,
@@ -94,6 +98,7 @@ def open_project(
         production=as_path(production) or project.production,
         runtimes=as_texts(runtimes) or project.runtimes,
         devices=as_texts(devices) or project.devices,
+        selected_ops=as_path(selected_ops) or project.selected_ops,
     )
 
 

@@ -1,13 +1,15 @@
 """Reads the options that say how to call a finished model and how to check its outputs."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from assetgen.asset.expected import Rule
 from assetgen.asset.layout import has_cases_file
+from assetgen.asset.model_cases import ModelCall
 from assetgen.cases.checks import Cosine, SignalToNoise, Tolerance, TopK, rule_of
 from assetgen.errors import InputError
-from assetgen.jobs.arguments import Paths, as_values
+from assetgen.jobs.arguments import Paths, Texts, as_texts, as_values
 from assetgen.ptl.full import read_either
 from assetgen.ptl.model import open_model
 from assetgen.runs.inputs import read_value
@@ -19,10 +21,26 @@ _FORMS = "rtol=1e-3,atol=1e-4, top-k=5, cosine=0.99 or snr=30"
 
 
 def read_given(
-    inputs: Paths, expected: Paths, method: str | None, check: ModelCheck | str | None
+    inputs: Paths, expected: Paths, method: str | None, check: ModelCheck | str | None, calls: Texts = ()
 ) -> CallOptions:
     arguments, outputs = (tuple(map(read_value, as_values(files))) for files in (inputs, expected))
-    return CallOptions(arguments, outputs, method, None if check is None else _rule(check))
+    rule = None if check is None else _rule(check)
+    if not as_texts(calls):
+        return CallOptions(arguments, outputs, method, rule)
+    if arguments or method:
+        raise InputError("Each --call names its own method and inputs, so leave out --method and --input.")
+    first, *later = map(_read_call, as_texts(calls))
+    return CallOptions(tuple(first.arguments), outputs, first.method, rule, tuple(later))
+
+
+def _read_call(text: str) -> ModelCall:
+    try:
+        method, *inputs = shlex.split(text)
+    except ValueError as error:  # it is empty, or a quote is left open
+        raise InputError(
+            f"Cannot use the call {text!r}. Write a method and its inputs, like 'forward chunk.npy 16000'."
+        ) from error
+    return ModelCall(method, tuple(map(read_value, as_values(inputs))))
 
 
 def _rule(check: ModelCheck | str) -> Rule:

@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from assetgen.coverage.tables import CoveragePage, ReportTable
 from assetgen.documents.text import counted
 from assetgen.porting.messages import PortOutcome
-from assetgen.porting.results import Migration, PortResult
+from assetgen.porting.results import Migration, PortResult, Rating
 from assetgen.runs.results import Outcome, Result, Run
 
 SOURCE_NEEDED = "A finished file cannot be exported again, so its source is needed."
@@ -81,8 +81,14 @@ def migration_page(migration: Migration, limit: int | None, *, is_model: bool = 
         note = (
             f"{SOURCE_NEEDED} Its operators are rated by the built-in cases, which is no pass for the model."
         )
-        return CoveragePage("Not ported: {}", (migration.name,), tables, [note])
+        return CoveragePage("Not ported: {}", (migration.name,), tables, [*_what_is_left(migration), note])
     return CoveragePage("What carries over of {}", (migration.name,), tables)
+
+
+def _what_is_left(model: Migration) -> list[str]:
+    notes = [] if model.blockers else ["The cases show nothing in the way."]
+    unknown = [operator.name for operator in model.operators if operator.rating is Rating.NO_CASE]
+    return [*notes, f"No case tells of {', '.join(unknown)}."] if unknown else notes
 
 
 def as_run(results: Sequence[PortResult], models: Sequence[Migration], target: str, seconds: float) -> Run:

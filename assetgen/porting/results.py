@@ -1,6 +1,6 @@
 """What porting found for each case, and what that says of each operator."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
@@ -62,13 +62,23 @@ class Migration:
         return [operator for operator in self.operators if operator.rating in (Rating.BLOCKED, Rating.PARTLY)]
 
 
-def rate(production: ProductionList, results: Iterable[PortResult]) -> Migration:
+def rate(
+    production: ProductionList,
+    results: Iterable[PortResult],
+    never_matters: Callable[[str], bool] = lambda operator: False,
+) -> Migration:
     cases: dict[str, list[PortResult]] = {}
     for result in results:
         for operator in result.operators:
             cases.setdefault(operator, []).append(result)
     weights = production.heaviest_first(production.counts)
-    return Migration(production.name, tuple(_rate(name, weight, cases) for name, weight in weights.items()))
+    rated = (
+        RatedOperator(name, Rating.NOT_APPLICABLE, weight)
+        if never_matters(name)
+        else _rate(name, weight, cases)
+        for name, weight in weights.items()
+    )
+    return Migration(production.name, tuple(rated))
 
 
 def _rate(operator: str, weight: int, cases: Mapping[str, list[PortResult]]) -> RatedOperator:

@@ -28,6 +28,7 @@ class KnownFailure(Struct, frozen=True, kw_only=True):
     case: _Text
     reason: _Text
     outcome: Literal["wrong value", "error", "crashed", "timed out"] | None = None  # the only one excused
+    flaky: bool = False  # a pass is not unexpected
 
     def applies_to(self, device: str, asset: str, case: str) -> bool:
         return fnmatchcase(device, self.device) and fnmatchcase(f"{asset}::{case}", self.case)
@@ -37,6 +38,8 @@ class _Keys(Struct, rename="kebab"):
     modules: tuple[_Text, ...] | _Text = ()
     builtin: bool = True
     production: _Text | None = None
+    selected_ops: _Text | None = None
+    libraries: tuple[_Text, ...] | _Text = ()
     runtimes: tuple[_Text, ...] | _Text = ()
     devices: tuple[_Text, ...] | _Text = ()
     large_files: LargeFiles | None = None
@@ -56,6 +59,8 @@ class Project:
     devices: tuple[str, ...] = ()
     large_files: LargeFiles | None = None
     known_failures: tuple[KnownFailure, ...] = ()
+    selected_ops: Path | None = None
+    libraries: tuple[Path, ...] = ()  # of custom operators
 
     @property
     def run_devices(self) -> tuple[str, ...]:
@@ -151,6 +156,8 @@ def _project(file: Path, keys: _Keys) -> Project:
         devices=tuple(map(device, _several(keys.devices))),
         large_files=keys.large_files,
         known_failures=keys.known_failures,
+        selected_ops=path(keys.selected_ops) if keys.selected_ops else None,
+        libraries=tuple(map(path, _several(keys.libraries))),
     )
 
 

@@ -40,7 +40,8 @@ def gelu(x: Tensor) -> Tensor:
     return nn.functional.gelu(x)
 
 
-@asset.case("aten::linear", "aten::relu", inputs=lambda: [torch.randn(2, 8)])
+# With small inputs, a relu that stopped at 6 would pass too. `assetgen audit` finds such gaps.
+@asset.case("aten::linear", "aten::relu", inputs=lambda: [20 * torch.randn(2, 8)])
 def small_network() -> nn.Module:
     return nn.Sequential(nn.Linear(8, 16), nn.ReLU(), nn.Linear(16, 4))
 '''

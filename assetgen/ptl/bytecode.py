@@ -1,8 +1,8 @@
 """Methods, instructions and operators, and their layout in `bytecode.pkl`."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from assetgen.errors import FormatError
@@ -127,6 +127,16 @@ class Method:
         declared = " ".join([str(self.signature), *(text for text in self.types if isinstance(text, str))])
         key_types: set[str] = set(re.findall(r"Dict\[(\w+)", declared))
         return key_types.pop() if len(key_types) == 1 else None
+
+
+def with_detours(method: Method, detours: Mapping[int, Sequence[Instruction]]) -> Method:
+    """The instruction at each of these positions jumps to the end and back, which moves no other jump."""
+    instructions = list(method.instructions)
+    for position, detour in detours.items():
+        instructions[position] = Instruction("JMP", len(instructions) - position, 0)
+        instructions += detour
+        instructions.append(Instruction("JMP", position + 1 - len(instructions), 0))
+    return replace(method, instructions=tuple(instructions))
 
 
 def parse(table: Any) -> tuple[int, tuple[Method, ...]]:

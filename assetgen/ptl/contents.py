@@ -67,6 +67,20 @@ def as_tensor(stored: Stored) -> StoredTensor | None:
     return None
 
 
+def requires_gradient(tensor: Any) -> bool:
+    match tensor:
+        case PickledCall(_, (Storage(), _, _, _, True, *_)):
+            return True
+    return False
+
+
+def is_channels_last(tensor: Any) -> bool:
+    match tensor:
+        case PickledCall(_, (Storage(), _, (_, channels, height, width), (_, 1, _, step), *_)):
+            return bool(step == channels != 1 and (height, width) != (1, 1))
+    return False
+
+
 def custom_class(value: Any) -> str | None:
     """The short name of the C++ class that `value` is an instance of."""
     if isinstance(value, Instance) and str(value.cls).startswith(CUSTOM_CLASS_PREFIX):

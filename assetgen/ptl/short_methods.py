@@ -1,4 +1,4 @@
-"""Writes methods that only call other methods, as bytecode and as source, with no compiler.
+"""Writes short methods as bytecode and as source, with no compiler.
 
 An asset has two for each case, and torch takes longer to compile and export them than the case itself.
 """
@@ -17,7 +17,7 @@ from assetgen.ptl.bytecode import (
     Signature,
 )
 from assetgen.ptl.model import Model
-from assetgen.ptl.source import Source
+from assetgen.ptl.source import Source, call_in_source
 
 _Step = tuple[str, Any, int]
 # The source calls through interfaces, or exporting it again would copy each method into its callers. Each
@@ -59,9 +59,33 @@ def method_call(name: str, *arguments: Fragment) -> Fragment:
 
 def operator_call(name: str, overload: str, *arguments: Fragment) -> Fragment:
     """A call of the operator `aten::NAME`."""
+    return call_of(Operator(f"aten::{name}", overload, len(arguments)), *arguments)
+
+
+def call_of(operator: Operator, *arguments: Fragment) -> Fragment:
     joined = _joined(arguments)
-    operator = Operator(f"aten::{name}", overload, len(arguments))
-    return Fragment(f"torch.{name}({joined.source})", (*joined.steps, ("OP", operator, 0)))
+    return Fragment(f"{call_in_source(operator.name)}{joined.source})", (*joined.steps, ("OP", operator, 0)))
+
+
+def known_as(kind: str, value: Fragment) -> Fragment:
+    """Only the source has types to convince."""
+    return Fragment(f"unchecked_cast({kind}, {value.source})", value.steps)
+
+
+def keyword(name: str, argument: Fragment) -> Fragment:
+    return Fragment(f"{name}={argument.source}", argument.steps)
+
+
+def list_of(item_type: str, items: Sequence[Fragment]) -> Fragment:
+    joined, kind = _joined(items), f"List[{item_type}]"
+    return Fragment(
+        f"annotate({kind}, [{joined.source}])", (*joined.steps, ("LIST_CONSTRUCT", kind, len(items)))
+    )
+
+
+def list_unpacking(names: Sequence[str], items: Fragment) -> Fragment:
+    steps = (*items.steps, ("LIST_UNPACK", len(names), 0), ("STOREN", names, len(names)))
+    return Fragment(f"{', '.join(names)}, = {items.source}", steps)
 
 
 def unpacking(items: Fragment, count: int) -> tuple[list[Fragment], list[Fragment]]:
@@ -85,6 +109,17 @@ def choice(condition: Fragment, if_true: Fragment, if_false: Fragment) -> Fragme
 def assignment(name: str, value: Fragment) -> Fragment:
     """Assign each name only once, as the code that torch compiles does."""
     return Fragment(f"{name} = {value.source}", (*value.steps, ("STORE", name, 0)))
+
+
+def assignments(names: Sequence[str], call: Fragment) -> Fragment:
+    """For an operator that has one result for each name."""
+    return Fragment(f"{', '.join(names)} = {call.source}", (*call.steps, ("STOREN", names, len(names))))
+
+
+def set_attribute(name: str, value: Fragment) -> Fragment:
+    return Fragment(
+        f"self.{name} = {value.source}", (("LOAD", "self", 0), *value.steps, ("SET_ATTR", name, 0))
+    )
 
 
 def _joined(parts: Sequence[Fragment]) -> Fragment:
@@ -115,7 +150,7 @@ class ShortMethods:
     def make(
         self, name: str, statements: Sequence[Fragment], result: Fragment, result_type: str
     ) -> ShortMethod:
-        registers, operators = _Numbering(), _Numbering()
+        registers, operators, types = _Numbering(), _Numbering(), _Numbering()
         constants: list[Any] = []
         instructions = []
         steps: list[_Step] = [("STORE", "self", 0), *_joined([*statements, result]).steps, ("RET", 0, 0)]
@@ -130,7 +165,9 @@ class ShortMethods:
                     x = len(constants) - 1
                 case "OP":
                     x = operators[x if self._counts_arguments else x._replace(argument_count=None)]
-                case "GET_ATTR":
+                case "LIST_CONSTRUCT":
+                    x = types[x]
+                case "GET_ATTR" | "SET_ATTR":
                     x = self._slots[x]
             instructions.append(Instruction(opcode, x, n))
         signature = Signature((Argument("self", self._owner, None),), (Argument("", result_type, None),))
@@ -139,7 +176,7 @@ class ShortMethods:
             instructions=tuple(instructions),
             operator_table=tuple(operators),
             constants=tuple(constants),
-            types=(),
+            types=tuple(types),
             register_count=len(registers),
             signature=signature,
         )

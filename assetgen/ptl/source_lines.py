@@ -15,10 +15,16 @@ from assetgen.ptl.model import Model
 from assetgen.ptl.source import call_in_source
 from assetgen.ptl.source_paths import DEBUG_SUFFIX, MALFORMED, STACK_FRAME, STRING_TABLE
 
+_TORCHS_OWN_FILE = re.compile(r"(^|[/\\])torch[/\\]")
+
 
 class SourceLine(NamedTuple):
     file: str
     line: int
+
+    @property
+    def is_torchs_own(self) -> bool:
+        return bool(_TORCHS_OWN_FILE.search(self.file))
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
@@ -34,8 +40,10 @@ class _Span(NamedTuple):
     first_line: int
     start: int
 
-    def locate(self) -> SourceLine | None:
+    def locate(self, *, outside_torch: bool = False) -> SourceLine | None:
         if self.lines and (frame := STACK_FRAME.fullmatch(self.lines[0])):  # traced
+            frames = filter(None, map(STACK_FRAME.fullmatch, self.lines if outside_torch else ()))
+            frame = next((each for each in frames if not _TORCHS_OWN_FILE.search(each["path"])), frame)
             return SourceLine(frame["path"], int(frame["line"]))
         if not self.file:
             return None
@@ -53,7 +61,17 @@ class SourceLines:
     def of(self, method: Method, position: int) -> SourceLine | None:
         """The line of an instruction, in a model saved with `_save_mobile_debug_info=True`."""
         with contextlib.suppress(FormatError, *MALFORMED):
-            return self._spans_by_tag[self._tags[method.qualified_name][position]].locate()
+            return self._spans_by_tag[self._tags[self.handle_of(method, position)]].locate()
+        return None
+
+    def handle_of(self, method: Method, position: int) -> int | None:
+        handles = self._handles.get(method.qualified_name, [])
+        return handles[position] if position < len(handles) else None
+
+    def at(self, record: str, offset: int) -> SourceLine | None:
+        """The line that the saved TorchScript was compiled from, at an offset in one of its records."""
+        with contextlib.suppress(FormatError, *MALFORMED):
+            return self._span_at(record + DEBUG_SUFFIX, offset).locate(outside_torch=True)
         return None
 
     def of_operator(self, operator: str) -> SourceLine | None:
@@ -63,9 +81,7 @@ class SourceLines:
         with contextlib.suppress(FormatError, *MALFORMED):
             for record in self._debug_records:
                 for match in call.finditer(self._records.get(record.removesuffix(DEBUG_SUFFIX), b"")):
-                    spans = self._spans_in(record)
-                    index = bisect_right(spans, match.start(), key=lambda span: span.code_offset) - 1
-                    lines.add(spans[index].locate())
+                    lines.add(self._span_at(record, match.start()).locate())
         return lines.pop() if len(lines) == 1 else None
 
     @cached_property
@@ -80,22 +96,29 @@ class SourceLines:
         return [name for name in self._records if name.startswith("code/") and name.endswith(DEBUG_SUFFIX)]
 
     @cached_property
-    def _tags(self) -> dict[str, list[int | None]]:
-        """For each method, the tag of each instruction's span."""
+    def _handles(self) -> dict[str, list[int]]:
+        """For each method, the debug handle of each instruction."""
         with contextlib.suppress(FormatError, *MALFORMED):
             _, *methods = unpickler.loads(self._records["mobile_debug_handles.pkl"])
+            return {name: list(untagged(handles)) for name, ((_, (handles,)),) in methods}
+        return {}
+
+    @cached_property
+    def _tags(self) -> dict[int | None, int]:
+        """The tag of each handle's span."""
+        with contextlib.suppress(FormatError, *MALFORMED):
             nodes = unpickler.loads(self._records["callstack_debug_map.pkl"])
-            tags = {handle: tag for handle, tag, *_ in nodes if type(handle) is type(tag) is int}
-            return {
-                name: [tags.get(handle) for handle in untagged(handles)]
-                for name, ((_, (handles,)),) in methods
-            }
+            return {handle: tag for handle, tag, *_ in nodes if type(handle) is type(tag) is int}
         return {}
 
     @cached_property
     def _spans_by_tag(self) -> dict[int | None, _Span]:
         spans = (span for record in self._debug_records for span in self._spans_in(record))
         return {span.tag: span for span in spans if span.tag is not None}
+
+    def _span_at(self, record: str, offset: int) -> _Span:
+        spans = self._spans_in(record)
+        return spans[bisect_right(spans, offset, key=lambda span: span.code_offset) - 1]
 
     def _spans_in(self, record: str) -> list[_Span]:
         if record not in self._spans:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from assetgen.project.workspace import Workspace
+from assetgen.runs.catalogue import forget_summary
 from assetgen.runs.record import PRUNABLE_SUFFIX, load_record, read_records, started_at
 from assetgen.runs.results import Outcome
 from assetgen.system.memo import forget, remembered
@@ -20,6 +21,7 @@ class FileVerdicts(TypedDict):
     sha256: str
     passed: list[str]  # the names of cases
     others: list[str]
+    seconds: float  # in the cases that returned
 
 
 class Verdicts(TypedDict):
@@ -52,6 +54,7 @@ def prune_runs(
         with contextlib.suppress(OSError):  # another run has deleted it, or it is someone else's
             file.unlink()
             forget(_verdicts_in, file)
+            forget_summary(file)
     return sorted(needless)
 
 
@@ -116,6 +119,15 @@ def latest_passes(runs: Mapping[Path, Verdicts]) -> dict[str, set[tuple[str, str
     return passes
 
 
+def seconds_per_case(workspace: Workspace) -> dict[str, float]:
+    """By a file's name: the mean time of its cases, when any of them last returned."""
+    return {
+        Path(verdicts["file"]).name: verdicts["seconds"] / len(verdicts["passed"] + verdicts["others"])
+        for _, _, verdicts in _rows(read_verdicts(workspace)[0])
+        if verdicts["seconds"]
+    }
+
+
 def _rows(runs: Mapping[Path, Verdicts]) -> Iterator[tuple[Path, tuple[str, str], FileVerdicts]]:
     for file, run in runs.items():
         for verdicts in run["files"]:
@@ -130,8 +142,9 @@ def _verdicts_in(file: Path) -> Verdicts:
         key = (row.device, row.file, row.sha256)
         if key not in files:
             files[key] = FileVerdicts(
-                device=row.device, file=row.file, sha256=row.sha256, passed=[], others=[]
+                device=row.device, file=row.file, sha256=row.sha256, passed=[], others=[], seconds=0.0
             )
         counts_as_checked = row.outcome is Outcome.PASSED and not row.unchecked
         (files[key]["passed"] if counts_as_checked else files[key]["others"]).append(row.case)
+        files[key]["seconds"] += row.seconds or 0
     return Verdicts(started=started_at(record).timestamp(), files=list(files.values()))

@@ -8,12 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from assetgen.asset.description import FULL
-from assetgen.asset.expected import Expected, OutputComparison, Outputs
+from assetgen.asset.expected import Expected, OutputComparison
 from assetgen.asset.file import AssetFile
-from assetgen.asset.outputs import describe, leaves_of
+from assetgen.asset.outputs import BareExpected, describe, leaves_of
 from assetgen.compatibility.releases import newer_release_needed, precedes_a_known_release
 from assetgen.devices.protocol import (
     FULL_INTERPRETER,
@@ -26,7 +24,7 @@ from assetgen.devices.protocol import (
     TimedOut,
     Unsupported,
 )
-from assetgen.documents.text import cause_of
+from assetgen.documents.text import cause_of, first_line
 from assetgen.errors import InputError
 from assetgen.project.settings import KnownFailure
 from assetgen.ptl.model import Model
@@ -80,7 +78,7 @@ class Judge:
 
     def not_run(self, plan: Plan, planned: PlannedCall, reason: str) -> Result:
         """Always an error: it is neither the failure nor the error that a case may declare."""
-        return self._result(plan, planned, _Verdict(Outcome.ERROR, reason))
+        return replace(self._result(plan, planned, _Verdict(Outcome.ERROR, reason)), not_run=True)
 
     def _result(
         self, plan: Plan, planned: PlannedCall, verdict: _Verdict, seconds: float | None = None
@@ -157,6 +155,9 @@ class Judge:
             case Returned(value), None:
                 comparison = planned.model_case and planned.model_case.compare(value)
                 return _verdict_of(comparison) if comparison else _Verdict(Outcome.RAN)
+            case Raised(message), None if _is_beyond_java(planned.expected, message):
+                reason = "Its file has no operator to convert the result for Java"
+                return _Verdict(Outcome.UNSUPPORTED, f"{reason}: {first_line(message)}")
             case Returned(), text:
                 return _Verdict(Outcome.WRONG_VALUE, f"expected an error with {text!r}, but it returned")
             case Raised(message), str(text) if text in cause_of(message):
@@ -192,10 +193,8 @@ class Judge:
             return planned.expected_failure.reason
         names = [name for name in (plan.file.stem, plan.asset) if name]
         for known in self.known_failures:
-            is_another_failure = outcome.fails() and known.outcome not in (None, outcome.value)
-            if not is_another_failure and any(
-                known.applies_to(self.device, name, planned.name) for name in names
-            ):
+            is_about_it = known.outcome in (None, outcome.value) if outcome.fails() else not known.flaky
+            if is_about_it and any(known.applies_to(self.device, name, planned.name) for name in names):
                 return f"{known.reason} (in known-failures)"
         return None
 
@@ -206,10 +205,17 @@ def _explainer(file: Path, sha256: str, runtime: str) -> Explainer:
         return Explainer(model, runtime)
 
 
+def _is_beyond_java(expected: Expected | None, error: str) -> bool:
+    """Whether the right result of a case without checking code would have raised this too."""
+    facts = expected.facts if isinstance(expected, BareExpected) else ()
+    if "is not supported on java side" in error:
+        return any(fact.startswith(("bool ", "int16 ", "float16 ", "complex")) for fact in facts)
+    return "Unsupported IValue-Dict key type" in error and any("[key " in fact for fact in facts)
+
+
 def _compare(expected: Expected, value: Any) -> _Verdict:
-    match value:
-        case [list(facts), list(tensors)] if all(isinstance(tensor, np.ndarray) for tensor in tensors):
-            return _verdict_of(expected.compare(Outputs(facts, tensors)))
+    if outputs := expected.outputs_in(value):
+        return _verdict_of(expected.compare(outputs))
     return _Verdict(Outcome.ERROR, "The case did not return its facts and tensors; generate the asset again.")
 
 

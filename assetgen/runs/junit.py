@@ -7,6 +7,7 @@ from assetgen.documents.text import first_line, printable
 from assetgen.runs.results import Outcome, Result, Run, label_files
 
 _COUNTERS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
+_FAILURES = (Outcome.WRONG_VALUE, Outcome.UNEXPECTED_PASS, Outcome.FLAKY)
 
 
 def to_junit(run: Run) -> bytes:
@@ -21,6 +22,8 @@ def to_junit(run: Run) -> bytes:
         about = {"file": first.file, "runtime": first.runtime, "backend": first.backend}
         if first.abi:
             about["abi"] = first.abi
+        if first.pool:
+            about["pool"] = first.pool
         if driver := next((result.driver for result in results if result.driver), None):
             about["driver"] = driver
         for key, value in about.items():
@@ -37,7 +40,7 @@ def _tag(result: Result, strict: bool) -> str | None:
         return None
     if not result.outcome.fails(strict):
         return "skipped"
-    return "failure" if result.outcome in (Outcome.WRONG_VALUE, Outcome.UNEXPECTED_PASS) else "error"
+    return "failure" if result.outcome in _FAILURES else "error"
 
 
 def _totals(results: Sequence[Result], strict: bool) -> dict[str, str]:

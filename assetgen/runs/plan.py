@@ -12,7 +12,7 @@ from assetgen.asset.description import MOBILE_ENGINE, CaseDescription, ExpectedF
 from assetgen.asset.expected import Expected, Rule
 from assetgen.asset.file import AssetFile
 from assetgen.asset.given_outputs import from_npz
-from assetgen.asset.model_cases import ModelCase, read_model_cases
+from assetgen.asset.model_cases import ModelCall, ModelCase, read_model_cases
 from assetgen.devices.protocol import FULL_INTERPRETER, Call, Died, Load, Raised, TensorFile
 from assetgen.errors import InputError
 from assetgen.ptl.bytecode import Method
@@ -49,6 +49,12 @@ class PlannedCall:
     model_case: ModelCase | None = None  # for anyone else's model
     own_method: str | None = None  # holds an asset's case, without the checking code
     not_in_source: tuple[str, ...] = ()  # the targets that only its bytecode runs
+    later_calls: tuple[Call, ...] = ()  # of a case that is a sequence
+    spends_inputs: bool = False  # it changes the stored ones, so each load can run it only once
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return (self.call, *self.later_calls)
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,14 @@ class CallOptions:
     expected: tuple[Any, ...] = ()
     method: str | None = None
     rule: Rule | None = None
+    later_calls: tuple[ModelCall, ...] = ()
+
+    def case_for(self, model: Model, name: str, method: Method, arguments: Sequence[Any]) -> ModelCase:
+        """The case whose first call is this one."""
+        later = (
+            ModelCall(each, spread(inputs, find_method(model, each))) for each, inputs in self.later_calls
+        )
+        return ModelCase(name, method.name, arguments, self.outputs, None, self.rule, tuple(later))
 
     @property
     def outputs(self) -> list[Any] | None:
@@ -87,10 +101,16 @@ class Plan:
 
     @property
     def load(self) -> Load:
-        calls = tuple(
-            planned.call for planned in self.planned_calls if not (planned.obstacle or self.load_fault)
-        )
+        possible = (planned for planned in self.planned_calls if not (planned.obstacle or self.load_fault))
+        calls = tuple(call for planned in possible for call in planned.calls)
         return Load(self.cut_file or self.file, self.engine, self.needs, calls)
+
+    def one_for_each_load(self) -> list["Plan"]:
+        """Each case of a finished model gets a fresh copy of it, so that no state passes between cases."""
+        spending = [planned.name for planned in self.planned_calls if planned.spends_inputs]
+        if len(set(spending)) == len(spending) and not any(each.model_case for each in self.planned_calls):
+            return [self]
+        return [replace(self, planned_calls=(planned,)) for planned in self.planned_calls]
 
 
 @contextlib.contextmanager
@@ -136,7 +156,7 @@ def plan_files(
     """Inputs go to the models that have none of their own, or else to the one file that was named."""
     given = given or CallOptions(tuple(map(read_value, input_files)))
     if (given.expected or given.method) and len(files) > 1:
-        raise InputError("--expected and --method are for one model; name only one file.")
+        raise InputError("--expected, --method and --call are for one model; name only one file.")
     plans = [_plan_file(file, given, scratch, is_alone=len(files) == 1) for file in files]
     uses_inputs = any(
         planned.model_case and planned.model_case.arguments
@@ -238,6 +258,7 @@ def _plan_case(asset: AssetFile, case: CaseDescription) -> PlannedCall:
         source=case.source,
         own_method=case.method,
         not_in_source=case.not_in_source,
+        spends_inputs=case.changes_inputs and not asset.description.checks_itself,
     )
 
 
@@ -260,8 +281,8 @@ def _plan_from_options(
     name = options.method or "forward"
     if model.method(name) is None and options.method is None:
         return _plan_call_or_error(model, ModelCase(name, name, ()), scratch)
-    inputs = spread(options.inputs, find_method(model, name)) if uses_inputs else []
-    case = ModelCase(name, name, inputs, options.outputs, rule=options.rule)
+    method = find_method(model, name)
+    case = options.case_for(model, name, method, spread(options.inputs, method) if uses_inputs else [])
     if case.outputs is not None and (problem := case.why_it_proves_nothing()):
         raise MisfitError(f"the expected outputs cannot be used: {problem}.")
     try:
@@ -282,15 +303,18 @@ def _plan_call_or_error(model: Model, case: ModelCase, scratch: Path) -> Planned
 
 
 def _plan_call(model: Model, case: ModelCase, scratch: Path) -> PlannedCall:
-    if case.method == "forward" and not case.arguments and model.method(BUNDLED_INPUTS):
-        call = Call(case.method, bundled=True)
-        return PlannedCall(case.name, call, bare_call=call, model_case=case)
-    arguments = fit_arguments(model, find_method(model, case.method), case.arguments, scratch)
+    first, *later = (_fit_call(model, call, scratch) for call in case.calls)
+    return PlannedCall(case.name, first, bare_call=first, model_case=case, later_calls=tuple(later))
+
+
+def _fit_call(model: Model, call: ModelCall, scratch: Path) -> Call:
+    if call.method == "forward" and not call.arguments and model.method(BUNDLED_INPUTS):
+        return Call(call.method, bundled=True)
+    arguments = fit_arguments(model, find_method(model, call.method), call.arguments, scratch)
     tensors = tuple(argument for argument in arguments if isinstance(argument, TensorFile))
-    call = (
-        Call(case.method, tensors=tensors) if tensors == arguments else Call(case.method, arguments=arguments)
+    return (
+        Call(call.method, tensors=tensors) if tensors == arguments else Call(call.method, arguments=arguments)
     )
-    return PlannedCall(case.name, call, bare_call=call, model_case=case)
 
 
 def _forward_takes_arguments(model: Model) -> bool:

@@ -1,16 +1,16 @@
 """Reads the stored assets of the commits that git is bringing together."""
 
 import contextlib
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from assetgen.asset.layout import cases_file
 from assetgen.errors import InputError
 from assetgen.project.workspace import Workspace
+from assetgen.storage.commits import ask_git
 from assetgen.storage.manifest import FILE_NAME, Revision, StoredAsset, load_manifest
 from assetgen.storage.store import Payload, Store
-from assetgen.system.processes import running, scratch_folder
+from assetgen.system.processes import scratch_folder
 
 Manifest = dict[str, StoredAsset]
 
@@ -77,7 +77,4 @@ class Branches:
         return (self._ask(*arguments) or b"").decode().rstrip("\n")
 
     def _ask(self, *arguments: str) -> bytes | None:
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with running(["git", "-C", self._workspace.assets, *arguments], **options) as process:  # type: ignore[arg-type]
-            output = process.communicate()[0]
-        return None if process.returncode else output
+        return ask_git(self._workspace.assets, *arguments)

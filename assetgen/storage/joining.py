@@ -34,7 +34,7 @@ def is_same_case(one: ModelCase, other: ModelCase) -> bool:
 
 
 def is_same_call(one: ModelCase, other: ModelCase) -> bool:
-    return is_same_case(*(ModelCase("", case.method, case.arguments) for case in (one, other)))
+    return is_same_case(*(ModelCase("", "", ()).with_calls(case.calls) for case in (one, other)))
 
 
 def unused_name(stem: str, taken: Container[str]) -> str:

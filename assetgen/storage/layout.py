@@ -3,6 +3,15 @@
 from msgspec import Struct
 
 
+class ExtractionLayout(Struct, omit_defaults=True):
+    model: str
+    inputs: list[str] = []
+    case: str | None = None
+    method: str | None = None
+    layers: list[int] = []
+    most_bytes: int | None = None
+
+
 class RevisionLayout(Struct, omit_defaults=True):
     number: int
     sha256: str
@@ -21,6 +30,7 @@ class RevisionLayout(Struct, omit_defaults=True):
     data_files: dict[str, str] = {}
     cases_sha256: str | None = None
     cases_size: int = 0
+    extraction: ExtractionLayout | None = None
 
 
 class StoredAssetLayout(Struct):

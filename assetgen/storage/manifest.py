@@ -21,6 +21,18 @@ SAFE_NAME = re.compile(r"[^./\\\x00-\x1f][^/\\\x00-\x1f]*")
 
 
 @dataclass
+class Extraction:
+    """How an asset was made from a model. A file's path starts with a dot, at the workspace's root."""
+
+    model: str  # a file, or the name of a stored asset
+    inputs: list[str] = field(default_factory=list)  # files or JSON
+    case: str | None = None
+    method: str | None = None
+    layers: list[int] = field(default_factory=list)
+    most_bytes: int | None = None
+
+
+@dataclass
 class Revision:
     number: int
     sha256: str
@@ -39,6 +51,7 @@ class Revision:
     data_files: dict[str, str] = field(default_factory=dict)  # that its build read, with their digests
     cases_sha256: str | None = None  # of the cases beside a model that was added as a finished file
     cases_size: int = 0
+    extraction: Extraction | None = None
 
     @property
     def digests(self) -> tuple[str, str | None]:

@@ -157,6 +157,17 @@ class Store:
             self._write(self.current_file(name, platform), payload)
         return bool(outdated)
 
+    def withdraw(self, name: str, platforms: Sequence[str]) -> Revision | None:
+        """Move the platforms' current files into the history. Returns what was current, if anything was."""
+        asset, revision = self.assets.get(name, StoredAsset()), None
+        for platform in [platform for platform in platforms if platform in asset.current]:
+            self._rescue_unknown_files(name, [platform], Payload(b""))
+            revision = self.revision(name, asset.current[platform])
+            self._retire(name, revision)
+            del asset.current[platform]
+            self._deletions.append(self.current_file(name, platform))
+        return revision
+
     def put_back(self, name: str, revision: Revision, payload: Payload) -> None:
         """Write bytes that were found elsewhere to where they belong."""
         platforms = self.assets[name].platforms_of(revision)

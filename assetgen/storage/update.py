@@ -21,6 +21,7 @@ class State(Enum):
     UNCHANGED = "unchanged"
     FAILED = "failed"
     SKIPPED = "skipped"  # this torch cannot build it, so it is left as it was
+    WITHDRAWN = "withdrawn"  # no case is left of it, so its current revision went into the history
 
 
 @dataclass(frozen=True)

@@ -85,16 +85,16 @@ def _examine(
 def _examine_source(
     store: Store, name: str, revision: Revision, file: Path, digest: str | None
 ) -> StorageFinding | None:
-    if not revision.source_digest:
+    if not (revision.source_digest or revision.extraction):
         return None
     changed = changed_data_files(revision.data_files, store.workspace.root)
-    is_edited = digest is not None and not is_same_source(digest, revision.source_digest)
+    is_edited = digest is not None and not is_same_source(digest, revision.source_digest or "")
     if changed or is_edited:
         what = changed[0] if changed else "Its source"
         return StorageFinding(
             FileState.STALE, file, f"{what} has changed since; run `assetgen generate {name}`."
         )
-    if digest is None:
+    if digest is None and not revision.extraction:
         advice = "No module here declares it, so it was not held to its source; name that with --module."
         return StorageFinding(FileState.SOURCE_UNKNOWN, file, advice)
     return None

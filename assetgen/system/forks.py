@@ -9,6 +9,7 @@ from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from typing import NamedTuple
 
+from assetgen.system.custom_operators import use_libraries
 from assetgen.system.stamps import stamp_of
 from assetgen.system.worker_entry import answer, import_quickly, imported_files, send_output_to
 
@@ -21,6 +22,7 @@ class ForkRequest(NamedTuple):
     function: str
     log: Path
     folder: Path
+    libraries: Sequence[Path] = ()  # only the fork loads them, so a rebuilt one is never stale
 
 
 def serve(command: Connection) -> None:
@@ -55,5 +57,6 @@ def _work(request: ForkRequest, connection: Connection, command: Connection) -> 
     os.chdir(request.folder)
     send_output_to(request.log)
     importlib.invalidate_caches()
+    use_libraries(request.libraries)
     connection.send(os.getpid())
     answer(request.function, connection)

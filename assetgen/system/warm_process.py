@@ -11,6 +11,7 @@ from pathlib import Path
 
 from assetgen.system import workers
 from assetgen.system.cancellation import pause
+from assetgen.system.custom_operators import libraries_in_force
 from assetgen.system.forks import ForkRequest
 from assetgen.system.processes import ended_with_us, scratch_folder
 from assetgen.system.workers import POLL_SECONDS, Worker, start_worker
@@ -49,7 +50,7 @@ class WarmProcess(contextlib.ExitStack):
             # On macOS, `send_handle` waits for an answer, and raises RuntimeError if the process has ended.
             with theirs, self._lock, contextlib.suppress(ConnectionError, RuntimeError):
                 server = self.start()
-                server.send(ForkRequest(function, log, Path.cwd()))
+                server.send(ForkRequest(function, log, Path.cwd(), libraries_in_force()))
                 send_handle(server.connection, theirs.fileno(), server.process.pid)
             while not ours.poll(POLL_SECONDS):
                 pause()

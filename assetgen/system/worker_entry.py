@@ -11,7 +11,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
 
-from assetgen.errors import AssetgenError, UnavailableError
+from assetgen.errors import AssetgenError, InputError, UnavailableError
+from assetgen.system.custom_operators import DESKTOP, libraries_for
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -24,6 +25,7 @@ def answer(function: str, connection: Connection) -> None:
     try:
         serve = getattr(import_quickly(module), name)
         _require_a_numpy_that_fits()
+        _load_libraries()
         serve(connection)
     except AssetgenError as error:
         connection.send(error)
@@ -49,6 +51,20 @@ def _require_a_numpy_that_fits() -> None:
         except RuntimeError as error:
             raise UnavailableError(
                 f"torch {torch.__version__} cannot use the installed NumPy; run `pip install 'numpy<2'`."
+            ) from error
+
+
+def _load_libraries() -> None:
+    torch = sys.modules.get("torch")
+    if torch is None:
+        return
+    for library in libraries_for(DESKTOP):
+        try:
+            torch.ops.load_library(str(library))
+        except OSError as error:
+            raise InputError(
+                f"torch {torch.__version__} cannot load {library}: {error.__cause__ or error}. "
+                "Build it against that torch, or take it out of `libraries`."
             ) from error
 
 

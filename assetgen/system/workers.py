@@ -13,6 +13,7 @@ from typing import Any
 
 from assetgen.errors import AssetgenError
 from assetgen.system.cancellation import pause
+from assetgen.system.custom_operators import VARIABLE, libraries_in_force
 from assetgen.system.logs import keep_log, mention_log
 from assetgen.system.processes import Process, describe_exit, last_line, log_tail, running, scratch_folder
 
@@ -86,14 +87,21 @@ def start_warm_worker(function: str) -> Iterator[Worker]:
 
 
 @contextlib.contextmanager
-def start_worker(function: str, python: Path | str = sys.executable) -> Iterator[Worker]:
-    """`function` is `module:name`. Leaving the context ends the worker and all that it started."""
+def start_worker(function: str, python: Path | str = sys.executable, prelude: str = "") -> Iterator[Worker]:
+    """`function` is `module:name`. Leaving the context ends the worker and all that it started.
+
+    `prelude` is code that lets another Python find assetgen.
+    """
     ours, theirs = Pipe()
     with ours, contextlib.ExitStack() as stack:
         with theirs:
             log = stack.enter_context(scratch_folder("worker")) / "log"
-            command = [str(python), "-c", _START, function, str(theirs.fileno())]
-            options: dict[str, Any] = {"env": os.environ | _ENVIRONMENT, "pass_fds": [theirs.fileno()]}
+            command = [str(python), "-c", prelude + _START, function, str(theirs.fileno())]
+            libraries = {VARIABLE: os.pathsep.join(map(str, libraries_in_force()))}
+            options: dict[str, Any] = {
+                "env": os.environ | _ENVIRONMENT | libraries,
+                "pass_fds": [theirs.fileno()],
+            }
             with log.open("wb") as output:
                 process = stack.enter_context(running(command, stdout=output, stderr=output, **options))
         yield Worker(process, ours, log)

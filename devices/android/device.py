@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from assetgen.devices.android.java_device import JavaDevice
+from assetgen.devices.android.java_device import JavaDevice, loading
 from assetgen.devices.android.link import Link
 from assetgen.devices.android.process import JOB_FILE, start_runner
 from assetgen.devices.android.readiness import Obstacle, wait_for
@@ -46,8 +46,10 @@ class AdbDevice(JavaDevice):
         )
         library_folder = self._store.path(runtime_folder)
         dex = f"{library_folder}/{self._runtime.dex.name}"
+        _, operators = folder_entries(self._operator_libraries)
+        properties = loading(properties, [self._store.path(file.name) for file in operators])
         with (
-            self._store.job_folder([*runtime_files, *files.values()], contents) as job_folder,
+            self._store.job_folder([*runtime_files, *operators, *files.values()], contents) as job_folder,
             start_runner(self._link, job_folder, dex, library_folder, properties) as runner,
         ):
             yield runner

@@ -1,14 +1,16 @@
 """Compiles PyTorch's lite configuration, with Vulkan, for this machine."""
 
+import hashlib
 import os
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from assetgen.devices.debian import require_packages
+from assetgen.devices.mobile.selection import list_for_the_build, require_dependencies
 from assetgen.devices.mobile.source import RELEASE, prepare_source
 from assetgen.errors import UnavailableError
 from assetgen.system.cache import build_once
@@ -42,7 +44,7 @@ _ON = (
     "USE_VULKAN",
 )
 _OFF = (
-    *("BUILD_BINARY", "BUILD_CUSTOM_PROTOBUF", "BUILD_SHARED_LIBS", "BUILD_TEST", "TRACING_BASED"),
+    *("BUILD_BINARY", "BUILD_CUSTOM_PROTOBUF", "BUILD_SHARED_LIBS", "BUILD_TEST"),
     *("USE_BLAS", "USE_CUDA", "USE_DISTRIBUTED", "USE_GFLAGS", "USE_GLOO", "USE_ITT", "USE_KINETO"),
     *("USE_LEVELDB", "USE_LIGHTWEIGHT_DISPATCH", "USE_LITE_INTERPRETER_PROFILER", "USE_LMDB", "USE_MKLDNN"),
     *("USE_MPI", "USE_NNPACK", "USE_NUMA", "USE_NUMPY", "USE_OPENCV", "USE_OPENMP", "USE_ROCM"),
@@ -56,12 +58,27 @@ _PRECOMPILED = (
 )
 # These generated sources define again what the headers above declare.
 _NOT_PRECOMPILED = ("aten/src/ATen/UfuncCPU_add.cpp", "aten/src/ATen/core/TensorMethods.cpp")
+SELECTION = "selected_operators.yaml"  # in a selective build's folder
 _NINJA_STATUS = re.compile(rb"\[(\d+)/(\d+)\] ")
 
 
 def build_libtorch(mirror: str | None, jobs: int, report: Report) -> Path:
     """The folder with the build's `include` and `lib`. An interrupted build goes on where it stopped."""
+    return _build("libtorch", None, mirror, jobs, report)
 
+
+def build_selective(
+    file: Path, operators: Collection[str], mirror: str | None, jobs: int, report: Report
+) -> Path:
+    """Like `build_libtorch`, in a folder for each list. `operators` are all that `file` selects."""
+    require_dependencies(operators, file)
+    require_packages(PACKAGES)
+    selection = list_for_the_build(file, operators, prepare_source(mirror, lambda step: report(step, None)))
+    name = f"selective-{hashlib.sha256(selection.encode()).hexdigest()[:16]}"
+    return _build(name, selection, mirror, jobs, report)
+
+
+def _build(name: str, selection: str | None, mirror: str | None, jobs: int, report: Report) -> Path:
     def fill(folder: Path) -> None:
         require_packages(PACKAGES)
         source = prepare_source(mirror, lambda step: report(step, None))
@@ -77,6 +94,8 @@ def build_libtorch(mirror: str | None, jobs: int, report: Report) -> Path:
         work.mkdir(exist_ok=True)
         configured = work / "configured"
         if not configured.exists():
+            if selection:
+                (folder / SELECTION).write_text(selection, encoding="utf-8")
             _run("Configuring", _configuration(source, work, folder), environment, log, report)
             configured.touch()
         # ninja counts these steps apart, so within the next step the share would rise and fall back.
@@ -84,10 +103,11 @@ def build_libtorch(mirror: str | None, jobs: int, report: Report) -> Path:
         _run("Compiling", ["ninja", "-C", work, f"-j{jobs}", "install"], environment, log, report)
         shutil.rmtree(work)
 
-    return build_once(f"mobile/{RELEASE}/libtorch", fill, resumes=True)
+    return build_once(f"mobile/{RELEASE}/{name}", fill, resumes=True)
 
 
 def _configuration(source: Path, work: Path, prefix: Path) -> list[str | Path]:
+    selection = prefix / SELECTION
     settings = {
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_C_COMPILER": "clang",
@@ -95,6 +115,8 @@ def _configuration(source: Path, work: Path, prefix: Path) -> list[str | Path]:
         "CMAKE_INSTALL_PREFIX": prefix,
         "CMAKE_PROJECT_Torch_INCLUDE": _write_precompiling_script(work),
         "PYTHON_EXECUTABLE": sys.executable,
+        "SELECTED_OP_LIST": selection if selection.exists() else "",
+        "TRACING_BASED": "ON" if selection.exists() else "OFF",
         **dict.fromkeys(_ON, "ON"),
         **dict.fromkeys(_OFF, "OFF"),
     }

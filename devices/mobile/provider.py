@@ -3,14 +3,16 @@
 import contextlib
 from contextlib import AbstractContextManager
 
+from assetgen.devices.cpp_runner import EXECUTABLE
 from assetgen.devices.debian import package_requirement
 from assetgen.devices.inventory import DeviceListing, Requirement
 from assetgen.devices.local import LocalDevice
 from assetgen.devices.mobile.build import PACKAGES
-from assetgen.devices.mobile.runner import SET_UP, find_runner, require_runner
+from assetgen.devices.mobile.runner import SET_UP, find_runner, link_program, require_runner
 from assetgen.devices.protocol import Device
 from assetgen.devices.provider import Provider
 from assetgen.errors import InputError
+from assetgen.system.custom_operators import LITE, libraries_for
 
 DRIVER = {"mesa-vulkan-drivers": "/usr/share/vulkan/icd.d/*.json"}
 
@@ -23,7 +25,9 @@ def open_mobile(detail: str) -> AbstractContextManager[Device]:
         raise InputError("`mobile` takes nothing after it; it uses the build that was set up last.")
     runner = require_runner()
     caveat = _UNKNOWN_OPTIMISATION if runner.is_custom else _UNOPTIMISED
-    return contextlib.nullcontext(LocalDevice("mobile", (runner.executable,), caveat))
+    # A library that has been rebuilt since `setup` is linked again.
+    program = link_program(runner, "runner.cpp", EXECUTABLE) if libraries_for(LITE) else runner.executable
+    return contextlib.nullcontext(LocalDevice("mobile", (program,), caveat))
 
 
 def list_devices() -> list[DeviceListing]:

@@ -3,7 +3,8 @@
 import json
 import re
 import shutil
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from assetgen.devices.cpp_runner import (
@@ -17,12 +18,13 @@ from assetgen.devices.cpp_runner import (
 from assetgen.devices.debian import require_packages
 from assetgen.devices.libtorch import MOBILE_DEFINITIONS, WHOLE_ARCHIVES, Libtorch, find_libtorch
 from assetgen.devices.local import build_program, find_program
-from assetgen.devices.mobile.build import Report, build_libtorch
+from assetgen.devices.mobile.build import SELECTION, Report, build_libtorch, build_selective
 from assetgen.devices.mobile.source import RELEASE
 from assetgen.errors import InputError, UnavailableError
-from assetgen.system.cache import cache_folder
-from assetgen.system.files import write_atomically
-from assetgen.system.processes import run_tool
+from assetgen.system.cache import cache_folder, find_cached
+from assetgen.system.custom_operators import LITE, libraries_for
+from assetgen.system.files import sha256_of, write_atomically
+from assetgen.system.processes import run_tool, scratch_folder
 
 SET_UP = "run `assetgen setup mobile`"
 
@@ -39,12 +41,25 @@ class MobileRunner:
     is_custom: bool
 
     @property
+    def is_selective(self) -> bool:
+        return not self.is_custom and (self.libtorch.folder / SELECTION).exists()
+
+    @property
     def runtime(self) -> str:
-        return _runtime_name(self.libtorch, self.is_custom)
+        kind = "+custom" if self.is_custom else "+selective" if self.is_selective else ""
+        return f"lite-{self.libtorch.release}{kind}"
 
 
 def set_up_debians(mirror: str | None, jobs: int, report: Report) -> MobileRunner:
     libtorch = Libtorch(build_libtorch(mirror, jobs, report), RELEASE)
+    report("Linking the runner", None)
+    return _set_up(libtorch, is_custom=False)
+
+
+def set_up_selective(
+    file: Path, operators: Collection[str], mirror: str | None, jobs: int, report: Report
+) -> MobileRunner:
+    libtorch = Libtorch(build_selective(file, operators, mirror, jobs, report), RELEASE)
     report("Linking the runner", None)
     return _set_up(libtorch, is_custom=False)
 
@@ -69,8 +84,8 @@ def set_up_custom(folder: Path, release: str | None = None) -> MobileRunner:
 def find_runner() -> MobileRunner | None:
     try:
         name, folder, release, is_custom = json.loads(_choice_file().read_bytes())
-        executable = find_program(name, EXECUTABLE)
-        return MobileRunner(executable, Libtorch(Path(folder), release), is_custom) if executable else None
+        executable, libtorch = find_program(name, EXECUTABLE), Libtorch(Path(folder), release)
+        return MobileRunner(executable, libtorch, is_custom) if executable else None
     except (OSError, TypeError, ValueError):
         return None
 
@@ -83,8 +98,27 @@ def require_runner() -> MobileRunner:
 
 def build_probe() -> Path:
     """A program that reports what the build in use has."""
-    runner = require_runner()
-    return _link(runner.libtorch, runner.runtime, "probe.cpp", _PROBE)
+    return link_program(require_runner(), "probe.cpp", _PROBE)
+
+
+def find_whole_build() -> Libtorch | None:
+    folder = find_cached(f"mobile/{RELEASE}/libtorch")
+    return Libtorch(folder, RELEASE) if folder else None
+
+
+def linked_size(libtorch: Libtorch) -> int:
+    """The bytes that a build adds to a program, once the linker has dropped what nothing reaches.
+
+    The archives say nothing of that: a selective build compiles every kernel, and only registers fewer.
+    """
+    record = libtorch.folder / "linked-size"
+    if not record.exists():
+        with scratch_folder("size") as folder:
+            program = folder / EXECUTABLE
+            arguments = compiler_arguments(libtorch.include, str(libtorch.release), program)
+            compile_with(compiler(), [*arguments, *link_arguments(libtorch), "-Wl,--gc-sections,--strip-all"])
+            write_atomically(record, str(program.stat().st_size))
+    return int(record.read_bytes())
 
 
 def link_arguments(libtorch: Libtorch) -> list[str | Path]:
@@ -113,26 +147,31 @@ def compiler() -> list[str]:
     return host_compiler("clang++" if shutil.which("clang++") else "c++")
 
 
-def _runtime_name(libtorch: Libtorch, is_custom: bool) -> str:
-    return f"lite-{libtorch.release}{'+custom' if is_custom else ''}"
+def link_program(runner: MobileRunner, source: str, program: str, extra_sources: Sequence[Path] = ()) -> Path:
+    """A program on the same build as `runner`, with the project's custom operators."""
+    libtorch, runtime = runner.libtorch, runner.runtime
+    added = [*extra_sources, *libraries_for(LITE)]
 
-
-def _set_up(libtorch: Libtorch, *, is_custom: bool) -> MobileRunner:
-    executable = _link(libtorch, _runtime_name(libtorch, is_custom), "runner.cpp", EXECUTABLE)
-    name = executable.parent.relative_to(cache_folder())
-    write_atomically(
-        _choice_file(), json.dumps([str(name), str(libtorch.folder), libtorch.release, is_custom])
-    )
-    return MobileRunner(executable, libtorch, is_custom)
-
-
-def _link(libtorch: Libtorch, runtime: str, source: str, program: str) -> Path:
     def fill(folder: Path) -> None:
         release, output = str(libtorch.release), folder / program
         arguments = compiler_arguments(libtorch.include, release, output, runtime=runtime, source=source)
-        compile_with(compiler(), [*arguments, *link_arguments(libtorch)])
+        # Nothing refers to a library of operators, which registers them in static constructors.
+        whole: list[str | Path] = (
+            ["-Wl,--whole-archive,--no-as-needed", *added, "-Wl,--no-whole-archive"] if added else []
+        )
+        compile_with(compiler(), [*arguments, *whole, *link_arguments(libtorch)])
 
-    return build_program(f"mobile/programs/{fingerprint(source, runtime, *libtorch.stamps)}", program, fill)
+    key = fingerprint(source, runtime, *libtorch.stamps, *map(sha256_of, added))
+    return build_program(f"mobile/programs/{key}", program, fill)
+
+
+def _set_up(libtorch: Libtorch, *, is_custom: bool) -> MobileRunner:
+    unlinked = MobileRunner(Path(), libtorch, is_custom)
+    executable = link_program(unlinked, "runner.cpp", EXECUTABLE)
+    name = executable.parent.relative_to(cache_folder())
+    choice = [str(name), str(libtorch.folder), libtorch.release, is_custom]
+    write_atomically(_choice_file(), json.dumps(choice))
+    return replace(unlinked, executable=executable)
 
 
 def _objects(libtorch: Libtorch) -> set[str]:

@@ -9,7 +9,9 @@ import base64
 import ctypes
 import faulthandler
 import gc
+import importlib
 import json
+import os
 import re
 import resource
 import sys
@@ -115,8 +117,33 @@ class FullModule:
 
 def load_model(path: str, load: Callable[[Any], Any]) -> Any:
     """By name where torch can take it, since it copies a stream three times."""
-    with Path(path).open("rb") as stream:
-        return load(path if path.isprintable() else stream)
+    try:
+        with Path(path).open("rb") as stream:
+            return load(path if path.isprintable() else stream)
+    except RuntimeError as error:
+        if "torchvision::" not in str(error) or "torchvision" in sys.modules or not import_torchvision():
+            raise
+    return load_model(path, load)
+
+
+def import_torchvision() -> bool:
+    """That registers its operators. It takes a second, so it waits until a model needs them."""
+    try:
+        importlib.import_module("torchvision")
+    except (ImportError, OSError, RuntimeError):
+        return False
+    return True
+
+
+def load_libraries() -> list[str]:
+    """What is wrong with each that does not load. The models that do not need it can still run."""
+    faults = []
+    for library in filter(None, os.environ.get("ASSETGEN_RUNNER_LIBRARIES", "").split(os.pathsep)):
+        try:
+            torch.ops.load_library(library)
+        except OSError as error:
+            faults.append(f"{RUNTIME} cannot load {library}: {error.__cause__ or error}")
+    return faults
 
 
 def measure(invoke: Callable[[], Any], warmup: int, iterations: int) -> list[float]:
@@ -140,6 +167,7 @@ class Session:
 
     def __init__(self, results: TextIO) -> None:
         self.results = results
+        self.library_faults = load_libraries()
         self.module: Any = None
         self.argument_rows: list[list[str]] = []
 
@@ -171,7 +199,9 @@ class Session:
                 path, FullModule if FULL_INTERPRETER in needs else _load_for_lite_interpreter
             )
         except Exception as error:
-            self.write("raised", message=str(error) or type(error).__name__)
+            self.write(
+                "raised", message="\n".join([*self.library_faults, str(error) or type(error).__name__])
+            )
         else:
             self.write("loaded", seconds=time.perf_counter() - start)
 

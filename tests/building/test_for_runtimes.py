@@ -98,11 +98,14 @@ def test_each_one_case_copy_runs_from_its_source(file):
 
 
 @pytest.mark.parametrize(
-    ("name", "fault"), [("vision_function_ops", "unknown-operator"), ("vulkan_ops", "unparsable-type")]
+    ("old", "new", "fault"),
+    [
+        ("history/vision_function_ops@*", "android/vision_function_ops", "unknown-operator"),
+        ("history/vulkan_ops@2", "history/vulkan_ops@3", "unparsable-type"),
+    ],
 )
-def test_source_that_a_full_library_refused_gets_a_revision(name, fault):
-    now = asset_in(REPOSITORY / f"assets/android/{name}.ptl").model
-    before = asset_in(max(REPOSITORY.glob(f"assets/history/{name}@*.ptl"))).model
+def test_source_that_a_full_library_refused_gets_a_revision(old, new, fault):
+    before, now = (asset_in(max(REPOSITORY.glob(f"assets/{name}.ptl"))).model for name in (old, new))
 
     [change] = compare_models(before, now).other
 

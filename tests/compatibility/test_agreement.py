@@ -32,7 +32,7 @@ MOBILE_ONLY = {
     "silu_for_vulkan", "vulkan_select", "vulkan_softmax", "sparse", "sparse_by_layout", "stores_sparse",
     "no_kernel", "conjugate", "conjugate_in_list", "stores_complex", "hermitian_transform",
     "inverse_hermitian_transform", "inverse_transform_of_real", "covariance", "correlation", "dot_products",
-    "hermitian_transform_2d", "vulkan_log_softmax",
+    "hermitian_transform_2d", "vulkan_log_softmax", "vulkan_unpacked",
 }  # fmt: skip
 # The real files' arguments, by the start of their names. A tuple is the shape of a tensor.
 REAL_ARGUMENTS = {
@@ -211,8 +211,11 @@ def test_whole_files_on_desktop_torch(old_python, zoo_calls, real_calls, asset_c
         HostDevice(old_python), zoo_calls | real_calls | asset_calls, "torch-2.1.0", "android-2.1.0"
     )
 
-    # Only a phone's profile makes errors of the first three.
-    assert found == [{"half_convolution", "dynamic_half", "no_quant_stub"}, MOBILE_ONLY | needs_vulkan]
+    # Only a phone's profile makes errors of the first group.
+    assert found == [
+        {"half_convolution", "dynamic_half", "dynamic_half_lstm", "no_quant_stub"},
+        MOBILE_ONLY | needs_vulkan,
+    ]
 
 
 def test_no_phone_asset_has_what_failed_on_a_lite_build_of_2_1(built_catalogue, real_files):

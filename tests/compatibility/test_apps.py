@@ -12,6 +12,9 @@ import pytest
 from assetgen.compatibility.apps import app as apps
 from assetgen.compatibility.apps.libraries import identify
 from assetgen.devices.mobile.runner import require_runner
+from assetgen.jobs.models.opening import open_path
+from assetgen.ptl.source import source_model
+from assetgen.system.cache import cache_folder
 from support import require
 from support.apps import ASSETS, CATALOGUE, GRADLE, LITE, check, codes, write
 from support.commands import assetgen
@@ -104,6 +107,7 @@ def test_any_line_ending_gives_the_same_runtime(zoo, name, lines, runtime, newli
             "asks for 1.6.0, so android-1.9.0+full is assumed.",
         ),
         ({"pubspec.yaml": "dependencies:\n  pytorch_lite: any\n"}, "`flutter pub get`"),
+        ({"pubspec.yaml": "dependencies:\n\tpytorch_lite: any\n"}, "`flutter pub get`"),
     ],
 )
 def test_an_assumption_is_said(zoo, files, fragment):
@@ -411,3 +415,23 @@ def test_inspect_gives_the_size_of_an_apps_libraries_and_models(zoo):
     assert [(row["path"], row["size"]) for row in report["files"]] == [("a.apk!/assets/m", len(model))]
     assert report["libraries"] == [{"path": "a.apk!/lib/x86_64/libpytorch_jni_lite.so", "size": len(library)}]
     assert "libpytorch_jni_lite.so" in assetgen("inspect", "a.apk").stdout
+
+
+def test_opening_a_package_prunes_the_models_that_were_unpacked_long_ago(zoo):
+    write({"old/m.ptl": "", "recent/m.ptl": ""}, cache_folder() / "unpacked")
+    os.utime(cache_folder() / "unpacked/old", (0, 0))
+    with zipfile.ZipFile("shop.apk", "w") as package:
+        package.writestr("AndroidManifest.xml", "")
+        package.write(zoo["linear"], "assets/m.ptl")
+
+    [file] = open_path(Path("shop.apk")).files
+
+    assert {"old", "recent", file.parent.name} - {each.name for each in file.parents[1].iterdir()} == {"old"}
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("1.6.0", "cannot tell"), ("1.9.0", "fits")])
+def test_nothing_fits_a_release_before_the_oldest_that_is_known(version, verdict):
+    write({GRADLE: f"api 'org.pytorch:pytorch_android:{version}'"})
+    Path("shop/m.pt").write_bytes(source_model("  def forward(self) -> int:\n    return 1\n"))
+
+    assert check("shop")[1]["files"][0]["verdict"] == verdict

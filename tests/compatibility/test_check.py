@@ -15,6 +15,9 @@ from assetgen.testing.damage import with_operator
 from support import zoo_models
 from support.commands import assetgen
 
+# `test_misleading_models.py` has this finding.
+ALSO_WARNED_OF = {"quantized_by_fbgemm": "channels-last"}
+
 
 def check(file, runtime="android-2.1.0", *options):
     """The exit status and the report. Home folders are left out: they depend on where the tests are."""
@@ -82,6 +85,9 @@ def check(file, runtime="android-2.1.0", *options):
         ("nnapi", "2.1.0", "missing-feature", ["NNAPI"]),
         ("full_classifier", "2.1.0", "wrong-form", ["assetgen fix", "android-2.1.0+full"]),
         ("full_newer_operator", "2.1+full", "unknown-operator", ["aten::rms_norm"]),
+        ("dynamic_half_lstm", "2.1.0", "missing-feature", ["The layer cells is quantized to float16"]),
+        ("vulkan_unpacked_no_bias", "2.1.0", "no-gpu-kernel", ["convolution that has no bias"]),
+        ("vulkan_unpacked_linear", "1.13.1", "no-gpu-kernel", ["bias requires a gradient"]),
         ("full_nms", "2.1+full", "external-operator", ["torchvision_ops"]),
         ("linear_flat", "2.1+full", "wrong-form", ["only bytecode"]),
     ],
@@ -128,7 +134,7 @@ def test_there_is_no_fft_before_1_11(zoo, runtime, is_missing):
 )
 def test_warnings(zoo, name, code, fragment):
     status, report = check(zoo[name])
-    (finding,) = report["findings"]
+    (finding,) = (each for each in report["findings"] if each["code"] != ALSO_WARNED_OF.get(name))
 
     assert (status, report["fits"], finding["code"], finding["severity"]) == (0, True, code, "warning")
     assert fragment in finding["message"]
@@ -153,7 +159,7 @@ def test_warnings(zoo, name, code, fragment):
         ("vulkan_gelu", "2.1.0", "android-2.1.0"),
         ("mask_as_bytes", "2.1.0", "android-1.12.0"),
         ("mask", "ios", "ios-1.12.0"),
-        ("quantized", "2.1.0", "android-1.12.0"),
+        ("quantized", "ios", "ios-1.12.0"),
         ("mode_without_effect", "2.1.0", "android-1.12.0"),
         ("full_sort", "2.1+full", "android-1.12.0+full"),
         ("sort_tuples", "2.1+full", "android-1.12.0+full"),

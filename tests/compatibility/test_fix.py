@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import torchvision
 
 from assetgen.ptl.model import Model
 from support import zoo_models
@@ -24,10 +25,10 @@ def given(zoo):
 def fix(file, *options):
     """The report, once it is known that the original is as it was and that only success leaves a file."""
     before = file.read_bytes()
-    finished = assetgen("fix", file, "--output", OUTPUT, "--json", *options)
+    finished = assetgen("fix", file, "--output", OUTPUT, "--json", "--allow-unproven", *options)
     assert file.read_bytes() == before
     assert finished.status == (0 if OUTPUT.exists() else 1), finished.stderr
-    assert {path.name for path in Path().iterdir()} <= {OUTPUT.name, "x.npy"}
+    assert {path.name for path in Path().iterdir()} <= {OUTPUT.name, "x.npy", "cache"}
     return finished.json
 
 
@@ -54,7 +55,9 @@ def test_full_torchscript_is_converted_frozen_and_compared_on_its_bundled_inputs
 def test_it_says_when_it_had_no_inputs(zoo):
     finished = assetgen("fix", zoo["interpolate"], "--output", OUTPUT)
 
-    assert finished.status == 0
+    assert finished.status == 1
+    assert "Nothing proves that it gives the same outputs. Give --input" in finished.stdout
+    assert fix(zoo["interpolate"])["unproven"] is True
     assert "The outputs were not compared: it has no bundled inputs" in finished.stdout
     assert "aten::_upsample_lanczos2d_aa.vec" not in Model(OUTPUT.read_bytes()).operators
 
@@ -112,8 +115,7 @@ def test_changed_outputs_leave_no_file(zoo, given):
 @pytest.mark.parametrize(
     ("name", "runtime", "code", "setbacks"),
     [
-        ("gelu", "1.10", "operator-version", []),
-        ("newer_operator", "2.1.0", "unknown-operator", ["Freezing it does not help."]),
+        ("inverse", "2.1.0", "missing-feature", ["Freezing it does not help."]),
         ("interpolate_flat", "2.1.0", "unknown-operator", ["holds no TorchScript source"]),
     ],
 )
@@ -121,6 +123,7 @@ def test_what_cannot_be_cured_leaves_no_file(zoo, name, runtime, code, setbacks)
     report = fix(zoo[name], "--runtime", runtime)
 
     assert (report["output"], report["findings"][0]["code"]) == (None, code)
+    assert "assetgen fix" not in json.dumps(report)
     assert all(wanted in found for wanted, found in zip(setbacks, report["setbacks"], strict=True))
 
 
@@ -170,10 +173,56 @@ def test_a_with_block_costs_its_method_or_is_named_in_forward(zoo):
     forward.assert_refused(f"zoo_models.py:{lines.index('        with torch.no_grad():') + 1},")
 
 
-def test_a_model_with_torchvision_operators_is_converted(zoo):
-    finished = assetgen("fix", zoo["full_nms"], "--output", "lite.ptl")
+class Regions(torch.nn.Module):
+    def forward(self, x):
+        return torchvision.ops.roi_align(x, torch.tensor([[0.0, 0, 0, 2, 2]]), 2)
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning")
+def test_a_model_with_torchvision_operators_is_converted(zoo, given):
+    torch.jit.trace(Regions(), torch.from_numpy(zoo.input)).save("regions.pt")
+
+    finished = assetgen("fix", "regions.pt", "--output", "lite.ptl", *given)
 
     assert finished.status == 0
     assert "org.pytorch:torchvision_ops" in finished.stdout
     assert "only if the app loads the library named above" in finished.stdout
-    assert "torchvision::nms" in Model(Path("lite.ptl").read_bytes()).operators
+    assert "torchvision::roi_align" in Model(Path("lite.ptl").read_bytes()).operators
+
+
+def test_check_says_what_fix_can_cure(zoo):
+    def fixable(name):
+        [file] = assetgen("check", zoo[name], "--json").json["files"]
+        [finding] = (finding for finding in file["findings"] if finding["severity"] == "error")
+        assert ("`assetgen fix`" in finding["remedy"]) == (finding["fixable"] != "no")
+        return finding["fixable"]
+
+    names = ["newer_operator", "interpolate", "interpolate_flat", "inverse"]
+    assert list(map(fixable, names)) == ["yes", "perhaps", "no", "no"]
+
+
+def test_each_rewrite_is_measured_and_proved_on_the_device(zoo, given, android_sim):
+    report = fix(zoo["full_newer_operator"], *given, "--device", "android-sim")
+
+    [rewrite], [proof] = report["rewrites"], report["devices"]
+    assert report["runtimes"] == ["android-1.13.1+full"]
+    assert (rewrite["calls"], proof["outcome"]) == (1, "passed")
+    assert max(rewrite["worst_error"], proof["worst_error"]) < 1e-5
+    assert min(rewrite["milliseconds_before"], rewrite["milliseconds_after"], proof["milliseconds"]) > 0
+
+
+def test_a_wrong_value_on_the_device_leaves_no_file(android_sim):
+    np.save("x.npy", np.zeros(40, "int64"))
+    export = torch.jit.trace(Largest(), torch.zeros(40, dtype=torch.int64))
+    export._save_for_lite_interpreter("ties.ptl")
+
+    finished = assetgen("fix", "ties.ptl", "--input", "x.npy", "--device", "android-sim", "--output", OUTPUT)
+
+    assert (finished.status, OUTPUT.exists()) == (1, False)
+    assert "on android-sim, wrong value" in finished.stdout
+    assert "the first wrong layer is aten::topk" in finished.stdout
+
+
+class Largest(torch.nn.Module):
+    def forward(self, x):
+        return x.topk(5)[1]

@@ -1,13 +1,16 @@
 # ruff: noqa: E501 (a project reads best as one row)
-"""Which version of PyTorch a Gradle project ships. The expectations follow Gradle's manual; Gradle is not run."""
+"""Which version of PyTorch a Gradle project ships."""
 
 import random
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from assetgen.compatibility.apps.app import read_project
 from assetgen.compatibility.apps.dependency import published_versions, version_order
+from support import require
 from support.apps import ASSETS, CATALOGUE, GRADLE, LITE, check, codes, write
 from support.commands import assetgen
 
@@ -26,7 +29,7 @@ FORMS = {
         "buildSrc/src/D.kt": 'object Torch {\n const val version = "SHIPS"\n const val lite = "LITE:$version"\n}\nobject Kotlin { const val version = "NEWER" }',
     },
     "catalogue version": {GRADLE: 'api "LITE:${libs.versions.pytorch.version.get()}"', CATALOGUE: '[versions]\npytorch-version = "SHIPS"\nkotlin-version = "NEWER"'},
-    "catalogue strictly": {GRADLE: "api libs.bundles.ml\napi 'LITE:NEWER'", CATALOGUE: '[libraries]\nt = { module = "LITE", version.strictly = "SHIPS" }\n[bundles]\nml = ["t"]'},
+    "catalogue strictly": {GRADLE: "api libs.bundles.ml\napi 'VISION_lite:NEWER'", CATALOGUE: '[libraries]\ntorch = { module = "LITE", version.strictly = "SHIPS" }\n[bundles]\nml = ["torch"]'},
     "force": {GRADLE: "api 'LITE:NEWER'\nconfigurations.all {\n resolutionStrategy {\n force 'LITE:SHIPS'\n }\n}"},
     "force from the root": {GRADLE: "api 'LITE:NEWER'", "build.gradle": "subprojects { configurations.configureEach { resolutionStrategy.force('LITE:SHIPS') } }"},
     "force = true": {GRADLE: "api 'LITE:NEWER'\napi('LITE:SHIPS') { force = true }"},
@@ -96,6 +99,88 @@ def test_no_project_is_taken_for_a_version_that_it_does_not_ship():
         [library] = project(form, ships, newer, f"app{number}", before, newline).all_libraries
 
         assert f"android-{ships}" in library.possible_runtimes, form
+
+
+# Stands in for Android's plugin, which only adds these configurations to Java's, and prints what would ship.
+INIT_SCRIPT = """
+allprojects { project ->
+    repositories { maven { url = uri(System.getProperty("artifacts")) } }
+    if (project.parent) {
+        project.apply plugin: "java-library"
+        project.configurations.create("androidTestImplementation")
+    }
+    if (project.name == "app") project.tasks.register("ships") { doLast {
+        def found = project.configurations.runtimeClasspath.resolvedConfiguration.resolvedArtifacts*.moduleVersion*.id
+        new File(project.rootDir, "ships.txt").text = found.findAll { it.group == "org.pytorch" && !it.name.contains("vision") }.join(" ")
+    } }
+}
+"""
+POM = "<project><modelVersion>4.0.0</modelVersion>{}<dependencies>{}</dependencies></project>"
+IN_KOTLIN = ("extra", "named parts")
+NOT_FOR_GRADLE = ("buildSrc", "force = true")  # the first needs a download, and Gradle 8 dropped the second
+
+
+def publish_empty_artifacts(folder):
+    versions = published_versions("android")
+    names = {f"pytorch_android{kind}": None for kind in ("", "_lite")}
+    names |= {f"pytorch_android_torchvision{kind}": f"pytorch_android{kind}" for kind in ("", "_lite")}
+    for name, needed in names.items():
+        listed = "".join(f"<version>{version}</version>" for version in versions)
+        files = {
+            "maven-metadata.xml": f"<metadata><versioning><versions>{listed}</versions></versioning></metadata>"
+        }
+        for version in versions:
+            place = f"<groupId>org.pytorch</groupId><artifactId>{{}}</artifactId><version>{version}</version>"
+            dependency = f"<dependency>{place.format(needed)}</dependency>" if needed else ""
+            files[f"{version}/{name}-{version}.pom"] = POM.format(place.format(name), dependency)
+            files[f"{version}/{name}-{version}.jar"] = ""
+        write(files, folder / "org/pytorch" / name)
+
+
+@pytest.mark.large
+def test_gradle_itself_ships_the_version_that_is_found(tmp_path):
+    require(shutil.which("gradle"), "Gradle is not installed")
+    publish_empty_artifacts(tmp_path / "artifacts")
+    found = {}
+    for name, form in FORMS.items():
+        if name in NOT_FOR_GRADLE:
+            continue
+        root = Path(name.replace(" ", "-"))
+        scripts = [file for file in form if "/build.gradle" in file]
+        # `project` gives a script as few lines as `check` needs, and Gradle wants its dependencies in a block.
+        whole = {file: in_a_block(text) if file in scripts else text for file, text in form.items()}
+        includes = "".join(f"include ':{file.rpartition('/')[0].replace('/', ':')}'\n" for file in scripts)
+        whole["settings.gradle"] = includes + "enableFeaturePreview('TYPESAFE_PROJECT_ACCESSORS')" * (
+            name == "module"
+        )
+        [library] = project(whole, root=root).all_libraries
+        found[root.name] = f"{LITE}:{library.version}"
+        (root / GRADLE).write_text((root / GRADLE).read_text().removeprefix(APP))
+        if name in IN_KOTLIN:
+            (root / GRADLE).write_text((root / GRADLE).read_text().replace("api(", '"api"('))
+            (root / GRADLE).rename(root / f"{GRADLE}.kts")
+    write(
+        {
+            "settings.gradle": "".join(f"includeBuild '{name}'\n" for name in found),
+            "init.gradle": INIT_SCRIPT,
+        },
+        ".",
+    )
+
+    options = ["--offline", "--no-daemon", "--gradle-user-home=home", "--init-script=init.gradle"]
+    tasks = [f":{name}:app:ships" for name in found]
+    subprocess.run(
+        ["gradle", *options, f"-Dartifacts={tmp_path / 'artifacts'}", *tasks], check=True, timeout=900
+    )
+
+    assert {name: Path(name, "ships.txt").read_text() for name in found} == found
+
+
+def in_a_block(script):
+    if script.startswith(("dependencies", "ext.")):
+        return script
+    declarations, mark, rest = script.partition("configurations.")
+    return f"dependencies {{\n{declarations}\n}}\n{mark}{rest}"
 
 
 def test_a_range_gives_its_newest_release():

@@ -12,16 +12,15 @@ import click
 import numpy as np
 import pytest
 import torch
-import yaml
 
 from assetgen.asset.file import AssetFile
 from assetgen.cli.main import cli
 from assetgen.ptl.model import Model
 from support import REPOSITORY, require
 from support.commands import EXECUTABLE, assetgen
+from support.manual import PAGES, blocks, commands
 from support.models import save
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 # These need a phone, a Mac, a terminal or a download, so they are only parsed. Other tests cover each.
 NOT_RUN_HERE = re.compile(
     r"setup | watch | conformance| --to |--device \"?(adb:|android-sim|avd:|ios:|mobile)|/opt/"
@@ -30,17 +29,6 @@ NOT_RUN_HERE = re.compile(
 MAY_FIND_SOMETHING = re.compile(r"--baseline|--fail-under|--diff| audit ")
 CUT_DOWN = {"pointwise_ops": ["abs", "log"], "convolution_ops": ["conv1d"], "linear_ops": ["bilinear"]}
 UPSTREAMS_ASSETS = "pytorch/android/pytorch_android/src/androidTest/assets"
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-
-
-def commands(page):
-    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    for workflow in (yaml.safe_load(block) for block in blocks(page, "yaml") if "\njobs:" in block):
-        lines += [step.get("run", "") for job in workflow["jobs"].values() for step in job["steps"]]
-    return [line.partition("  #")[0].strip() for line in lines if line.startswith("assetgen")]
 
 
 def anchors(page):
@@ -98,7 +86,12 @@ def test_each_link_leads_somewhere(page):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if blocks(page, "python") or not all(map(NOT_RUN_HERE.search, commands(page)))],
+    [
+        page
+        for page in PAGES
+        if blocks(page, "python") or not all(map(NOT_RUN_HERE.search, commands(page)))
+        if page.stem != "selective-build"  # test_selective_page.py follows it
+    ],
     ids=lambda page: page.stem,
 )
 def test_a_pages_examples_run(page, examples, built_catalogue, request):
@@ -131,24 +124,6 @@ def test_a_pages_examples_run(page, examples, built_catalogue, request):
         allowed = (0, 1) if MAY_FIND_SOMETHING.search(command) else (0,)
         assert finished.returncode in allowed, f"{command}\n{finished.stdout}{finished.stderr}"
         assert "Traceback" not in finished.stderr
-
-
-@pytest.mark.slow
-def test_the_tutorials_job_passes_once_a_retrained_model_is_accepted():
-    page = REPOSITORY / "docs/your-own-model.md"
-    export = [sys.executable, "-W", "ignore", "-c", *blocks(page, "python")]
-    first_steps, new_version = (block.splitlines() for block in blocks(page, "sh"))
-    job = commands(page)[len(first_steps + new_version) :]
-
-    def statuses(lines):
-        return [assetgen(*shlex.split(line)[1:]).status for line in lines]
-
-    subprocess.run(export, check=True)
-    assert set(statuses(first_steps)) == {0}
-    subprocess.run(export, check=True)  # Unseeded, so the weights differ.
-
-    assert statuses(new_version) == [1, 1, 0]
-    assert statuses(job) == [0, 0, 0]
 
 
 def test_the_architecture_page_has_the_enforced_layers_and_every_top_level_module():

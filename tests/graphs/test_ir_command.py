@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,6 +14,7 @@ from assetgen.graphs.parser import annotate, parse_graph
 from assetgen.testing.damage import with_operator
 from support import require
 from support.commands import assetgen
+from support.layers import convolution_and_norm
 from support.models import save
 
 pytestmark = pytest.mark.slow
@@ -210,3 +212,33 @@ def test_diff_sees_operands_and_strings(old, new):
 )
 def test_bad_usage_gets_one_line(samples, options, fragment):
     assetgen("ir", samples / "faults.ptl", *options).assert_refused(fragment)
+
+
+def test_people_get_attributes_by_name_and_files_keep_every_read():
+    save(torch.nn.Sequential(convolution_and_norm()), "net.ptl")
+
+    folded, unfolded = (assetgen("ir", "net.ptl", *options).stdout for options in ([], ["--unfolded"]))
+    assetgen("ir", "net.ptl", "--out", "dumps")
+
+    assert "float32[..., 4, ?, ?] = aten::conv2d(%input, 0.0.weight[4, 3, 3, 3], 0.0.bias, [1, 1], " in folded
+    assert ("GetAttr" in folded, "num_batches_tracked" in folded) == (False, False)
+    assert ("GetAttr" in unfolded, "num_batches_tracked" in unfolded) == (True, True)
+    assert Path("dumps/net.bytecode.log").read_text() == unfolded
+    [graph] = assetgen("ir", "net.ptl", "--json").json["graphs"]
+    assert [line["text"] for line in graph["lines"]] == unfolded.splitlines()
+
+
+def test_a_read_of_an_attribute_that_the_method_sets_keeps_its_line():
+    class Counter(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.count = 0
+
+        def forward(self):
+            before = self.count
+            self.count += 1
+            return before, self.count
+
+    save(Counter(), "counter.ptl")
+
+    assert 'prim::GetAttr[name="count"]' in assetgen("ir", "counter.ptl").stdout

@@ -24,7 +24,15 @@ from support.commands import EXECUTABLE
 from support.commands import assetgen as command
 
 # These differ between any two calls.
-CLOCKS = ("seconds", "started", "date", "per_second", "peak_bytes")
+CLOCKS = (
+    "seconds",
+    "milliseconds_before",
+    "milliseconds_after",
+    "started",
+    "date",
+    "per_second",
+    "peak_bytes",
+)
 
 
 def row(line, function, *arguments, slow=False, **options):
@@ -47,11 +55,22 @@ JOBS = [
     ),
     row("devices", "list_devices"),
     row("doctor", "doctor"),
+    row("extract net --name calls", "extract", "net", "calls"),
     row("fix net.ptl --output fixed.ptl", "fix", "net.ptl", "fixed.ptl"),
+    row(
+        "optimize net.ptl --for xnnpack --output fast.ptl --input x.npy",
+        "optimize",
+        "net.ptl",
+        "fast.ptl",
+        backend="xnnpack",
+        inputs="x.npy",
+        slow=True,
+    ),
     row("generate faults", "generate", "faults"),
     row("inspect net", "inspect", "net"),
     row("ir faults --case wrong --dot --out graphs", "ir", "faults", cases="wrong", dot=True, out="graphs"),
     row("ir net@1 faults --diff", "ir_diff", "net@1", "faults"),
+    row("layers net --against net@1", "layers", "net", against="net@1"),
     row("list", "list_assets"),
     row("oplist --why aten::linear", "oplist", why="aten::linear"),
     row("production import ops.txt --namespace mine", "production_import", "ops.txt", namespaces="mine"),
@@ -83,6 +102,12 @@ SETUPS = [
     row("setup mobile --libtorch build --release 1.13.1", "setup_mobile", libtorch="build", release="1.13.1"),
     row("setup native", "setup_native"),
     row("setup torch 2.1.0 --python other", "setup_torch", "2.1.0", python="other"),
+]
+RESULTS = [
+    row("results diff a.json b.json", "results_diff", "a.json", "b.json"),
+    row("results list", "results_list"),
+    row("results merge a.json --output all.json", "results_merge", "a.json", output="all.json"),
+    row("results report a.json b.json --html r.html", "results_report", "a.json", "b.json", html="r.html"),
 ]
 WITH_TESTS_OF_THEIR_OWN = {"init", "port", "storage_merge", "watch"}
 
@@ -119,6 +144,14 @@ def test_a_command_prints_its_functions_report(project, line, function, argument
     report = assert_same_report(line, function, *arguments, **options)
 
     assert any(report.to_dict().values()) or function == "storage_verify"
+
+
+@pytest.mark.parametrize(("line", "function", "arguments", "options"), RESULTS)
+def test_a_results_command_prints_its_functions_report(project, line, function, arguments, options):
+    Path("a.json").write_text(assetgen.run("faults").to_json())
+    Path("b.json").write_text(assetgen.run("faults", cases="wrong").to_json())
+
+    assert any(assert_same_report(line, function, *arguments, **options).to_dict().values())
 
 
 def test_init():
@@ -229,12 +262,12 @@ def test_every_command_and_every_function_is_compared_here():
     for name in cli.list_commands(context):
         subcommands = getattr(cli.get_command(context, name), "commands", [""])
         names |= {f"{name} {subcommand}".strip() for subcommand in subcommands}
-    lines = [f"{job.values[0]} " for job in JOBS + SETUPS]
+    lines = [f"{job.values[0]} " for job in JOBS + RESULTS + SETUPS]
     uncompared = {name for name in names if not any(line.startswith(f"{name} ") for line in lines)}
     functions = {name for name in assetgen.__all__ if name.islower()}
 
     assert {name.replace(" ", "_") for name in uncompared} == WITH_TESTS_OF_THEIR_OWN | {"tui"}
-    assert functions - {job.id for job in JOBS + SETUPS} == WITH_TESTS_OF_THEIR_OWN
+    assert functions - {job.id for job in JOBS + RESULTS + SETUPS} == WITH_TESTS_OF_THEIR_OWN
 
 
 def test_help_lists_every_command_with_the_first_line_of_its_own_help():

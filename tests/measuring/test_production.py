@@ -140,6 +140,7 @@ def test_scan_counts_models_and_not_checking_code(make_asset):
     assert assetgen("production", "scan", "models", "--output", "out.yaml").status == 0
 
     assert yaml.safe_load(Path("out.yaml").read_text()) == {
+        "dtypes": {"aten::cos": ["float32"], "aten::sin": ["float32"]},
         "models": ["a", "b"],
         "root_operators": {"aten::cos": 1, "aten::sin": 2},
     }

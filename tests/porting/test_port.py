@@ -8,12 +8,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import torch
+from torch.utils.mobile_optimizer import optimize_for_mobile
 
+from assetgen.asset.file import AssetFile
 from assetgen.jobs.runs import port as porting
 from assetgen.porting import pool
+from assetgen.porting.relevance import ModelNeeds, is_part_of_the_language
 from assetgen.project.catalogue import find_assets
+from assetgen.ptl.model import Model
 from assetgen.system.cache import cache_folder
-from support import MODULES, require
+from support import MODULES, REPOSITORY, require
 from support.commands import assetgen, outcomes
 from support.models import save
 
@@ -112,6 +116,51 @@ def test_a_finished_model_is_rated_and_never_passes(environments, monkeypatch):
         "aten::channel_shuffle": "carries over",
         "aten::softplus": "no case",
     }
+
+
+def exported(module):
+    return Model(module._save_to_buffer_for_lite_interpreter())
+
+
+@pytest.mark.slow
+def test_only_what_a_finished_model_runs_is_rated():
+    layers = [torch.nn.Conv2d(1, 2, 1), torch.nn.BatchNorm2d(2), torch.nn.Dropout(), torch.nn.Upsample(4)]
+    scripted = torch.jit.script(torch.nn.Sequential(*layers).eval())
+
+    def tensor_operators(module):
+        needs = porting._needs_of(exported(module))
+        return {name for name in needs.calls if not is_part_of_the_language(name)}
+
+    plain = {"aten::conv2d", "aten::batch_norm", "aten::upsample_nearest2d.vec"}
+    assert plain <= tensor_operators(scripted)
+    assert not tensor_operators(scripted) & {
+        "aten::dropout",
+        "aten::add_.Scalar",
+        "aten::upsample_bicubic2d.vec",
+    }
+    assert ModelNeeds.of(exported(optimize_for_mobile(torch.jit.script(layers[0])))).calls == {
+        "aten::conv2d": 1
+    }
+
+
+def test_a_case_for_another_kind_of_model_says_nothing():
+    files = REPOSITORY.glob("assets/android/*.ptl")
+    assets = [AssetFile.of(Model(file.read_bytes())) for file in files if "_ops" in file.name]
+
+    def bearing(operator, *kinds):
+        needs = ModelNeeds({operator: 1}, frozenset(kinds))
+        pairs = ((asset, case) for asset in assets for case in asset.description.cases)
+        return {
+            (asset.description.name, case.name) for asset, case in pairs if needs.is_borne_on_by(asset, case)
+        }
+
+    pooling, norms = bearing("aten::max_pool2d"), bearing("aten::batch_norm")
+    assert ("pooling_ops", "max_pool2d") in pooling
+    assert {name for name, _ in bearing("aten::max_pool2d", "quantized") - pooling} == {"general_quant_ops"}
+    assert norms
+    assert ("normalization_ops", "batch_norm_updating_statistics") in bearing(
+        "aten::batch_norm", "training True"
+    ) - norms
 
 
 @pytest.mark.slow

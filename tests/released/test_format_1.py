@@ -50,6 +50,8 @@ def test_a_run_record_opens_whole_and_has_gained_only_these_keys():
     written = to_document(load_run(Path("run.json")))
 
     assert written.pop("unavailable_devices") == {}
+    assert (written.pop("commit"), written.pop("label")) == (None, None)
+    assert written.pop("devices") == ["host"]
     gained = {"driver": None, "outputs": [], "abi": None, "unchecked": []}
     assert [{key: result.pop(key) for key in gained} for result in written["results"]] == [gained] * 2
     assert written | {"assetgen": stored["assetgen"]} == stored

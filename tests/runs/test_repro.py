@@ -76,7 +76,9 @@ def test_a_wrong_value_leaves_its_inputs_and_both_outputs(faulty):
     assert expected[0] == 100
     assert read_json(folder / "inputs" / "arguments.json") == ["0.npy"]
     assert read_json(folder / "result.json")["runtime"] == result["runtime"]
-    assert (folder / "ir.txt").read_text() == assetgen("ir", "faulty.ptl", "--case", "wrong").stdout
+    assert (folder / "ir.txt").read_text() == assetgen(
+        "ir", "faulty.ptl", "--case", "wrong", "--unfolded"
+    ).stdout
     assert (folder / "device.log").is_file()
 
 

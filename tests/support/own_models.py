@@ -93,3 +93,42 @@ def _with_one_weight_changed(data):
     values[0] += 0.5
     writer.records[name] = values.tobytes()
     return writer.to_bytes()
+
+
+class Accumulator(torch.nn.Module):
+    """Adds its input to a buffer, of which `kept` lasts until the next call."""
+
+    def __init__(self, kept=1.0, reset_to=0.0):
+        super().__init__()
+        self.kept, self.reset_to = kept, reset_to
+        self.register_buffer("total", torch.zeros(2))
+
+    def forward(self, x: Tensor) -> Tensor:
+        self.total.mul_(self.kept).add_(x)
+        return self.total.clone()
+
+    @torch.jit.export
+    def reset(self) -> None:
+        self.total.fill_(self.reset_to)
+
+
+def assert_state_lasts_for_one_case(device_id):
+    save(Accumulator(), "sum.ptl")
+    save(Accumulator(kept=0.5), "leaky.ptl")
+    device = ["--device", device_id]
+    calls = ["forward [1.0,2.0]", "forward [10.0,20.0]", "reset", "forward [3.0,4.0]"]
+    sequence = [word for call in calls for word in ("--call", call)]
+    results = [word for each in ("[1,2]", "[11,22]", "[3,4]") for word in ("--expected", each)]
+
+    assert assetgen("add", "sum.ptl", *sequence, *results, "--case", "stream", *device).status == 0
+    assert assetgen("add", "sum.ptl", "--input", "[5.0,6.0]", "--expected", "[5,6]", *device).status == 0
+
+    assert outcomes(assetgen("run", "sum", *device, "--json")) == {"stream": "passed", "forward": "passed"}
+    [wrong] = assetgen("run", "leaky.ptl", *sequence, *results, *device, "--json").json["results"]
+    assert wrong["outcome"] == "wrong value"
+    assert wrong["message"].startswith("In call 2 of 4 (forward), ")
+    timed = assetgen("bench", "sum", "--warmup", 1, "--iterations", 2, *device, "--json").json
+    assert [(each["case"], each["p50_seconds"] > 0) for each in timed["measurements"]] == [
+        ("stream", True),
+        ("forward", True),
+    ]

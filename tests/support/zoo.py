@@ -34,11 +34,9 @@ def static_quantized(engine="qnnpack", *, stub=True, floats=False):
     return tools.convert(model)
 
 
-def dynamic_half():
+def dynamic_half(module):
     torch.backends.quantized.engine = "fbgemm"
-    return torch.ao.quantization.quantize_dynamic(
-        nn.Sequential(OrderedDict(head=linear())), dtype=torch.float16
-    )
+    return torch.ao.quantization.quantize_dynamic(module, dtype=torch.float16)
 
 
 def traced_while_training(module):
@@ -165,7 +163,11 @@ RECIPES = {
     "quantized_by_fbgemm": lambda: export(optimize_for_mobile(script(static_quantized("fbgemm")))),
     "float_between_stubs": lambda: export(static_quantized(floats=True)),
     "no_quant_stub": lambda: export(static_quantized(stub=False)),
-    "dynamic_half": lambda: export(dynamic_half()),
+    "dynamic_half": lambda: export(dynamic_half(nn.Sequential(OrderedDict(head=linear())))),
+    "dynamic_half_lstm": lambda: export(dynamic_half(models.Recurrent(nn.LSTM))),
+    "vulkan_unpacked": lambda: export(models.OnVulkan(nn.Conv2d(1, 4, 3))),
+    "vulkan_unpacked_no_bias": lambda: export(models.OnVulkan(nn.Conv2d(1, 4, 3, bias=False))),
+    "vulkan_unpacked_linear": lambda: export(models.OnVulkan(nn.Linear(16, 4))),
     "always_drops": lambda: export(models.AlwaysDrops()),
     "dropout_traced": lambda: export(traced_while_training(nn.Sequential(linear(), nn.Dropout()))),
     "mode_without_effect": lambda: export(script(linear(), training=True)),
@@ -179,6 +181,8 @@ RECIPES = {
 OTHERS = {
     "no_forward": lambda: export(torch.jit.script(nn.ModuleList([linear()]).eval())),
     "gather_by_int32": lambda: export(models.gather_by_int32),
+    "index_by_int32": lambda: export(models.index_by_int32),
+    "vulkan_large_logits": lambda: export(models.vulkan_large_logits),
     "writes_into_temporaries": lambda: export(models.writes_into_temporaries),
     "half_pooling": lambda: export(models.half_pooling),
     "nnapi": lambda: export(

@@ -325,3 +325,33 @@ def writes_into_temporaries(x):
 
 def half_pooling(x):
     return F.avg_pool2d(x.half(), 2).float()
+
+
+def index_by_int32(x):
+    return x[:, torch.zeros(2, dtype=torch.int32)]
+
+
+def masked_attention(x):
+    return F.scaled_dot_product_attention(x, x, x, attn_mask=x[0, 0] > 1000)
+
+
+def vulkan_large_logits(x):
+    return (x + 100).to("vulkan").softmax(1).cpu()
+
+
+class OnVulkan(torch.nn.Module):
+    def __init__(self, layer):
+        super().__init__()
+        self.layer, self.flattens = layer, isinstance(layer, torch.nn.Linear)
+
+    def forward(self, x):
+        return self.layer((x.flatten(1) if self.flattens else x).to("vulkan")).cpu()
+
+
+class Recurrent(torch.nn.Module):
+    def __init__(self, kind):
+        super().__init__()
+        self.cells = kind(4, 4)
+
+    def forward(self, x):
+        return self.cells(x[0])[0]

@@ -40,7 +40,7 @@ async def test_enter_on_a_covered_operator_goes_to_its_line(tui, workspace):
 
         assert "f kinds" in user.screen
         assert user.cursor_row("pages") == "Branch"
-        assert user.cursor_row("listing").startswith("7 ◆ %2 = aten::tanh(")
+        assert user.cursor_row("listing").startswith("7 ◆ %2 : float32[8] = aten::tanh(")
 
 
 async def test_another_production_list_is_used_only_if_it_can_be_read(tui, workspace):

@@ -48,7 +48,7 @@ async def test_a_run_on_host_shows_a_failure_and_writes_its_repro(tui, faulty, t
         await user.press("4", "d", "d", "enter")
         await user.waits()
         await user.press("e")
-        await user.sees("A run's record keeps no outputs")
+        await user.sees("the values that differ most")
 
 
 async def test_cancelling_a_run_leaves_no_process_file_or_record(tui, faulty, scratch, tmp_path):

@@ -29,6 +29,7 @@ class ShowGraph(Message):
     name: str | None = None  # of a case or method
     operator: str | None = None
     against: tuple[str, Path] | None = None  # an older file, and what to call it
+    layers_on: str | None = None  # the device whose layers' errors are to lie over the graph
 
 
 @dataclass
@@ -63,6 +64,10 @@ class Pane(Guarded, Container):
 
     def source(self) -> str | None:
         """The `file:line` of what is under the cursor."""
+        return None
+
+    def old_revision(self) -> tuple[str, int] | None:
+        """The asset and the number of an old revision under the cursor, which is then the selection."""
         return None
 
     def way_back(self) -> ShowGraph | None:

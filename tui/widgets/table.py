@@ -175,3 +175,11 @@ def _shortened(content: Content, width: int, *, in_the_middle: bool) -> Content:
     if in_the_middle:
         content = content[: width // 3] + "…" + content[width // 3 + 1 - width :]
     return content.truncate(width, ellipsis=True)
+
+
+def fitted(
+    title: str, rows: Sequence[T], show: Callable[[T], Content | str], *, widest: int = 60
+) -> Column[T]:
+    """A column as wide as what it holds."""
+    widths = ((cell(value) if isinstance(value, str) else value).cell_length for value in map(show, rows))
+    return Column(title, min(max([len(title), *widths]), widest), show)

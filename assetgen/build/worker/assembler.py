@@ -13,16 +13,17 @@ import numpy as np
 import torch
 
 from assetgen.asset.description import CHECKED_CASES_ATTRIBUTE
+from assetgen.build.worker.bare import BareCode
 from assetgen.build.worker.checking_code import CheckingCode
 from assetgen.build.worker.compiler import CompiledCase
-from assetgen.build.worker.script_types import annotation
+from assetgen.build.worker.script_types import annotation, parts_of
 from assetgen.build.worker.sources import TYPE_NAMES, define_class
 from assetgen.build.worker.steps import Refusal
 from assetgen.compatibility.worker.compiled_operators import inline_calls
 from assetgen.ptl.tensors import Array
 
 _C: Any = torch._C  # its stubs leave out most of what is used here
-_EXPECTED_TYPE = _C.TupleType(
+EXPECTED_TYPE = _C.TupleType(
     [
         _C.ListType.ofStrings(),
         _C.ListType.ofTensors(),
@@ -31,28 +32,33 @@ _EXPECTED_TYPE = _C.TupleType(
 )
 
 
-def export(cases: Sequence[CompiledCase], checking: CheckingCode) -> bytes:
+def export(cases: Sequence[CompiledCase], checking: CheckingCode | BareCode) -> bytes:
     """The file still lacks the short methods of the checking code."""
     root = _C.ScriptModule("__torch__.assetgen.Asset", torch.jit._state._python_cu, True)
     root._register_attribute("training", _C.BoolType.get(), False)
-    checked = [case.description.name for case in cases if case.description.is_self_checked]
-    root._register_attribute(CHECKED_CASES_ATTRIBUTE, _C.ListType.ofStrings(), checked)
+    if isinstance(checking, CheckingCode):
+        checked = [case.description.name for case in cases if case.description.is_self_checked]
+        root._register_attribute(CHECKED_CASES_ATTRIBUTE, _C.ListType.ofStrings(), checked)
 
     own_methods = _first_case_of_each_method(cases)
     _define_case_methods(root, own_methods)  # first, since each attribute slows the compiling of each method
     model_methods = {*own_methods, *_define_exported_methods(root, own_methods)}
     for case in cases:
         _store_data(root, case)
-    _define(root, checking.to_compile(), {})
+    if source := checking.to_compile():
+        _define(root, source, {})
     _keep_calls(root, [name for name in root._method_names() if name not in model_methods])
     return bytes(root._save_to_buffer_for_mobile({}, True, False))  # with debug info, as a zip
 
 
 def _store_data(root: Any, case: CompiledCase) -> None:
     root._register_attribute(case.description.inputs_attribute, case.script.arguments_type, case.inputs)
+    if case.conversions is not None:
+        for index, kind in enumerate(parts_of(case.script.arguments_type)):
+            root._register_attribute(case.description.input_attribute(index), kind, case.inputs[index])
     expected = case.reference.expected
     stored = (expected.facts, [_tensor(array) for array in expected.tensors], expected.rules)
-    root._register_attribute(case.description.expected_attribute, _EXPECTED_TYPE, stored)
+    root._register_attribute(case.description.expected_attribute, EXPECTED_TYPE, stored)
 
 
 def _tensor(array: Array) -> torch.Tensor:

@@ -1,6 +1,7 @@
 """Builds one asset: compiles its cases, exports them, and proves the file before handing it over."""
 
 import contextlib
+import functools
 import importlib
 import sys
 from collections.abc import Iterable, Sequence
@@ -13,14 +14,16 @@ from assetgen.asset.description import AssetDescription
 from assetgen.asset.file import AssetFile
 from assetgen.build.messages import BuildRequest, Built, Content, LeftOut, Stage
 from assetgen.build.worker.assembler import export
+from assetgen.build.worker.bare import BareCode, ready_for_runners, without_checks
 from assetgen.build.worker.checking_code import CheckingCode
 from assetgen.build.worker.compiler import CompiledCase, compile_case, takes_weights
 from assetgen.build.worker.finishing import finish, to_flatbuffer
 from assetgen.build.worker.fitting import misfit_warnings, phones_cannot_run, require_fit, unfit_cases
 from assetgen.build.worker.proof import TORCH_VERSION, Prover
+from assetgen.build.worker.selecting import can_call, profiles_of, unselected, untraced
 from assetgen.build.worker.steps import Refusal, Steps
 from assetgen.cases import Asset
-from assetgen.compatibility.runtimes import find_profile
+from assetgen.compatibility.profile import Profile
 from assetgen.devices.runners.lite_runner import has
 from assetgen.documents.text import first_line
 from assetgen.project.catalogue import DeclaredAsset
@@ -57,12 +60,18 @@ def build_asset(request: BuildRequest, steps: Steps) -> Built:
             asset, left_out = _declare_conformance(request)
         else:
             asset = import_asset(request)
+    if asset is None and request.python and "No module named 'torchvision'" in steps.failures[0].message:
+        return Built(name, skipped=f"it needs torchvision, which {request.python} lacks")
     if asset is None:
         return Built(name, failures=tuple(steps.failures))
     if lacking := [need for need in asset.needs if need in _NEEDED_TO_BUILD and not has(need)]:
         return _skipped(name, lacking[0])
 
-    attempts = [compile_case(asset, case, request.weights, steps) for case in asset.cases.values()]
+    profiles = profiles_of(request)
+    left_out += filter(None, (unselected(case, profiles) for case in asset.cases.values()))
+    gone = {each.case for each in left_out}
+    wanted = [case for case in asset.cases.values() if case.name not in gone]
+    attempts = [compile_case(asset, case, request.weights, steps) for case in wanted]
     cases = [case for case in attempts if case]
     prover = _export(asset, cases, request, steps)
     weaknesses = _prove(prover, asset, steps) if prover else {}
@@ -72,16 +81,50 @@ def build_asset(request: BuildRequest, steps: Steps) -> Built:
         dropped = _excuse_failed_cases(steps)
         cases = [case for case in cases if case.case.name not in dropped]
         left_out += dropped.values()
-    if prover and request.runtimes and not steps.failures:
+    if prover and request.selected_ops and not steps.failures:
+        with steps.attempt(Stage.EXPORT):
+            cases = _without_checking_code(asset, cases, profiles, request, left_out)
+            prover = _export_and_load(asset, cases, request) if cases else None
+    if prover and profiles and not steps.failures:
         with steps.attempt(Stage.CHECK):
-            unfit = _unfit_for_runtimes(prover.asset, asset, cases, request)
+            unfit = _unfit_for_runtimes(prover.asset, asset, cases, profiles, request)
             cases = [case for case in cases if case.case.name not in unfit]
             left_out += unfit.values()
+    if not request.is_conformance:
+        left_out = [replace(each, targets=asset.cases[each.case].targets) for each in left_out]
     if prover and cases and not steps.failures:
         with steps.attempt(Stage.VERIFY):
             built = _final_build(prover, asset, cases, weaknesses, request)
             return replace(built, left_out=tuple(left_out))
     return Built(name, failures=tuple(steps.failures), left_out=tuple(left_out))
+
+
+def _without_checking_code(
+    asset: Asset,
+    cases: Sequence[CompiledCase],
+    profiles: Sequence[Profile],
+    request: BuildRequest,
+    left_out: list[LeftOut],
+) -> list[CompiledCase]:
+    """Those of the proven cases whose results can reach the host. It adds the others to `left_out`."""
+    drafts, ready = [without_checks(case) for case in cases], []
+    prover = _export_and_load(asset, drafts, request)
+    for case in drafts:
+        about = case.description
+        if lacking := untraced(case, profiles):
+            left_out.append(lacking)
+        elif about.expected_failure and about.is_expected_to_fail(f"torch-{TORCH_VERSION}"):
+            reason = f"it is declared to fail on torch-{TORCH_VERSION}"
+            left_out.append(LeftOut(about.name, reason, about.expected_failure.reason))
+        elif about.raises:
+            ready.append(case)
+        else:
+            try:
+                returned = prover.returned_by(about)
+                ready.append(ready_for_runners(case, returned, functools.partial(can_call, profiles)))
+            except Refusal as refusal:
+                left_out.append(LeftOut(about.name, "its result cannot reach the host", str(refusal)))
+    return ready
 
 
 def _prove(prover: Prover, asset: Asset, steps: Steps) -> _Weaknesses:
@@ -104,7 +147,11 @@ def _final_build(
     if any(weaknesses.values()) or len(cases) < len(prover.asset.description.cases):
         marked = [_with_unchecked(case, weaknesses[case.case.name]) for case in cases]
         prover = _export_and_load(asset, marked, request)
-    prover.run_self_check()
+    if prover.asset.description.checks_itself:
+        prover.run_self_check()
+    else:
+        for about in prover.asset.description.cases:
+            prover.prove(about)
     name = request.entry.name
     warnings = [
         f"{name}::{warning}" for case in cases for warning in _warnings(case, weaknesses[case.case.name])
@@ -120,12 +167,16 @@ def _skipped(name: str, lacking: str) -> Built:
 
 
 def _unfit_for_runtimes(
-    built: AssetFile, asset: Asset, cases: Sequence[CompiledCase], request: BuildRequest
+    built: AssetFile,
+    asset: Asset,
+    cases: Sequence[CompiledCase],
+    profiles: Sequence[Profile],
+    request: BuildRequest,
 ) -> dict[str, LeftOut]:
     compiled = {case.case.name: case for case in cases}
     return unfit_cases(
         built,
-        [find_profile(runtime) for runtime in request.runtimes],
+        profiles,
         lambda case: _export_and_load(asset, [compiled[case.name]], request).asset.model,
     )
 
@@ -203,11 +254,14 @@ def _export(
 
 def _export_and_load(asset: Asset, cases: Sequence[CompiledCase], request: BuildRequest) -> Prover:
     descriptions = tuple(case.description for case in cases)
+    checks_itself = cases[0].conversions is None
     description = AssetDescription(
-        asset.name, asset.platforms, asset.needs, asset.engine, TORCH_VERSION, descriptions
+        asset.name, asset.platforms, asset.needs, asset.engine, TORCH_VERSION, descriptions, "", checks_itself
     )
     renames = {case.description.method: dict(case.case.rename) for case in cases if case.case.rename}
-    checking = CheckingCode(cases)
+    checking = CheckingCode(cases) if checks_itself else BareCode(cases)
     zipped, description = finish(export(cases, checking), checking, description, request, renames)
     data = to_flatbuffer(zipped, description) if request.bytecode == FLATBUFFER_VERSION else zipped
-    return Prover(AssetFile(Model(data), description), zipped)
+    model = Model(data)
+    model.damaged_debug_records = []  # the prover is about to load them, which spares reading them here
+    return Prover(AssetFile(model, description), zipped)

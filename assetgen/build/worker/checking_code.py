@@ -146,7 +146,7 @@ class CheckingCode:
             if case.inputs:
                 copier = self._copiers[about.name]
                 copy = method_call(copier, attribute(about.inputs_attribute))
-                yield methods.make(about.arguments_method, [], copy, _result_type(exported, copier))
+                yield methods.make(about.arguments_method, [], copy, result_type_of(exported, copier))
             yield self._outputs(methods, case)
         yield self._self_check(methods)
         if not self._model_cases:
@@ -212,7 +212,7 @@ def _collector(case: CompiledCase) -> str:
     return _routine(parameters, _OUTPUTS_TYPE, [*body, "return facts, tensors"])
 
 
-def _result_type(model: Model, name: str) -> str:
+def result_type_of(model: Model, name: str) -> str:
     """As torch spells it in a file."""
     method = model.method(name)
     assert method is not None

@@ -18,6 +18,7 @@ from assetgen.build.worker.scripting import Script, entry_of, script_case
 from assetgen.build.worker.sources import portable_name
 from assetgen.build.worker.steps import Refusal, Steps
 from assetgen.cases.declaration import Asset, Case, Subject
+from assetgen.tracing.worker.plain import Conversion
 
 _shared_subjects: dict[tuple[str, str], Subject] = {}
 
@@ -29,6 +30,8 @@ class CompiledCase:
     script: Script
     inputs: tuple[Any, ...]
     reference: Reference
+    # Only without checking code: what its result, and each input that it changes, go through to a runner.
+    conversions: tuple[tuple[Conversion, ...], ...] | None = None
 
 
 def takes_weights(case: Case) -> bool:

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from assetgen.build.worker.identities import MAY_RETURN_ITS_INPUT, RETURNS_NO_VALUE, RETURNS_ZEROS
 from assetgen.documents.text import first_line
-from assetgen.ptl.bytecode import Instruction, Method, Operator
+from assetgen.ptl.bytecode import Instruction, Method, Operator, with_detours
 from assetgen.ptl.stack_effects import stack_effect
 
 # A wrong result can make a loop endless. A case is stopped once its uses of the target pass both limits.
@@ -77,19 +77,15 @@ def find_weakness(target: str, passes: Callable[[], bool]) -> str | None:
 
 
 def with_spoiled(method: Method, target: str) -> Method:
-    """Each use of the target jumps to a detour at the end and back, which moves no other jump."""
     table = (*method.operator_table, _BEGIN, _NOTE, _SPOIL, _SPOIL_IN_PLACE)
-    instructions, registers = list(method.instructions), method.register_count
+    detours, registers = {}, method.register_count
     for position in range(len(method.instructions)):
         if method.operator_at(position) == target:
             spoiled, needed = _spoiling(method, position, table)
-            detour = [Instruction("OP", table.index(_BEGIN), 0), Instruction("JF", len(spoiled) + 2, 0)]
-            detour += [*spoiled, Instruction("JMP", 2, 0), method.instructions[position]]
-            instructions[position] = Instruction("JMP", len(instructions) - position, 0)
-            instructions += detour
-            instructions.append(Instruction("JMP", position + 1 - len(instructions), 0))
+            choice = [Instruction("OP", table.index(_BEGIN), 0), Instruction("JF", len(spoiled) + 2, 0)]
+            detours[position] = [*choice, *spoiled, Instruction("JMP", 2, 0), method.instructions[position]]
             registers = max(registers, method.register_count + needed)
-    return replace(method, instructions=tuple(instructions), operator_table=table, register_count=registers)
+    return replace(with_detours(method, detours), operator_table=table, register_count=registers)
 
 
 def _spoiling(method: Method, position: int, table: tuple[Operator, ...]) -> tuple[list[Instruction], int]:

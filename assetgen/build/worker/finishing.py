@@ -10,11 +10,12 @@ from torch.jit.mobile import _backport_for_mobile_to_buffer, _load_for_lite_inte
 from assetgen.asset.description import EXTRA_FILE, AssetDescription
 from assetgen.asset.file import digest, seal
 from assetgen.build.messages import BuildRequest
+from assetgen.build.worker.bare import BareCode
 from assetgen.build.worker.checking_code import CheckingCode
 from assetgen.build.worker.source_operators import with_source_differences
 from assetgen.build.worker.sources import portable_name
 from assetgen.build.worker.steps import Refusal
-from assetgen.build.worker.vulkan import declare_real_contexts
+from assetgen.optimizing.worker.contexts import declare_real_contexts
 from assetgen.ptl import pickler, unpickler
 from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Method
@@ -30,7 +31,7 @@ Renames = dict[str, dict[str, str]]
 
 def finish(
     exported: bytes,
-    checking: CheckingCode,
+    checking: CheckingCode | BareCode,
     description: AssetDescription,
     request: BuildRequest,
     renames: Renames,

@@ -16,9 +16,11 @@ import torch
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.file import AssetFile
 from assetgen.build.messages import WRONG_RESULT, Audited, AuditRequest
-from assetgen.build.worker.finishing import with_renamed_operators
+from assetgen.build.worker.finishing import load_lite, with_renamed_operators
 from assetgen.build.worker.proof import Prover, Variant
 from assetgen.compatibility.runtimes import newest_profile
+from assetgen.devices.runners.lite_runner import import_torchvision
+from assetgen.documents.text import first_line
 from assetgen.ptl.bytecode import INSTRUCTION_OPERATORS
 from assetgen.ptl.model import Model
 from assetgen.system.forked_child import FORK, ChildDiedError, ForkedChild, crash_quietly
@@ -30,6 +32,7 @@ _SECONDS_UNCHANGED = 300.0
 _MUTANTS_IN_A_FILE = 600
 _MOST_BYTES = 8 << 30
 _UNCHANGED = ""
+_TORCHS_OWN = {"aten", "prepacked", "prim", "quantized"}
 _NEVER_SUBSTITUTED = (
     *("aten::from_file", "aten::save", "aten::warn", "aten::_print", "prim::Print"),  # side effects
     *("aten::empty", "aten::new_empty", "aten::_empty"),  # leftovers in memory would pass by chance
@@ -52,6 +55,8 @@ def _audit(request: AuditRequest) -> Audited:
     asset = AssetFile.of(Model(request.asset))
     assert asset is not None
     torch.backends.quantized.engine = asset.description.engine
+    if obstacle := _why_it_does_not_load(asset):
+        return Audited({}, 0, (), obstacle)
     cases = [case for case in asset.description.proven_cases if case.targets and not case.raises]
     alive = {
         target: set(request.alive.get(target, [WRONG_RESULT, *_substitutes(target)]))
@@ -72,6 +77,22 @@ def _audit(request: AuditRequest) -> Audited:
                 if not has_passed:
                     alive[mutant.target].discard(mutant.substitute)
     return Audited({target: frozenset(left) for target, left in alive.items()}, tried, tuple(failing))
+
+
+def _why_it_does_not_load(asset: AssetFile) -> str | None:
+    """Only an operator from outside torch can be missing, since this torch or its like built the asset."""
+    namespaces = {operator.partition("::")[0] for operator in asset.model.operators}
+    if namespaces <= _TORCHS_OWN:
+        return None
+    if "torchvision" in namespaces:
+        import_torchvision()
+    try:
+        load_lite(asset.model.data)
+    except RuntimeError as error:
+        names = sorted(name for name in asset.model.operators if name in str(error) and "aten::" not in name)
+        lacking = f"it needs {', '.join(names)}; name its library under `libraries` in the project file"
+        return lacking if names else f"it does not load here ({first_line(str(error))})"
+    return None
 
 
 def _with_only(asset: AssetFile, cases: Sequence[CaseDescription]) -> AssetFile:

@@ -6,21 +6,21 @@ interpreter, which releases Python's lock. That finds faults of the build, and n
 
 import functools
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
 from assetgen.asset.description import MODEL_METHOD, CaseDescription
-from assetgen.asset.expected import Outputs
 from assetgen.asset.file import AssetFile
 from assetgen.build.messages import DEFAULT_BYTECODE
+from assetgen.build.worker.bare import as_received
 from assetgen.build.worker.dependence import find_weakness, with_spoiled
 from assetgen.build.worker.finishing import load_lite
 from assetgen.build.worker.reference import unmet_error
 from assetgen.build.worker.steps import Refusal
-from assetgen.build.worker.vulkan import on_cpu
+from assetgen.optimizing.worker.contexts import on_cpu
 from assetgen.ptl.bytecode import Instruction, Method
 from assetgen.ptl.writer import Writer
 
@@ -48,16 +48,34 @@ class Prover:
         self.asset = asset
         self._expected = functools.cache(asset.expected)
         needs = asset.description.needs
-        methods = [*asset.model.methods, *self._methods_of([*self._trapped(), *further])]
+        # Only Vulkan's rehearsal runs the cases from this copy. Writing and loading them again takes time.
+        cases = () if "vulkan" in needs else asset.description.cases
+        unused = {name for case in cases for name in (case.method, case.outputs_method)}
+        shared = (method for method in asset.model.methods if method.name not in unused)
+        methods = [*shared, *self._methods_of([*self._trapped(), *further])]
         writer = Writer(asset.model)
         writer.set_methods(map(on_cpu, methods) if "vulkan" in needs else methods)
-        self._call_trapped = load_lite(writer.to_bytes()).run_method
-        self._call = self._call_trapped if "vulkan" in needs else load_lite(asset.model.data).run_method
+        self._call_trapped = self._caller(writer.to_bytes())
+        self._call = self._call_trapped if "vulkan" in needs else self._caller(asset.model.data)
         # Runners use inference mode, and plain torch does not.
         self._second_mode = torch.enable_grad if "autograd" in needs else torch.inference_mode
         if "autograd" in needs:
             full_module = torch.jit.load(io.BytesIO(with_source))
             self._call = lambda method: getattr(full_module, method)()
+
+    def _caller(self, data: bytes) -> Callable[[str], Any]:
+        """Without checking code nothing copies the inputs, so a case that changes them gets a fresh load."""
+        about, module = self.asset.description, load_lite(data)
+        is_rehearsed = "vulkan" in about.needs  # on the CPU, what would change a copy changes the input
+        spending = tuple(
+            case.outputs_method
+            for case in about.cases
+            if not about.checks_itself and (case.changes_inputs or is_rehearsed)
+        )
+        return lambda method: (load_lite(data) if method.endswith(spending) else module).run_method(method)
+
+    def returned_by(self, case: CaseDescription) -> Any:
+        return self._call(case.outputs_method)
 
     def prove(self, case: CaseDescription) -> None:
         present = self.asset.method_of(case).operators
@@ -108,9 +126,11 @@ class Prover:
             return unmet_error(case.raises, lambda: self._call(case.outputs_method))
         return self._compare(case, self._call(case.outputs_method))
 
-    def _compare(self, case: CaseDescription, outputs: tuple[list[str], list[torch.Tensor]]) -> str | None:
-        facts, tensors = outputs
-        return self._expected(case).compare(Outputs(facts, [t.numpy() for t in tensors])).mismatch
+    def _compare(self, case: CaseDescription, returned: Any) -> str | None:
+        expected = self._expected(case)
+        outputs = expected.outputs_in(as_received(returned))
+        assert outputs is not None
+        return expected.compare(outputs).mismatch
 
     def _require_failure(self, case: CaseDescription) -> None:
         try:

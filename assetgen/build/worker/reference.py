@@ -30,7 +30,7 @@ _TOLERANCES = {
     torch.float64: _DOUBLE_PRECISION,
     torch.complex128: _DOUBLE_PRECISION,
 }
-_QUANTIZATION_STEPS_ALLOWED = 1.01  # kernels for different CPUs round a tie differently
+QUANTIZATION_STEPS_ALLOWED = 1.01  # kernels for different CPUs round a tie differently
 _MINIMUM_SAMPLE = 1000
 _STANDARD_ERRORS_ALLOWED = 7  # a correct operator then fails about once in 10^11 runs
 
@@ -143,7 +143,7 @@ def _default_tolerance(tensor: Tensor) -> Tolerance:
         return _TOLERANCES.get(tensor.dtype, _SINGLE_PRECISION)
     per_tensor = tensor.qscheme() == torch.per_tensor_affine
     step = tensor.q_scale() if per_tensor else float(tensor.q_per_channel_scales().max())
-    return Tolerance(atol=_QUANTIZATION_STEPS_ALLOWED * step)
+    return Tolerance(atol=QUANTIZATION_STEPS_ALLOWED * step)
 
 
 def _fingerprint(pieces: list[str | Numbers]) -> list[str | bytes]:

@@ -11,15 +11,16 @@ from typing import Any
 
 import torch
 from torch import nn
-from torch.utils.mobile_optimizer import optimize_for_mobile
 
 from assetgen.asset.description import is_reserved_method
 from assetgen.build.worker.script_types import ScriptType, annotation, type_of
 from assetgen.build.worker.signatures import ScriptSignature
 from assetgen.build.worker.sources import define_class, function_from_lambda, portable_name
 from assetgen.build.worker.steps import Refusal
-from assetgen.build.worker.vulkan import pack_for_vulkan
 from assetgen.cases import Case
+from assetgen.errors import InputError
+from assetgen.optimizing.records import VULKAN, XNNPACK, PassChoices
+from assetgen.optimizing.worker.passes import optimize_module, pack_for_vulkan
 
 _TORCH_FOLDER = str(Path(torch.__file__).parent)
 
@@ -77,7 +78,6 @@ def _script_module(case: Case, subject: Any, inputs: tuple[Any, ...]) -> Script:
     if case.form == "vulkan":
         exports: dict[str, ScriptSignature] = {}
         notes = [f"A Vulkan asset leaves out the method {name}." for name in _exported(case, subject)]
-        subject = pack_for_vulkan(subject)
     else:
         names = _exported(case, subject)
         if case.method:  # an app will call this, so it keeps the model's own interface
@@ -90,6 +90,8 @@ def _script_module(case: Case, subject: Any, inputs: tuple[Any, ...]) -> Script:
     given = whole.taking(len(inputs)) if whole else _signature_of(inputs)
     wrapper = _wrap(case, subject, whole or given, exports)
     module = _compile(case, wrapper, [f"export_{name}" for name in exports])
+    if case.form == "vulkan":
+        module = _for_vulkan(case, module, inputs)
     script = _script(module, module.forward.schema, whole or given, given)
     paths = {name: (f"export_{name}", signature) for name, signature in exports.items()}
     return replace(script, exports=paths, warnings=tuple(notes))
@@ -173,7 +175,7 @@ def _wrapping_forward(case: Case, subject: Any, signature: ScriptSignature) -> s
     if entry != "forward":
         callee += f".{entry}"
     call = f"{callee}({', '.join(signature.parameters)})"
-    if case.form == "vulkan":
+    if case.form == "vulkan" and not (case.method and isinstance(subject, nn.Module)):
         tensors = [name for name, kind in signature.parameters.items() if kind.kind() == "TensorType"]
         if not tensors:
             raise Refusal("A Vulkan case needs a tensor among its inputs, or it would run on the CPU.")
@@ -188,8 +190,23 @@ def _compile(case: Case, wrapper: nn.Module, kept_methods: list[str]) -> Any:
     if case.form == "freeze":
         return torch.jit.freeze(module, preserved_attrs=kept_methods)
     if case.form == "xnnpack":
-        return optimize_for_mobile(module, preserved_methods=kept_methods)
+        return optimize_module(module, PassChoices(XNNPACK), {})[0]
     return module
+
+
+def _for_vulkan(case: Case, module: Any, inputs: tuple[Any, ...]) -> Any:
+    """A model leaves to the CPU what Vulkan lacks. Any other case tests kernels, so all of it moves."""
+    if not case.method:
+        try:
+            return pack_for_vulkan(module)
+        except InputError as error:
+            raise Refusal(str(error)) from error
+    optimized, results = optimize_module(module, PassChoices(VULKAN), {"forward": [inputs]})
+    if not results.packed_layers:
+        raise Refusal(
+            "Vulkan can run no convolution or linear layer of the model, so it would run on the CPU."
+        )
+    return optimized
 
 
 def _script(code: Any, schema: Any, signature: ScriptSignature, given: ScriptSignature) -> Script:

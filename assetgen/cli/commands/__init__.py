@@ -7,7 +7,9 @@ SUMMARIES = {
         "check": "Say whether models will run on a runtime, and if not, why not.",
         "inspect": "Show the versions, methods, operators and tensors of any lite or full TorchScript model.",
         "fix": "Repair a model for a runtime, into a new file.",
+        "optimize": "Optimize a model for XNNPACK or Vulkan, and prove that its outputs stay the same.",
         "compare": "Run two models on the same inputs, and compare their outputs.",
+        "layers": "Find the layer where a model goes wrong, or where its time goes.",
         "runtime": "List, show and derive the runtime profiles that `check` uses.",
     },
     "Make and store test assets": {
@@ -15,11 +17,13 @@ SUMMARIES = {
         "generate": "Build assets, and prove each on the lite interpreter.",
         "watch": "Build and run assets again whenever their source is saved.",
         "add": "Store a finished model as an asset, with its bytes untouched.",
+        "extract": "Make an asset from the calls that a finished model really makes.",
         "list": "List the assets that can be generated.",
         "storage": "Look after the stored assets and their revisions.",
     },
     "Run them": {
         "run": "Run assets or any .ptl files, and check their outputs.",
+        "results": "List, compare, merge and report on past runs.",
         "bench": "Time assets or any .ptl files, in eager PyTorch and on each device.",
         "port": "Run the cases on ExecuTorch or IREE, and say what would carry over.",
         "devices": "List the devices that this machine can see.",

@@ -8,6 +8,7 @@ from assetgen.asset.description import PLATFORMS
 from assetgen.cli.commands.check import print_findings
 from assetgen.cli.options import (
     PATH,
+    call_option,
     check_option,
     expected_option,
     input_option,
@@ -30,6 +31,7 @@ from assetgen.runs.results import Outcome
 @input_option
 @expected_option
 @method_option
+@call_option
 @click.option("--case", metavar="NAME", help="The case to add or change.  [default: named after the method]")
 @check_option
 @click.option("--replace-expected", is_flag=True, help="Record the outputs of the earlier cases anew.")
@@ -49,6 +51,7 @@ def command(
     file: Path,
     name: str | None,
     input_files: tuple[str, ...],
+    calls: tuple[str, ...],
     expected_files: tuple[str, ...],
     method: str | None,
     case: str | None,
@@ -71,6 +74,7 @@ def command(
             file,
             name=name,
             inputs=input_files,
+            calls=calls,
             expected=expected_files,
             method=method,
             case=case,

@@ -11,6 +11,7 @@ from assetgen.bench.timing import Settings
 from assetgen.cli.options import (
     PATH,
     builtin_option,
+    call_option,
     device_option,
     input_option,
     json_option,
@@ -84,6 +85,7 @@ _HEADINGS = (
 @click.option("--save", type=PATH, metavar="FILE", help="Also write the times as a baseline.")
 @pattern_option
 @input_option
+@call_option
 @timeout_option(Settings.timeout, "all the calls of one case")
 @modules_option
 @builtin_option
@@ -101,6 +103,7 @@ def command(
     save: Path | None,
     patterns: tuple[str, ...],
     input_files: tuple[str, ...],
+    calls: tuple[str, ...],
     timeout: float,
     modules: tuple[Path, ...],
     builtin: bool | None,
@@ -115,6 +118,7 @@ def command(
             to=ports,
             cases=patterns,
             inputs=input_files,
+            calls=calls,
             warmup=warmup,
             iterations=iterations,
             threads=threads,

@@ -9,7 +9,7 @@ import click
 from assetgen.cli.options import PATH, json_option, workspace_option
 from assetgen.cli.output import conclude, print_json, say, warn
 from assetgen.compatibility.check import Verdict
-from assetgen.compatibility.findings import Finding
+from assetgen.compatibility.findings import Code, Finding
 from assetgen.compatibility.runtimes import DEFAULT_RUNTIME
 from assetgen.documents.text import counted
 from assetgen.jobs.models.apps import CheckedApp
@@ -51,6 +51,7 @@ def command(
     A PATH is a model, a folder, or an app: its project folder, APK, AAB or IPA.
     An app's models are checked against the runtime that it has. A stored asset is checked for the
     platforms that it is stored for. Errors give exit status 1; warnings do not.
+    The project file's selected-ops apply unless --selected-ops is given.
     """
     report = check(paths, runtime=runtimes, selected_ops=selective_build, workspace=workspace)
     if not as_json:
@@ -101,10 +102,20 @@ def _print_verdict(file: str, verdict: Verdict) -> None:
     tally = {"error": len(verdict.errors), "warning": len(verdict.findings) - len(verdict.errors)}
     notes = [counted(number, noun) for noun, number in tally.items() if number]
     notes += filter(None, [caveat_of(verdict)])
-    wordings = {"fits": f"fits {profile.name}", "will not run": f"will not run on {profile.name}"}
+    runtime = profile.name if profile.selection is None else f"{profile.name}'s selective build"
+    wordings = {"fits": f"fits {runtime}", "will not run": f"will not run on {runtime}"}
     outcome = wordings.get(verdict.outcome, verdict.outcome)
     say(f"{file}: {outcome}{' (' + ', '.join(notes) + ')' if notes else ''}", "bold")
-    print_findings(verdict.findings)
+    unselected = [finding for finding in verdict.findings if finding.code is Code.UNSELECTED_OPERATOR]
+    if unselected:
+        say(f"  error [{Code.UNSELECTED_OPERATOR.value}]", "red")
+        say(f"    The selective build leaves out {counted(len(unselected), 'operator')}:")
+        for finding in unselected:
+            say(f"      {finding.operator}{f' in {finding.place}' if finding.place else ''}")
+        say(f"    {unselected[0].remedy}")
+    print_findings(finding for finding in verdict.findings if finding not in unselected)
+    if profile.selection is not None:
+        return  # what other releases would do says nothing of this build
     if oldest:
         say(f"  Oldest runtime that fits: {oldest.name}.")
     elif verdict.outcome == "will not run":

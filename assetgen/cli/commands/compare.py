@@ -5,7 +5,9 @@ from pathlib import Path
 
 import click
 
+from assetgen.cli.layers_hint import layers_command
 from assetgen.cli.options import (
+    call_option,
     check_option,
     input_option,
     json_option,
@@ -15,7 +17,7 @@ from assetgen.cli.options import (
     workspace_option,
 )
 from assetgen.cli.output import print_report, print_table, say, working
-from assetgen.jobs.models.compare import CompareReport, compare
+from assetgen.jobs.models.compare import DIFFERENT, CompareReport, compare
 from assetgen.jobs.runs.run import DEFAULT_TIMEOUT
 
 
@@ -24,6 +26,7 @@ from assetgen.jobs.runs.run import DEFAULT_TIMEOUT
 @click.argument("second", metavar="FILE|NAME[@REVISION]")
 @input_option
 @method_option
+@call_option
 @check_option
 @one_device_option
 @timeout_option(DEFAULT_TIMEOUT, "each case")
@@ -33,6 +36,7 @@ def command(
     first: str,
     second: str,
     input_files: tuple[str, ...],
+    calls: tuple[str, ...],
     method: str | None,
     check: str | None,
     device_id: str,
@@ -49,6 +53,7 @@ def command(
             first,
             second,
             inputs=input_files,
+            calls=calls,
             method=method,
             check=check,
             device=device_id,
@@ -67,3 +72,11 @@ def _print(report: CompareReport) -> None:
     counts = Counter(case.verdict for case in report.cases)
     summary = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
     say(f"\nOn {report.device}: {summary}", "bold")
+    if differing := next(
+        (case for case in report.cases if case.verdict == DIFFERENT and case.can_be_traced), None
+    ):
+        first, second = report.files
+        say(
+            f"To find the layer: {layers_command(second, '--against', first, '--case', differing.case)}",
+            "dim",
+        )

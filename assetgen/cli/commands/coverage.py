@@ -11,7 +11,7 @@ from assetgen.coverage.level import CHECKED, PASSED, PRESENT
 from assetgen.coverage.markdown import to_markdown
 from assetgen.coverage.tables import CoveragePage, comparison_page, coverage_page
 from assetgen.errors import InputError
-from assetgen.jobs.coverage.measure import CoverageResult, measure_coverage
+from assetgen.jobs.coverage.measure import CoverageReport, measure_coverage
 
 _ROWS_SHOWN = 15
 
@@ -21,6 +21,12 @@ _ROWS_SHOWN = 15
 @production_option
 @click.option(
     "--runtime", metavar="NAME|FILE", help="Measure against every operator that this runtime can run."
+)
+@click.option(
+    "--selected-ops",
+    type=PATH,
+    metavar="FILE",
+    help="Measure against the operators of this selective build.  [default: the project's]",
 )
 @click.option(
     "--device",
@@ -58,6 +64,7 @@ def command(
     targets: tuple[str, ...],
     production_file: Path | None,
     runtime: str | None,
+    selected_ops: Path | None,
     device_ids: tuple[str, ...],
     against: tuple[str, ...],
     patterns: tuple[str, ...],
@@ -87,6 +94,7 @@ def command(
         targets,
         production=production_file,
         runtime=runtime,
+        selected_ops=selected_ops,
         devices=device_ids,
         against=against,
         operators=patterns,
@@ -110,8 +118,10 @@ def command(
     conclude(report.exit_status)
 
 
-def _page(result: CoverageResult, level_kind: str, show_all: bool) -> CoveragePage:
+def _page(result: CoverageReport, level_kind: str, show_all: bool) -> CoveragePage:
     limit = None if show_all else _ROWS_SHOWN
     if result.comparison:
         return comparison_page(result.comparison, limit)
-    return coverage_page(result.coverage, result.coverage.headline.levels_of(level_kind), limit)
+    return coverage_page(
+        result.coverage, result.coverage.headline.levels_of(level_kind), limit, result.dtype_gaps
+    )

@@ -15,7 +15,7 @@ from assetgen.cli.options import (
 from assetgen.cli.output import print_report, say, working
 from assetgen.documents.text import counted, printable
 from assetgen.graphs.host import DEFAULT_TIMEOUT
-from assetgen.jobs.graphs.deps import FORMATS, DepsReport, deps
+from assetgen.jobs.graphs.deps import DEVICES, FORMATS, DepsReport, deps
 
 _BASE_OPS = ("--base-ops", "--base_ops")
 
@@ -43,6 +43,13 @@ class _Command(click.Command):
 @click.option(*_BASE_OPS, "base", multiple=True, metavar="OP...", help="Gather these under __BASE__.")
 @click.option("--output", type=PATH, metavar="FILE", help="Where to write it.  [default: standard output]")
 @input_option
+@click.option(
+    "--device",
+    type=click.Choice(DEVICES),
+    default="host",
+    show_default=True,
+    help="Where to trace the cases.",
+)
 @timeout_option(DEFAULT_TIMEOUT, "each traced case")
 @workspace_option
 @json_option
@@ -53,11 +60,15 @@ def command(
     base: tuple[str, ...],
     output: Path | None,
     input_files: tuple[str, ...],
+    device: str,
     timeout: float,
     workspace: Path | None,
     as_json: bool,
 ) -> None:
-    """Write which operators call which, for Bazel or Graphviz."""
+    """Write which operators call which, for Bazel or Graphviz.
+
+    With --format yaml, it writes what `oplist --op-dependency` reads.
+    """
     with working("Reading dependencies" if dependency_file else "Tracing cases"):
         report = deps(
             targets,
@@ -66,6 +77,7 @@ def command(
             base_ops=base,
             output=output,
             inputs=input_files,
+            device=device,
             timeout=timeout,
             workspace=workspace,
         )

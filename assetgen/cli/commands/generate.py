@@ -29,6 +29,8 @@ from assetgen.documents.text import counted, kilobytes
 from assetgen.errors import InputError
 from assetgen.jobs.assets.building import Generated
 from assetgen.jobs.assets.generate import generate
+from assetgen.jobs.assets.selected import SelectionSummary
+from assetgen.storage.update import State
 
 if TYPE_CHECKING:
     from assetgen.jobs.runs.run import RunReport
@@ -60,6 +62,17 @@ if TYPE_CHECKING:
     metavar="NAME|FILE",
     help="Leave out the cases that this runtime cannot run. It needs --out or --pytorch-root. Repeatable.",
 )
+@click.option(
+    "--selected-ops",
+    type=PATH,
+    metavar="FILE",
+    help="Build the cases that this selective build can run.  [default: the project's]",
+)
+@click.option(
+    "--python",
+    metavar="PYTHON|VERSION",
+    help="Build with this Python's torch, or with a release from `setup torch`.  [default: this one]",
+)
 @click.option("--no-cache", is_flag=True, help="Build again even if nothing has changed.")
 @dry_run_option
 @click.option("--check", is_flag=True, help="A dry run that exits with 1 if any asset would get a revision.")
@@ -82,6 +95,8 @@ def command(
     jobs: int | None,
     bytecode: int,
     runtimes: tuple[str, ...],
+    selected_ops: Path | None,
+    python: str | None,
     no_cache: bool,
     dry_run: bool,
     check: bool,
@@ -116,6 +131,8 @@ def command(
             weights=_parse_weights(weights),
             bytecode=bytecode,
             runtime=runtimes,
+            selected_ops=selected_ops,
+            python=python,
             reason=reason,
             run=then_run,
             devices=device_ids,
@@ -132,7 +149,10 @@ def command(
         _print_conformance(report.assets, report.dry_run)
     else:
         _print_built([asset for asset in report.assets if asset.files], report.dry_run)
-        _print_left_out(report.assets)
+        if report.selection:
+            _print_selection(report.selection, report.assets)
+        else:
+            _print_left_out(report.assets)
         print_coverage_changes(report.coverage_changes, report.plan.production)
     if not as_json:
         print_failures(report.failed)
@@ -204,6 +224,18 @@ def _print_left_out(assets: Sequence[Generated]) -> None:
             say(f"That leaves no case of {asset.name}, so there is no file of that name.", "yellow")
     if count := sum(len(asset.left_out) for asset in assets):
         say(f"\n{counted(count, 'case')} left out.")
+
+
+def _print_selection(selection: SelectionSummary, assets: Sequence[Generated]) -> None:
+    if withdrawn := [asset.name for asset in assets if asset.state is State.WITHDRAWN]:
+        say(f"\nNo case is left of these, whose files move to the history: {', '.join(withdrawn)}", "yellow")
+    tested = selection.operators - len(selection.untested)
+    say(f"\nCases check {tested:,} of the {counted(selection.operators, 'operator')} of {selection.file}.")
+    if selection.untested:
+        print_table(["no case for", "because"], ([each.operator, each.reason] for each in selection.untested))
+    left_out = counted(sum(len(asset.left_out) for asset in assets), "case")
+    say(f"\n{left_out} left out; --json gives each reason.")
+    say("These files do not check themselves; run them with `assetgen run`.")
 
 
 def _print_conformance(assets: Sequence[Generated], dry_run: bool) -> None:

@@ -57,6 +57,8 @@ def _lines(file: Path, found: Inspection, show_all: bool) -> Iterator[str]:
             ),
         ]
     )
+    if found.checks_itself is False:
+        yield "  This asset does not check itself. Only `assetgen run` judges its outputs."
     yield f"\n{counted(len(found.methods), 'method')}"
     for method in found.methods:
         owner = "" if method.owner == found.module else f"{method.owner.rpartition('.')[2]}."

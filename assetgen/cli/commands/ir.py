@@ -29,6 +29,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 @click.option("--case", "cases", multiple=True, metavar="GLOB", help="Show these cases. Repeatable.")
 @click.option("--method", "methods", multiple=True, metavar="GLOB", help="Show these methods. Repeatable.")
 @click.option("--raw", is_flag=True, help="Show the bytecode's instructions.")
+@click.option("--unfolded", is_flag=True, help="Show each read of an attribute, as --out and --json do.")
 @click.option("--dot", is_flag=True, help="Write Graphviz's DOT.")
 @click.option("--diff", is_flag=True, help="Compare the graphs of two targets; exit with 1 if they differ.")
 @click.option("--out", type=PATH, metavar="DIR", help="Write a file for each model there.")
@@ -42,6 +43,7 @@ def command(
     cases: tuple[str, ...],
     methods: tuple[str, ...],
     raw: bool,
+    unfolded: bool,
     dot: bool,
     diff: bool,
     out: Path | None,
@@ -62,6 +64,7 @@ def command(
                 cases=cases,
                 methods=methods,
                 raw=raw,
+                folded=not (unfolded or dot or out or as_json),
                 dot=dot,
                 out=out,
                 inputs=input_files,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from assetgen.cli.options import PATH, json_option, workspace_option
+from assetgen.cli.options import PATH, input_option, json_option, workspace_option
 from assetgen.cli.output import print_json, warn
 from assetgen.documents.text import counted
 from assetgen.jobs.coverage.production import (
@@ -27,12 +27,22 @@ def command() -> None:
 
 @command.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@input_option
 @_output_option
 @workspace_option
 @json_option
-def scan(paths: tuple[str, ...], output: Path | None, workspace: Path | None, as_json: bool) -> None:
-    """Count, for each operator, the .ptl files that use it."""
-    _print(production_scan(paths, output=output, workspace=workspace), output, as_json)
+def scan(
+    paths: tuple[str, ...],
+    input_files: tuple[str, ...],
+    output: Path | None,
+    workspace: Path | None,
+    as_json: bool,
+) -> None:
+    """Count, for each operator, the .ptl files that use it.
+
+    It also records the dtypes that reach each, by running the models that have inputs.
+    """
+    _print(production_scan(paths, inputs=input_files, output=output, workspace=workspace), output, as_json)
 
 
 @command.command("import")
@@ -54,6 +64,8 @@ def import_(files: tuple[Path, ...], namespaces: tuple[str, ...], output: Path |
 
 
 def _print(report: ProductionReport, output: Path | None, as_json: bool) -> None:
+    for warning in report.warnings:
+        warn(warning)
     if output:
         warn(f"Wrote {report.counts.summary} to {output}.")
     if as_json:

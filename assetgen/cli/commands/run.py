@@ -7,6 +7,7 @@ import click
 
 from assetgen.cli.options import (
     PATH,
+    call_option,
     check_option,
     device_option,
     expected_option,
@@ -20,7 +21,7 @@ from assetgen.cli.options import (
 from assetgen.cli.output import conclude, print_json, progress_bar, warn
 from assetgen.cli.run_report import print_run, warn_of_run
 from assetgen.errors import InputError
-from assetgen.jobs.runs.run import DEFAULT_TIMEOUT, Shard, run
+from assetgen.jobs.runs.run import DEFAULT_TIMEOUT, Shard, is_device_id, run
 
 
 def _parse_shard(context: click.Context, parameter: click.Parameter, text: str | None) -> Shard | None:
@@ -32,19 +33,42 @@ def _parse_shard(context: click.Context, parameter: click.Parameter, text: str |
     return Shard(int(match[1]), int(match[2]))
 
 
-@click.command("run")
+class _RunCommand(click.Command):
+    def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
+        """`--pool A B` means `--pool A --pool B`. Click has no option with a varying number of values."""
+        spelled: list[str] = []
+        for word in words:
+            if spelled[-2:-1] == ["--pool"] and is_device_id(word):
+                spelled.append("--pool")
+            spelled.append(word)
+        return super().parse_args(context, spelled)
+
+
+@click.command("run", cls=_RunCommand)
 @click.argument("targets", nargs=-1, metavar="[SET|NAME|PATH]...")
 @device_option
+@click.option(
+    "--pool",
+    multiple=True,
+    metavar="ID...",
+    help="Like devices that share the files between them, and count as one.",
+)
 @pattern_option
 @input_option
 @expected_option
 @method_option
+@call_option
 @check_option
 @click.option(
     "--shard", metavar="I/N", callback=_parse_shard, help="Run only the Ith of N shares of the files."
 )
 @timeout_option(DEFAULT_TIMEOUT, "each case")
 @click.option("--strict", is_flag=True, help="Fail on unsupported cases too.")
+@click.option(
+    "--failed", is_flag=True, help="Run only what failed in the last run, with its devices and options."
+)
+@click.option("--repeat", type=int, default=1, metavar="N", help="Run each case N times, to find flaky ones.")
+@click.option("--label", metavar="TEXT", help="A name for this run, for `results`.")
 @click.option("--junit", type=PATH, metavar="FILE", help="Also write a JUnit XML report.")
 @click.option("--repro-dir", type=PATH, metavar="DIR", help="Write a folder here that repeats each failure.")
 @workspace_option
@@ -52,14 +76,19 @@ def _parse_shard(context: click.Context, parameter: click.Parameter, text: str |
 def command(
     targets: tuple[str, ...],
     device_ids: tuple[str, ...],
+    pool: tuple[str, ...],
     patterns: tuple[str, ...],
     input_files: tuple[str, ...],
+    calls: tuple[str, ...],
     expected_files: tuple[str, ...],
     method: str | None,
     check: str | None,
     shard: Shard | None,
     timeout: float,
     strict: bool,
+    failed: bool,
+    repeat: int,
+    label: str | None,
     junit: Path | None,
     repro_dir: Path | None,
     workspace: Path | None,
@@ -77,12 +106,17 @@ def command(
             devices=device_ids,
             cases=patterns,
             inputs=input_files,
+            calls=calls,
             expected=expected_files,
             method=method,
             check=check,
             shard=shard,
             timeout=timeout,
             strict=strict,
+            failed=failed,
+            repeat=repeat,
+            pool=pool,
+            label=label,
             junit=junit,
             repro_dir=repro_dir,
             workspace=workspace,

@@ -10,6 +10,8 @@ from assetgen.cli.options import PATH, json_option
 from assetgen.cli.output import print_report, say, steps, working
 from assetgen.devices.android.runtime import DEFAULT_FULL_VERSION, DEFAULT_VERSION, VERSIONS
 from assetgen.devices.android.sim.machine import ABIS
+from assetgen.documents.text import counted, megabytes
+from assetgen.jobs.devices.setup import SelectiveSetupReport
 from assetgen.jobs.report import Report
 
 
@@ -118,6 +120,7 @@ def iree(as_json: bool) -> None:
 @command.command("mobile")
 @click.option("--libtorch", type=PATH, metavar="DIR", help="Link to your own lite build for this machine.")
 @click.option("--release", metavar="X.Y.Z", help="The release of that build.  [default: its version.txt]")
+@click.option("--selected-ops", type=PATH, metavar="FILE", help="Make the selective build of this list.")
 @click.option("--mirror", metavar="URL", help="The Debian mirror to download from.  [default: apt's]")
 @click.option(
     "--jobs",
@@ -127,7 +130,12 @@ def iree(as_json: bool) -> None:
 )
 @json_option
 def mobile(
-    libtorch: Path | None, release: str | None, mirror: str | None, jobs: int | None, as_json: bool
+    libtorch: Path | None,
+    release: str | None,
+    selected_ops: Path | None,
+    mirror: str | None,
+    jobs: int | None,
+    as_json: bool,
 ) -> None:
     """Build PyTorch's lite runtime, with Vulkan, for this machine.
 
@@ -136,9 +144,26 @@ def mobile(
     """
     with steps() as on_step:
         report = assetgen.setup_mobile(
-            libtorch=libtorch, release=release, mirror=mirror, jobs=jobs, on_step=on_step
+            libtorch=libtorch,
+            release=release,
+            selected_ops=selected_ops,
+            mirror=mirror,
+            jobs=jobs,
+            on_step=on_step,
         )
-    _finish(report, as_json, f"Built {report.name}. Use it with {report.use}.", report.warnings)
+    text = f"Built {report.name}. Use it with {report.use}."
+    if isinstance(report, SelectiveSetupReport):
+        text = f"{_describe_size(report)}\nPyTorch's build took the list as {report.selection}\n{text}"
+    _finish(report, as_json, text, report.warnings)
+
+
+def _describe_size(report: SelectiveSetupReport) -> str:
+    operators, size = counted(report.operators, "operator"), megabytes(report.size)
+    own = f"With {operators}, counting each overload, the linked library takes {size}"
+    if report.whole_size is None:
+        return f"{own}. Run `assetgen setup mobile` first to compare it with the whole build."
+    share = report.size / report.whole_size
+    return f"{own}, which is {share:.0%} of the whole build's {megabytes(report.whole_size)}."
 
 
 @command.command("native")

@@ -17,9 +17,9 @@ from assetgen.cli.options import (
     workspace_option,
 )
 from assetgen.cli.output import print_report, print_table, say, warn
-from assetgen.cli.storage_report import print_difference, print_update
+from assetgen.cli.storage_report import print_difference, print_update, some_of
 from assetgen.documents.text import counted, kilobytes
-from assetgen.jobs.storage.diff import StorageDiffReport
+from assetgen.jobs.storage.diff import SetDiffReport, StorageDiffReport
 from assetgen.jobs.storage.merge import StorageMergeReport
 from assetgen.jobs.storage.prune import DEFAULT_KEEP_DAYS, MOST_KEEP_DAYS, StoragePruneReport
 from assetgen.jobs.storage.updates import StorageUpdateReport
@@ -64,21 +64,45 @@ def _revision_row(name: str, asset: StoredAsset, revision: Revision) -> list[str
 
 
 @command.command()
-@click.argument("old", metavar="NAME[@REVISION]|FILE")
-@click.argument("new", required=False, metavar="[NAME[@REVISION]|FILE]")
+@click.argument("old", metavar="OLD")
+@click.argument("new", required=False, metavar="[NEW]")
 @workspace_option
 @json_option
 def diff(old: str, new: str | None, workspace: Path | None, as_json: bool) -> None:
-    """Show what changed between two revisions or files.
+    """Show what changed between two revisions, files, sets or commits.
 
+    Each side is NAME[@REVISION], a file, a set such as android@previous, a folder, or git:COMMIT.
+    A commit alone is compared with the workspace.
     NAME alone compares its current revision with the one before; NAME@REVISION, that with the current one.
     """
     print_report(assetgen.storage_diff(old, new, workspace=workspace), as_json, _print_diff)
 
 
+def _print_sets(report: SetDiffReport) -> None:
+    before, after, whole = report.before, report.after, report.difference
+    if before.torch != after.torch:
+        say(f"    torch: {', '.join(before.torch) or 'unknown'} to {', '.join(after.torch) or 'unknown'}")
+    say(f"    size: {kilobytes(before.size)} to {kilobytes(after.size)}")
+    say(f"    cases: {len(before.cases):,} to {len(after.cases):,}; {len(whole.changed_cases):,} changed")
+    for heading, operators in (("gained", whole.added_operators), ("lost", whole.removed_operators)):
+        say(f"    operators {heading}: {some_of(operators) or 'none'}")
+    for change in report.assets:
+        if change.old_size is None or change.new_size is None:
+            side = report.new if change.old_size is None else report.old
+            say(f"\n{change.name}: only in {side}", "bold")
+        elif change.difference:
+            say(f"\n{change.name}: {kilobytes(change.old_size)} to {kilobytes(change.new_size)}", "bold")
+            print_difference(change.difference)
+    unchanged = sum(change.difference is not None and not change.difference for change in report.assets)
+    say(f"\n{counted(unchanged, 'asset')} unchanged.")
+
+
 def _print_diff(report: StorageDiffReport) -> None:
     say(f"From {report.old} to {report.new}", "bold")
-    print_difference(report.difference)
+    if isinstance(report, SetDiffReport):
+        _print_sets(report)
+    else:
+        print_difference(report.difference)
     warn(f"This compares {report.compared}. `assetgen ir --diff` shows how the graphs alone differ.")
 
 

@@ -49,6 +49,11 @@ class Dependency:
         return self.doubt
 
     @property
+    def is_older_than_any_profile(self) -> bool:
+        oldest = published_versions(self.platform)[0]
+        return not self._is_open and () < version_order(self.version or "")[:2] < version_order(oldest)[:2]
+
+    @property
     def order(self) -> tuple[bool, list[int]]:
         """A version that is known counts for more than one that is assumed."""
         text = self.runtime if self._is_open else self.version or ""

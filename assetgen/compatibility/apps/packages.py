@@ -18,7 +18,9 @@ _WANTED_POD = re.compile(
     r"""(?:\s*,\s*["'](~>|=)? ?(\d[\d.]*)["'](?!\s*,\s*["']))?""",
     re.MULTILINE,
 )
-_FLUTTER_PACKAGE = re.compile(r"^ +(\w+):(?:[ \t]*\r?\n +path:[ \t]*[\"']?([^\"'#\r\n]+))?", re.MULTILINE)
+_FLUTTER_PACKAGE = re.compile(
+    r"^[ \t]+(\w+):(?:[ \t]*\r?\n[ \t]+path:[ \t]*[\"']?([^\"'#\r\n]+))?", re.MULTILINE
+)
 _NODE_PACKAGE = re.compile(r'"(react-native-[\w-]+)"\s*:\s*"([^"\n]*)"')
 _FLUTTER_PACKAGES_WITH_THE_FULL_LIBRARY = ("pytorch_lite",)
 _CORE_PACKAGE = "react-native-pytorch-core"

@@ -46,14 +46,14 @@ def _fault(context: CheckContext, call: TracedValue, count: int) -> tuple[str, s
         return (
             f"{given}, and {name} replaces it, in files of operator version {version}, "
             f"with code that takes exactly {upgraded}.",
-            "Export the model again, or let `assetgen fix` do that.",
+            "Export the model again.",
         )
     if count > len(schema.arguments):
         extra = _extra_names(call, count - len(schema.arguments))
         return (
             f"{given}, and {name} takes {len(schema.arguments)}{extra and f': it has no {extra}'}.",
             f"Leave {extra or 'the newer arguments'} at the default. If the code does, freezing "
-            "(`assetgen fix`, `torch.jit.freeze`) or tracing drops it from the call.",
+            "(`torch.jit.freeze`) or tracing drops it from the call.",
         )
     if count < schema.fewest_arguments and not context.profile.is_full:  # its compiler tries other overloads
         return (
@@ -83,10 +83,7 @@ def _explain_imbalance(context: CheckContext, method: Method, imbalance: Imbalan
         f"{context.profile.name} takes{extra and f' ({extra})'}, because bytecode before "
         f"{FIRST_WITH_ARGUMENT_COUNTS} passes all that the exporting torch had."
     )
-    remedy = (
-        f"Do not backport below bytecode {FIRST_WITH_ARGUMENT_COUNTS}, though torch reports success; "
-        "`assetgen fix` exports the model again."
-    )
+    remedy = f"Do not backport below bytecode {FIRST_WITH_ARGUMENT_COUNTS}, though torch reports success."
     yield context.failure_when_run(Code.ARGUMENT_COUNT, message, remedy, method, calls)
 
 

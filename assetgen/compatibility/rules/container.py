@@ -20,14 +20,14 @@ def check_archive(context: CheckContext) -> Iterator[Finding]:
         yield context.finding(
             Code.STRAY_ENTRY,
             f"The zip has {strays[0]!r} outside the model's folder, which torch refuses.",
-            "Use the file as it was exported, or let `assetgen fix` remove such entries.",
+            "Use the file as it was exported.",
         )
     if damaged := context.model.damaged_debug_records:
         yield context.finding(
             Code.DAMAGED_DEBUG,
             f"Its debug record {damaged[0]} is cut off or damaged, "
             "and a runtime that reads it cannot load the file.",
-            "Copy or export the file again, or let `assetgen fix` remove the debug records.",
+            "Copy or export the file again.",
         )
 
 
@@ -50,13 +50,13 @@ def check_versions(context: CheckContext) -> Iterator[Finding]:
         yield context.finding(
             Code.FLATBUFFER,
             f"The file is a flatbuffer, and {name} is built with that format switched off.",
-            "Save it without `_use_flatbuffer`, or convert it with `assetgen fix`.",
+            "Save it without `_use_flatbuffer`.",
         )
     elif not versions.oldest_bytecode <= model.bytecode_version <= versions.newest_bytecode:
         if model.bytecode_version < versions.oldest_bytecode:
-            remedy = "Export it again, or let `assetgen fix` do that."
+            remedy = "Export it again."
         else:
-            remedy = f"Backport it to bytecode {versions.newest_bytecode}, as `assetgen fix` does."
+            remedy = f"Backport it to bytecode {versions.newest_bytecode}."
         yield context.finding(
             Code.BYTECODE_VERSION,
             f"The file has bytecode {model.bytecode_version}, "
@@ -73,7 +73,7 @@ def check_debug_format(context: CheckContext) -> Iterator[Finding]:
             Code.DEBUG_FORMAT,
             f"Its debug records have the layout of torch 1.12 and later, on which {context.profile.name} "
             'asserts ("Expected Tuple but got String"), even after a backport.',
-            "Remove them with `assetgen fix`, or export with the runtime's own release of torch.",
+            "Export with the runtime's own release of torch.",
         )
 
 
@@ -84,7 +84,7 @@ def check_home_paths(context: CheckContext) -> Iterator[Finding]:
                 Code.HOME_PATH,
                 f"Its debug records name files under {path[1].decode(errors='replace')}, "
                 "which anyone who has the app can read.",
-                "Strip the folders with `assetgen fix`.",
+                "Take the folders out before you ship the file.",
                 severity=Severity.WARNING,
             )
             return

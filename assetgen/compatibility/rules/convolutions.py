@@ -8,8 +8,7 @@ from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.dataflow import TracedValue
 from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.profile import KnownFault
-from assetgen.compatibility.tensor_facts import TensorFacts
-from assetgen.ptl.inert import untagged
+from assetgen.compatibility.tensor_facts import TensorFacts, listed_integers
 
 _UNPACKED_CONVOLUTION = re.compile(r"aten::(conv[12]d|_?convolution)\b")
 _ADAPTIVE_POOL = re.compile(r"aten::adaptive_(avg|max)_pool[12]d$")
@@ -27,7 +26,7 @@ def check_small_images(context: CheckContext) -> Iterator[Finding]:
                     f"A 1x1 convolution of an image with fewer than {_PIXELS_AT_A_TIME} pixels "
                     f"{'is inferred' if fault.is_inferred else 'has been seen'} to give wrong values on "
                     f"{context.profile.name} for x86_64, which emulators use. ARM is not affected.",
-                    "Pack the layer for XNNPACK with `optimize_for_mobile`, or write it as a linear layer.",
+                    "Pack the layer for XNNPACK with `assetgen optimize`, or write it as a linear layer.",
                     method,
                     calls[0].position,
                     Severity.WARNING,
@@ -46,11 +45,9 @@ def _is_pointwise_on_few_pixels(call: TracedValue, known: Mapping[TracedValue, T
     return len(numbers) == len(kernel) and 0 < prod(numbers) < _PIXELS_AT_A_TIME
 
 
-def _pooled_to(image: TracedValue) -> list[object]:
+def _pooled_to(image: TracedValue) -> list[int | None]:
     """The size that an adaptive pooling layer gave it, as before a squeeze-and-excitation block."""
     size = image.argument("output_size") if _ADAPTIVE_POOL.match(image.operator) else None
     if size and size.operator == "aten::list_with_default":
         size = size.inputs[0]
-    if size and size.kind == "LIST_CONSTRUCT":
-        return [item.detail for item in size.inputs]
-    return list(untagged(size.detail)) if size and isinstance(untagged(size.detail), list) else []
+    return (listed_integers(size) if size else None) or []

@@ -2,21 +2,28 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.dataflow import Flow, TracedValue
 from assetgen.compatibility.findings import Code, Finding, Severity
-from assetgen.compatibility.layers import is_float_layer, layer_of
+from assetgen.compatibility.layers import is_float_layer, layer_of, needs_a_batch_axis
 from assetgen.compatibility.profile import KnownFault
 from assetgen.compatibility.rules.features import target_device
+from assetgen.compatibility.rules.gpu import vulkan_calls
 from assetgen.compatibility.tensor_facts import ANY, ANY_AXES, FLOAT32, QUANTIZED, TensorFacts, infer
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.model import BUNDLED_INPUTS
 
 _TAKES_QUANTIZED = re.compile(r"quantized::(add|mul|conv\dd|conv_transpose\dd|linear)(_relu)?(\.|$)")
 _PACKS_FOR_XNNPACK = re.compile(r"prepacked::\w+_prepack")
-_EFFECTS = {"wrong": "give wrong values", "ties": "order equal values unlike desktop torch"}
+_EFFECTS = {
+    "wrong": "give wrong values",
+    "ties": "order equal values unlike desktop torch",
+    "overflow": "give NaN for values above about 88",
+    "masked-row": "give NaN for a fully masked row, where today's torch gives zeros,",
+}
 _EXPORT_FLOAT32 = "Export the model in float32, with `model.float()`; quantize it to make it smaller."
 
 
@@ -51,6 +58,9 @@ def _layer_fault(
     if layer.dtype not in given.dtypes and given.kind:
         problem = f"has {layer.dtype} weights, and is given a {given.kind} tensor."
         return Code.WRONG_DTYPE, problem, "Convert the tensor before the layer."
+    if needs_a_batch_axis(call) and ANY_AXES not in given.shape and len(given.shape) != 4:
+        problem = f"takes four axes, and is given {len(given.shape)}."
+        return Code.WRONG_SHAPE, problem, "Add a batch axis with `unsqueeze(0)`."
     size = next(iter(given.shape[-1 - layer.spatial_axes :]), None)
     checks_its_input = call.operator.startswith("aten::")  # XNNPACK's layers do not
     if checks_its_input and layer.takes and isinstance(size, int) and size != layer.takes:
@@ -101,11 +111,13 @@ def check_vulkan_dtypes(context: CheckContext) -> Iterator[Finding]:
 def check_known_faults(context: CheckContext) -> Iterator[Finding]:
     """Warnings, since other arguments than those of the samples can take another path through a kernel."""
     for method, flow in context.flows:
+        on_vulkan = set(vulkan_calls(context, method, flow))
         for call in flow.calls:
             for fault in map(KnownFault.parse, context.profile.faults(call.operator)):
                 value = call.argument(fault.argument) if fault.argument else next(iter(call.inputs), None)
-                if value and fault.trait in _traits(value, context.subject.tensors_of(method, flow)[value]):
-                    yield context.finding(
+                traits = _traits(value, context.subject.tensors_of(method, flow)) if value else set()
+                if fault.trait in traits or (fault.trait == "on-Vulkan" and call in on_vulkan):
+                    finding = context.finding(
                         Code.KNOWN_FAULT,
                         _describe_fault(call.operator, fault, context.profile.name),
                         "Try the model with `assetgen run`, or write the step another way.",
@@ -113,12 +125,13 @@ def check_known_faults(context: CheckContext) -> Iterator[Finding]:
                         call.position,
                         Severity.WARNING,
                     )
+                    yield replace(finding, trait=fault.trait)
 
 
 def _describe_fault(operator: str, fault: KnownFault, runtime: str) -> str:
     effect = _EFFECTS.get(fault.effect, "fail")
     subject = f"`{fault.argument}`" if fault.argument else "its input"
-    condition = f"when {subject} is {fault.trait}, as it is here"
+    condition = f"when {subject} is {fault.trait.replace('on-', 'on ')}, as it is here"
     if fault.is_inferred:
         return (
             f"{operator} is inferred to {effect} on {runtime} {condition}. "
@@ -127,8 +140,13 @@ def _describe_fault(operator: str, fault: KnownFault, runtime: str) -> str:
     return f"{operator} has been seen to {effect} on {runtime} {condition}."
 
 
-def _traits(value: TracedValue, facts: TensorFacts) -> set[str | None]:
+def _traits(value: TracedValue, known: Mapping[TracedValue, TensorFacts]) -> set[str | None]:
+    facts = known[value]
     traits = {facts.dtype, "empty" if 0 in facts.shape else None}
+    if not (value.is_none or isinstance(value.detail, int | float)):
+        traits.add("given")
+    if value.kind == "LIST_CONSTRUCT":
+        traits.update(known[item].dtype for item in value.inputs)
     if ANY_AXES not in facts.shape:
         traits.add(f"{len(facts.shape)}-dimensional")
         traits.add(f"{facts.dtype}-vector" if len(facts.shape) == 1 else None)

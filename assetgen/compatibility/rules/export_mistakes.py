@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from assetgen.compatibility.branches import can_avoid
 from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.dataflow import TracedValue
 from assetgen.compatibility.findings import Code, Finding, Severity
@@ -13,7 +14,10 @@ def check_dropout(context: CheckContext) -> Iterator[Finding]:
     if context.subject.cases:  # an asset tests dropout on purpose
         return
     for method, flow in context.flows:
-        if call := next(filter(_always_drops_out, flow.calls), None):
+        calls = list(filter(_always_drops_out, flow.calls))
+        # Attention has such a call too, in a branch that it takes only in training.
+        if calls and not can_avoid(method, {call.position for call in calls}):
+            call = calls[0]
             yield context.finding(
                 Code.RANDOM_OUTPUT,
                 f"{call.operator} is switched on whatever the mode, so each call gives another result.",
@@ -32,7 +36,8 @@ def _always_drops_out(call: TracedValue) -> bool:
 def check_forward(context: CheckContext) -> Iterator[Finding]:
     model = context.model
     methods = [method.name for method in model.methods if context.subject.is_called_by_an_app(method)]
-    if "forward" not in methods and model.method("forward") is None:
+    # An asset without checking code lacks one on purpose: calling it would prove nothing.
+    if "forward" not in methods and model.method("forward") is None and not context.subject.cases:
         names = ", ".join(methods)
         yield context.finding(
             Code.NO_FORWARD,

@@ -44,7 +44,7 @@ _REMEDIES = {
     "fbgemm": "Quantize to 8 bits with `torch.backends.quantized.engine = 'qnnpack'`.",
     "mkldnn": "Export without `torch.jit.optimize_for_inference` and `to_mkldnn`.",
 }
-EXPORT_FROM_CPU = "Export from the CPU (`model.cpu()`, with inputs on the CPU), or use `assetgen fix`."
+EXPORT_FROM_CPU = "Export from the CPU (`model.cpu()`, with inputs on the CPU)."
 
 
 def check_libraries(context: CheckContext) -> Iterator[Finding]:

@@ -18,7 +18,7 @@ from assetgen.ptl.full import FullModel, SourceCall, has_source
 
 _KEYWORD = re.compile(r"(\w+)=(?!=)")
 _VULKAN_CONTEXT = re.compile(r"(\w+) = ops\.vulkan_prepack\.create_\w+\(.*\n +self\.(\w+) = \1\n")
-_FREEZE = "Freeze or trace the model (`assetgen fix` freezes it), which drops arguments at their defaults."
+_FREEZE = "Freeze or trace the model, which drops arguments at their defaults."
 
 
 def check_form(context: CheckContext) -> Iterator[Finding]:
@@ -33,7 +33,7 @@ def check_form(context: CheckContext) -> Iterator[Finding]:
         yield context.finding(
             Code.WRONG_FORM,
             f"It is full TorchScript, with no bytecode, which the lite interpreter of {name} cannot load.",
-            f"Convert it with `assetgen fix`. If the app has the full library, check it for {name}{FULL}.",
+            f"Save it for the lite interpreter. If the app has the full library, check it for {name}{FULL}.",
         )
 
 

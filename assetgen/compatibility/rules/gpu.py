@@ -1,13 +1,17 @@
 """Operators that have no kernel for the Vulkan or Metal tensor they get. None falls back to the CPU."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.dataflow import Flow, TracedValue
 from assetgen.compatibility.findings import Code, Finding, Severity
-from assetgen.compatibility.profile import FEATURES
+from assetgen.compatibility.layers import is_convolution
+from assetgen.compatibility.profile import FEATURES, KnownFault
 from assetgen.compatibility.rules.features import target_device
+from assetgen.compatibility.tensor_facts import listed_integers
 from assetgen.ptl.bytecode import Method
+from assetgen.ptl.contents import requires_gradient
 
 _GPUS = ("vulkan", "metal")
 _GATHERING = ("MERGE", "LIST_CONSTRUCT", "TUPLE_CONSTRUCT", "NAMED_TUPLE_CONSTRUCT")
@@ -19,6 +23,57 @@ def check_kernels(context: CheckContext) -> Iterator[Finding]:
         if context.profile.sections[f"{gpu}_kernels"]:
             for method, flow in context.flows:
                 yield from _check_method(context, gpu, method, flow)
+
+
+def check_unpacked_layers(context: CheckContext) -> Iterator[Finding]:
+    """Vulkan packs such a layer at each call, with code that does not take all that the CPU's does."""
+    for method, flow in context.flows:
+        for call in vulkan_calls(context, method, flow):
+            if problem := _why_it_cannot_be_packed(call, context.subject.stored_values(method, flow)):
+                message = f"{call.operator} is given a Vulkan tensor, and {problem}."
+                remedy = (
+                    "Leave the transfers out of the model, and let `assetgen optimize --for vulkan` pack it."
+                )
+                yield context.failure_when_run(Code.NO_GPU_KERNEL, message, remedy, method, [call])
+
+
+def _why_it_cannot_be_packed(call: TracedValue, stored: Mapping[TracedValue, Any]) -> str | None:
+    bias = call.argument("bias")
+    if is_convolution(call) and (bias is None or stored.get(bias, "unknown") is None):
+        return "Vulkan cannot run an unpacked convolution that has no bias"
+    if call.operator == "aten::linear" and bias and requires_gradient(stored.get(bias)):
+        return "Vulkan cannot run an unpacked linear layer whose bias requires a gradient"
+    return None
+
+
+def check_vulkan_windows(context: CheckContext) -> Iterator[Finding]:
+    for fault in map(KnownFault.parse, context.profile.faults("vulkan-windows")):
+        for method, flow in context.flows:
+            for call in filter(_is_dilated_and_padded, vulkan_calls(context, method, flow)):
+                yield context.finding(
+                    Code.KNOWN_FAULT,
+                    f"{call.operator} {'is inferred' if fault.is_inferred else 'has been seen'} to give "
+                    f"wrong values on {context.profile.name}'s Vulkan when it is both dilated and padded.",
+                    "Keep the layer on the CPU, as `assetgen optimize --for vulkan` does.",
+                    method,
+                    call.position,
+                    Severity.WARNING,
+                )
+
+
+def _is_dilated_and_padded(call: TracedValue) -> bool:
+    def exceeds(name: str, least: int) -> bool:
+        given = call.argument(name)
+        return any((size or 0) > least for size in (listed_integers(given) if given else None) or ())
+
+    has_windows = call.operator == "aten::max_pool2d" or is_convolution(call)
+    return has_windows and exceeds("dilation", 1) and exceeds("padding", 0)
+
+
+def vulkan_calls(context: CheckContext, method: Method, flow: Flow) -> list[TracedValue]:
+    if not context.profile.has("vulkan"):
+        return []
+    return list(_calls_on("vulkan", flow, inputs_are_there=_takes_gpu_inputs(context, method, "vulkan")))
 
 
 def _check_method(context: CheckContext, gpu: str, method: Method, flow: Flow) -> Iterator[Finding]:

@@ -1,20 +1,30 @@
-"""Results that Android's Java API cannot receive, where the file shows it. They throw after the model ran."""
+"""Results that Android's Java API cannot receive, or reads in another order, where the file shows it."""
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from assetgen.compatibility.context import CheckContext
 from assetgen.compatibility.dataflow import HOLDERS, TracedValue
 from assetgen.compatibility.findings import Code, Finding, Severity
 from assetgen.compatibility.interface import JAVA_ARRAYS
-from assetgen.compatibility.tensor_facts import QUANTIZED, TensorFacts, keeps_dtype
+from assetgen.compatibility.layers import is_convolution
+from assetgen.compatibility.tensor_facts import (
+    QUANTIZED,
+    TensorFacts,
+    keeps_dtype,
+    keeps_memory_order,
+    listed_integers,
+)
 from assetgen.ptl.bytecode import Method
+from assetgen.ptl.contents import is_channels_last
 from assetgen.ptl.full import FullModel, items_in_brackets
 
 _STRANDED_TYPE = re.compile(
     r"\b(?:Device|complex|Stream|Generator)\b|Dict\[(?!str\b|int\b)\w+|__torch__\.torch\.classes"
 )
 _COMPARISON = re.compile(r"torch\.(eq|ne|[gl][te]|logical_(and|not|or|xor)|is(close|finite|inf|nan))\(")
+_CHANNELS_LAST = (2, 3)  # as c10::MemoryFormat numbers them, for two and three spatial axes
 _MAKES_SPARSE = re.compile(r"aten::(to_sparse|sparse_\w+_tensor)")
 
 
@@ -42,6 +52,44 @@ def check_outputs(context: CheckContext) -> Iterator[Finding]:
                 position,
                 Severity.WARNING,
             )
+
+
+def check_memory_order(context: CheckContext) -> Iterator[Finding]:
+    if context.profile.platform != "android":
+        return
+    for method, flow in context.flows:
+        if not (flow.result and context.subject.is_called_by_an_app(method)):
+            continue
+        stored = context.subject.stored_values(method, flow)
+        causes: dict[TracedValue, TracedValue] = {}  # of each value that is or holds such a tensor
+        for value in flow.values:
+            parts = value.inputs if value.kind in HOLDERS else ()
+            if keeps_memory_order(value):
+                parts = value.inputs[:1]
+            if cause := next((causes[part] for part in parts if part in causes), None):
+                causes[value] = cause
+            elif _makes_channels_last(value, stored):
+                causes[value] = value
+        if cause := causes.get(flow.result):
+            yield context.finding(
+                Code.CHANNELS_LAST,
+                f"It returns a tensor that {cause.operator} leaves in channels-last order. Java's "
+                "`getDataAsFloatArray()` gives the values in that order, and not in that of `shape()`.",
+                "Return `result.contiguous()`, or have the app follow `memoryFormat()`.",
+                method,
+                cause.position,
+                Severity.WARNING,
+            )
+
+
+def _makes_channels_last(call: TracedValue, stored: Mapping[TracedValue, Any]) -> bool:
+    if (order := call.argument("memory_format")) and order.kind == "LOADC":
+        return order.detail in _CHANNELS_LAST
+    if call.operator == "aten::permute" and (axes := call.argument("dims")):
+        return listed_integers(axes) == [0, 3, 1, 2]
+    if is_convolution(call) and len(call.inputs) > 1:
+        return is_channels_last(stored.get(call.inputs[1]))
+    return call.operator.startswith("quantized::conv2d") and "pack" not in call.operator
 
 
 def _returns_a_comparison(model: FullModel, method: Method) -> bool:

@@ -1,5 +1,6 @@
 """Faults in what a model stores: its tensors, its packed weights and its other attributes."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from assetgen.compatibility.context import CheckContext
@@ -13,6 +14,7 @@ from assetgen.ptl.full import FullModel
 from assetgen.ptl.inert import EnumMember, Global, PickledCall
 
 EVAL_FIRST = "Call `model.eval()` before scripting or tracing."
+_INSIDE_A_LAYER = re.compile(r"\._(packed_params|packed_weight_|all_weight_values).*")
 
 
 def check_classes(context: CheckContext) -> Iterator[Finding]:
@@ -57,9 +59,7 @@ def check_tensors(context: CheckContext) -> Iterator[Finding]:
     records = context.model.records
     if lost := [tensor for tensor in tensors if tensor.device != "meta" and tensor.record not in records]:
         message = f"{_naming(lost)} missing: the runtime looks for a record {lost[0].record}."
-        yield context.finding(
-            Code.MISSING_RECORD, message, "Export the model again; `assetgen fix` may be able to."
-        )
+        yield context.finding(Code.MISSING_RECORD, message, "Export the model again.")
 
 
 def check_sparse_tensors(context: CheckContext) -> Iterator[Finding]:
@@ -80,7 +80,7 @@ def check_enums(context: CheckContext) -> Iterator[Finding]:
             yield context.finding(
                 Code.ENUM_VALUE,
                 f"{stored.place} holds the enum {stored.value.cls.name}, which the loader cannot read.",
-                "Store its value instead, or freeze the model (`assetgen fix`).",
+                "Store its value instead, or freeze the model.",
             )
 
 
@@ -88,16 +88,20 @@ def check_half_weights(context: CheckContext) -> Iterator[Finding]:
     """Dynamic float16 quantization stores float weights, which only FBGEMM can pack."""
     if context.profile.has("fbgemm"):
         return
-    for tensor in filter(None, map(as_tensor, context.subject.values)):
-        is_packed = tensor.packed_in == "quantized.LinearPackedParamsBase"
-        if is_packed and tensor.dtype == "float32" and tensor.place.endswith("[0]"):  # [1] is the bias
-            layer = tensor.place.partition("._packed_params")[0]
-            yield context.finding(
-                Code.MISSING_FEATURE,
-                f"The layer {layer} is quantized to float16, which needs FBGEMM. {context.profile.name} has "
-                "only QNNPACK, under which the file does not load.",
-                "Quantize to 8 bits with `torch.backends.quantized.engine = 'qnnpack'`.",
-            )
+    tensors = filter(None, map(as_tensor, context.subject.values))
+    places = (tensor.place for tensor in tensors if _is_a_packed_float_weight(tensor))
+    for layer in dict.fromkeys(_INSIDE_A_LAYER.sub("", place) for place in places):
+        yield context.finding(
+            Code.MISSING_FEATURE,
+            f"The layer {layer} is quantized to float16, which needs FBGEMM. {context.profile.name} has "
+            "only QNNPACK, under which the file does not load.",
+            "Quantize to 8 bits with `torch.backends.quantized.engine = 'qnnpack'`.",
+        )
+
+
+def _is_a_packed_float_weight(tensor: StoredTensor) -> bool:
+    is_packed = tensor.packed_in in ("quantized.LinearPackedParamsBase", "rnn.CellParamsBase")
+    return is_packed and tensor.dtype == "float32" and len(tensor.shape) == 2  # a bias has one axis
 
 
 def check_training_mode(context: CheckContext) -> Iterator[Finding]:

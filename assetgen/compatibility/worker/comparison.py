@@ -4,15 +4,20 @@ import contextlib
 import copy
 import functools
 import io
+import statistics
+import time
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch.jit.mobile import _load_for_lite_interpreter
-from torch.utils._pytree import tree_map_only
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_flatten, tree_map_only
 
 from assetgen.asset.description import EXTRA_FILE
+from assetgen.asset.expected import Rule
+from assetgen.asset.model_cases import ModelCase
 from assetgen.asset.outputs import as_outputs, expect, leaves_of
 from assetgen.compatibility.messages import Compare, Compared, Failed, NotCompared
 from assetgen.documents.text import cause_of, first_line
@@ -21,6 +26,7 @@ from assetgen.ptl.model import BUNDLED_INPUTS, Model
 
 _Rows = Sequence[Sequence[Any]]  # the arguments of each call
 _LONGEST_DIFFERENCE = 240
+_TIMED_CALLS, _TIMING_SECONDS = 15, 1.0  # whichever comes first
 _WIDER_FOR_NUMPY = {torch.bfloat16: torch.float32, torch.complex32: torch.complex64}
 
 
@@ -30,6 +36,21 @@ class _DifferenceError(Exception):
 
 class _NotComparableError(Exception):
     pass
+
+
+class _DtypeWatcher(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.names: set[str] = set()
+
+    def __torch_dispatch__(self, function: Any, types: Any, arguments: Any = (), keywords: Any = None) -> Any:
+        tensors = (each for each in tree_flatten(arguments)[0] if isinstance(each, torch.Tensor))
+        self.names.update(str(tensor.dtype).removeprefix("torch.") for tensor in tensors)
+        return function(*arguments, **(keywords or {}))
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # or else torch imports its compiler, which takes seconds
 
 
 def reason_for(error: Exception) -> str:
@@ -54,7 +75,7 @@ def compare(request: Compare) -> Compared | NotCompared | Failed:
                 inputs, wanted = rows, expected
                 if name != "forward":
                     inputs, wanted = _call_original(request, model, original, name)
-                errors[name] = _worst_error(wanted, [_run(fixed, name, row) for row in inputs])
+                errors[name] = _worst_error(wanted, [_run(fixed, name, row) for row in inputs], request.rule)
             except _NotComparableError as reason:
                 reasons[name] = str(reason)
     except _DifferenceError as difference:
@@ -66,6 +87,52 @@ def compare(request: Compare) -> Compared | NotCompared | Failed:
         return NotCompared(reasons["forward"])
     left_out = tuple(f"{method}: {reason}" for method, reason in reasons.items())
     return Compared(source, len(rows), max(errors.values()), tuple(errors), left_out)
+
+
+def record_cases(request: Compare) -> list[ModelCase]:
+    """A device loads the model afresh for each case, so the original is loaded afresh too."""
+    cases = []
+    for name, rows in example_calls(request).items():
+        for number, row in enumerate(rows):
+            outputs = _as_numpy(_run(_load_original(request), name, row))
+            label, runtime = f"{name}_{number}", f"torch-{torch.__version__}"
+            if outputs is not None:
+                cases.append(ModelCase(label, name, _as_numpy(row), outputs, runtime, request.rule))
+    return cases
+
+
+def example_calls(request: Compare) -> dict[str, _Rows]:
+    """The arguments that there are for each method."""
+    model, original = read_either(request.fixed), _load_original(request)
+    return {name: _inputs(request, model, original, name)[1] for name in ["forward", *_other_methods(model)]}
+
+
+def dtypes_met(request: Compare) -> set[str]:
+    original, calls = _load_original(request), example_calls(request)
+    with _DtypeWatcher() as watcher, contextlib.suppress(RuntimeError):  # the comparison reports a failure
+        for name, rows in calls.items():
+            for row in rows:
+                _run(original, name, row)
+    return set(watcher.names)
+
+
+def time_both(request: Compare) -> tuple[float, float]:
+    """The two take turns, so that a busy machine slows both alike."""
+    modules = _load_original(request), _load_fixed(request)
+    row = _inputs(request, read_either(request.fixed), modules[0], "forward")[1][0]
+    rounds: list[list[float]] = []
+    while len(rounds) < 2 or (len(rounds) <= _TIMED_CALLS and sum(map(sum, rounds)) < _TIMING_SECONDS):
+        rounds.append([_seconds(module, row) for module in modules])
+    before, after = (1000 * statistics.median(times) for times in zip(*rounds[1:], strict=True))
+    return before, after
+
+
+def _seconds(module: Any, row: Sequence[Any]) -> float:
+    method, arguments = _method(module, "forward"), copy.deepcopy(row)
+    with torch.no_grad(), torch.jit.optimized_execution(False):
+        start = time.perf_counter()
+        method(*arguments)
+        return time.perf_counter() - start
 
 
 def _other_methods(model: Model) -> list[str]:
@@ -83,10 +150,10 @@ def _call_original(request: Compare, model: Model, original: Any, name: str) -> 
         raise _NotComparableError(f"the original does not run ({reason_for(error)})") from error
 
 
-def _worst_error(expected: list[Any], actual: list[Any]) -> float:
+def _worst_error(expected: list[Any], actual: list[Any], rule: Rule | None) -> float:
     if not expected:
         raise _NotComparableError("it has no bundled inputs, and none that suit it were given with --input")
-    errors = [_error(before, after) for before, after in zip(expected, actual, strict=True)]
+    errors = [_error(before, after, rule) for before, after in zip(expected, actual, strict=True)]
     numbers = (leaf for leaf in leaves_of(_as_numpy(expected)) if isinstance(leaf, np.ndarray | float))
     if any(np.size(values) and np.isnan(values).all() for values in numbers):
         raise _NotComparableError("an output is all NaN, before and after")
@@ -136,17 +203,23 @@ def _inputs(request: Compare, model: Model, original: Any, name: str) -> tuple[s
     return "none", [()] if needed == [] else []
 
 
-def _run(module: Any, name: str, arguments: Sequence[Any]) -> Any:
+def _method(module: Any, name: str) -> Any:
     is_full = isinstance(module, torch.jit.ScriptModule)
-    method = getattr(module, name) if is_full else functools.partial(module.run_method, name)
+    return getattr(module, name) if is_full else functools.partial(module.run_method, name)
+
+
+def _run(module: Any, name: str, arguments: Sequence[Any]) -> Any:
+    method = _method(module, name)
     torch.manual_seed(0)
     with torch.no_grad():
         return method(*copy.deepcopy(arguments))  # a model may change its inputs
 
 
-def _error(before: Any, after: Any) -> float:
+def _error(before: Any, after: Any, rule: Rule | None = None) -> float:
     """The largest absolute error between two results that agree. Raises if they do not."""
-    expected = expect(_as_numpy(before), None)
+    expected = expect(_as_numpy(before), rule)
+    if rule and (problem := expected.why_it_cannot_fail()):
+        raise _NotComparableError(f"the check does not suit these outputs: {problem}")
     comparison = expected.compare(as_outputs(_as_numpy(after)))
     if comparison.mismatch:
         raise _DifferenceError(comparison.mismatch)

@@ -3,6 +3,7 @@
 import importlib
 import io
 import re
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -10,33 +11,80 @@ import torch
 from torch.jit.mobile import _backport_for_mobile_to_buffer
 
 from assetgen.asset.description import MOBILE_ENGINE
-from assetgen.compatibility.messages import Backport, Compare, Export, Failed, ListOperators
-from assetgen.compatibility.worker.comparison import compare, reason_for
+from assetgen.compatibility.messages import (
+    ApplyRewrite,
+    Backport,
+    Compare,
+    Export,
+    Failed,
+    ListDtypes,
+    ListOperators,
+    RecordCases,
+    TimeBoth,
+)
+from assetgen.compatibility.worker.comparison import compare, dtypes_met, reason_for, record_cases, time_both
 from assetgen.compatibility.worker.compiled_operators import operators_of_module
-from assetgen.ptl.full import read_either
+from assetgen.compatibility.worker.rewriting import rewrite_module
+from assetgen.ptl.full import FullModel, read_either
+from assetgen.ptl.writer import Writer
+
+_ABOUT_A_COMPARISON: dict[type, Callable[[Compare], object]] = {
+    ListDtypes: dtypes_met,
+    RecordCases: record_cases,
+    TimeBoth: time_both,
+}
 
 
 def serve(connection: Connection) -> None:
+    serve_with(answer, connection)
+
+
+def serve_with(answer_to: Callable[[Any], object], connection: Connection) -> None:
+    torch.set_num_threads(1)  # for timing. XNNPACK's threads cannot be changed once they have started
     if MOBILE_ENGINE in torch.backends.quantized.supported_engines:
         torch.backends.quantized.engine = MOBILE_ENGINE
     while True:
         request = connection.recv()
         try:
-            connection.send(_answer(request))
+            connection.send(answer_to(request))
         except Exception as error:
             connection.send(Failed(reason_for(error)))
 
 
-def _answer(request: Export | Backport | Compare | ListOperators) -> object:
-    _import_torchvision_for(request.fixed if isinstance(request, Compare) else request.model)
-    if isinstance(request, Export):
-        return _export(request)
-    if isinstance(request, Backport):
-        backported = _backport_for_mobile_to_buffer(io.BytesIO(request.model), request.bytecode_version)
-        return backported or Failed("torch gave up without a reason")
-    if isinstance(request, ListOperators):
-        return operators_of_module(torch.jit.load(io.BytesIO(request.model), map_location="cpu"))
-    return compare(request)
+def answer(request: Any) -> object:
+    match request:
+        case Export():
+            return _export(load_source(request.model), request)
+        case ApplyRewrite():
+            return _rewrite(request)
+        case Backport():
+            _import_torchvision_for(request.model)
+            backported = _backport_for_mobile_to_buffer(io.BytesIO(request.model), request.bytecode_version)
+            return backported or Failed("torch gave up without a reason")
+        case ListOperators():
+            return operators_of_module(load_source(request.model))
+        case Compare():
+            _import_torchvision_for(request.original)
+            return compare(request)
+    _import_torchvision_for(request.comparison.original)
+    return _ABOUT_A_COMPARISON[type(request)](request.comparison)
+
+
+def load_source(data: bytes) -> Any:
+    _import_torchvision_for(data)
+    return torch.jit.load(io.BytesIO(data), map_location="cpu")
+
+
+def _rewrite(request: ApplyRewrite) -> tuple[bytes, int] | Failed:
+    module = load_source(request.export.model)
+    calls = rewrite_module(module, request.rewrite, request.operators)
+    # The submodules' methods still name the operators. A full library would refuse them, and they would
+    # set the file's operator version.
+    writer = Writer(FullModel(module.save_to_buffer()))
+    del module
+    writer.prune_source()
+    exported = _export(torch.jit.load(io.BytesIO(writer.to_bytes())), request.export)
+    return exported if isinstance(exported, Failed) else (exported, calls)
 
 
 def _import_torchvision_for(data: bytes) -> None:
@@ -55,8 +103,7 @@ def _with_block(module: Any, method: str) -> str | None:
     return None
 
 
-def _export(request: Export) -> bytes | Failed:
-    module: Any = torch.jit.load(io.BytesIO(request.model), map_location="cpu")
+def _export(module: Any, request: Export) -> bytes | Failed:
     names = [] if request.as_source else module._c._method_names()
     blocks = {name: place for name in names if (place := _with_block(module, name))}
     if "forward" in blocks:

@@ -9,16 +9,23 @@ from typing import Any
 from assetgen.asset.description import PLATFORMS
 from assetgen.asset.file import AssetFile
 from assetgen.asset.layout import cases_file
-from assetgen.asset.model_cases import ModelCase, dump_model_cases, load_model_cases, read_model_cases
+from assetgen.asset.model_cases import (
+    ModelCall,
+    ModelCase,
+    dump_model_cases,
+    load_model_cases,
+    read_model_cases,
+)
 from assetgen.compatibility.check import newest_runtime_for, platform_errors
 from assetgen.compatibility.findings import Finding
+from assetgen.compatibility.state import may_keep_state
 from assetgen.devices.protocol import Device
 from assetgen.devices.registry import open_devices
 from assetgen.documents.text import first_line
 from assetgen.errors import AssetgenError, InputError
 from assetgen.jobs.arguments import AnyPath, Paths, Texts, open_project, require_platforms, require_timeout
 from assetgen.jobs.call_options import ModelCheck, read_given
-from assetgen.jobs.models.calls import call_cases, default_arguments
+from assetgen.jobs.models.calls import call_cases, default_arguments, only_changes_state, stateful_sequence
 from assetgen.jobs.report import Report
 from assetgen.jobs.runs.run import DEFAULT_TIMEOUT
 from assetgen.project.catalogue import find_assets
@@ -82,6 +89,7 @@ def add(
     inputs: Paths = (),
     expected: Paths = (),
     method: str | None = None,
+    calls: Texts = (),
     case: str | None = None,
     check: ModelCheck | str | None = None,
     replace_expected: bool = False,
@@ -100,6 +108,8 @@ def add(
     - `name` is the asset's name. The default is the file's name without its suffix.
     - `inputs` has one .npy, .npz or JSON file for each argument of `method`, which is `forward` by default.
     - `expected` has the outputs, in the same forms. Without it, the outputs on `device` are recorded.
+    - `calls` is a sequence of calls on one loaded model, in place of `method` and `inputs`. Each is a method
+      and its inputs, quoted as for a shell: `["forward first.npy", "reset", "forward second.npy"]`.
     - `case` names the case to add or change. By default, a new case is named after its method.
     - `check` says how floating-point outputs are compared, such as `TopK(5)` or "top-k=5".
     - `replace_expected` records new outputs for the asset's earlier cases, which otherwise keep theirs.
@@ -114,7 +124,7 @@ def add(
     if name in declared:
         raise InputError(f"A module declares an asset {name}, which would replace it; choose another --name.")
     require_distinct_name(name, declared)
-    given = read_given(inputs, expected, method, check)
+    given = read_given(inputs, expected, method, check, calls)
     with open_devices([device]) as [opened, *_]:
         addition = add_model(
             path,
@@ -145,7 +155,7 @@ def add_model(
     timeout: float,
 ) -> Addition:
     """Earlier cases stay. Their expected outputs stay too, unless `replace_expected` is set."""
-    _require_names(name, case_name)
+    require_names(name, case_name)
     # Read at once, so that the bytes that are stored are those that were checked.
     with open_model(file, read_either, data=read_bytes(file)) as model:
         if AssetFile.of(model):
@@ -192,7 +202,7 @@ def add_model(
     return Addition(name, change, (*files, *map(cases_file, files)), tuple(added), tuple(findings))
 
 
-def _require_names(name: str, case_name: str | None) -> None:
+def require_names(name: str, case_name: str | None) -> None:
     if not SAFE_NAME.fullmatch(name) or "@" in name or name in SETS or name.endswith(TEMPORARY_SUFFIX):
         raise InputError(f"An asset cannot be named {name!r}; choose another name with --name.")
     if case_name is not None and not _CASE_NAME.fullmatch(case_name):
@@ -207,6 +217,8 @@ def _earlier_revisions(store: Store, name: str, platforms: Sequence[str], model:
     current = asset.current_revisions
     if current and current[0].source_digest:
         raise InputError(f"{name} is generated from a module; choose another name with --name.")
+    if current and current[0].extraction:
+        raise InputError(f"{name} is extracted from a model; choose another name with --name.")
     if own := [revision for revision in current if set(asset.platforms_of(revision)) & set(platforms)]:
         return own
     digest = Payload(model).sha256
@@ -251,16 +263,25 @@ def _new_case(
     """Inputs equal to a stored case's choose that case, so the same command can add each new version."""
     named = cases.get(name or "")
     method = find_method(model, given.method or (named.method if named else "forward"))
-    if given.inputs:
+    if given.inputs or given.later_calls:
         arguments = spread(given.inputs, method)
     else:
         arguments = (
             list(named.arguments) if named else default_arguments(file, model, method, device, timeout)
         )
-    new = ModelCase(name or method.name, method.name, arguments, given.outputs, rule=given.rule)
-    same = next(
-        (case for case in cases.values() if name in (None, case.name) and is_same_call(case, new)), None
-    )
+    new = given.case_for(model, name or method.name, method, arguments)
+    if named and not (given.inputs or given.method):
+        new = new.with_calls(named.calls)
+    elif only_changes_state(method) and not new.later_calls:
+        new = new.with_calls(_calls_around(ModelCall(method.name, arguments), cases))
+
+    def stored_like(case: ModelCase) -> ModelCase | None:
+        candidates = (each for each in cases.values() if name in (None, each.name))
+        return next((each for each in candidates if is_same_call(each, case)), None)
+
+    if not (new.later_calls or given.expected or stored_like(new)) and may_keep_state(model):
+        new = new.with_calls(stateful_sequence(new.calls[0], model))
+    same = stored_like(new)
     if same:
         kept = replace(same, outputs=new.outputs, recorded_on=None) if given.expected else same
         new = replace(kept, rule=given.rule or same.rule)
@@ -269,6 +290,17 @@ def _new_case(
     if new.outputs is not None and (problem := new.why_it_proves_nothing()):
         raise InputError(f"The expected outputs cannot be used: {problem}.")
     return new
+
+
+def _calls_around(call: ModelCall, cases: dict[str, ModelCase]) -> list[ModelCall]:
+    """A call that returns nothing shows only in the calls after it."""
+    if not cases:
+        raise InputError(
+            f"{call.method} returns nothing, so only a later call can show what it does. "
+            f"Give a sequence, such as --call 'forward x.npy' --call {call.method} --call 'forward x.npy'."
+        )
+    other = next(iter(cases.values())).calls[0]
+    return [other, call, other]
 
 
 def _recorded(file: Path, case: ModelCase, result: Result, device: Device, timeout: float) -> ModelCase:
@@ -281,7 +313,7 @@ def _recorded(file: Path, case: ModelCase, result: Result, device: Device, timeo
     problem = recorded.why_it_proves_nothing()
     first, second = call_cases(file, [case, case], device, timeout)
     if not problem and compare_results(first, second, case.rule).mismatch:
-        problem = "each call gives other outputs, as a model in training mode does"
+        problem = "each call gives other outputs, even on a freshly loaded model, as in training mode"
     if problem:
         raise AssetgenError(
             f"Nothing was stored, since the outputs of {case.name} cannot be recorded: {problem}."

@@ -1,6 +1,7 @@
 """Builds assets, then puts their files in place. The steps are separate, so that a person can confirm."""
 
 import contextlib
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from assetgen.build.messages import Built, Content, Failure, LeftOut
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT, build
 from assetgen.coverage.measure import Coverage, measure
 from assetgen.coverage.report import to_upstream_yaml
-from assetgen.jobs.assets.plan import GenerationPlan, Order
+from assetgen.jobs.assets.plan import ExtractionOrder, GenerationPlan, Order
+from assetgen.jobs.assets.selected import SelectionSummary, summarize_selection
 from assetgen.jobs.assets.target_runtimes import runtimes_that_it_fits
 from assetgen.jobs.storage.coverage_changes import CoverageChange, coverage_changes, stored_operators
 from assetgen.project.provenance import data_files, is_same_source, stored_form
@@ -38,6 +40,7 @@ class Generation:
     assets: tuple[Generated, ...]
     coverage_changes: Sequence[CoverageChange] = ()  # of the stored sets
     coverage: Coverage | None = None  # measured only when every asset was built and written
+    selection: SelectionSummary | None = None  # for a selective build
 
     @property
     def failed(self) -> list[Generated]:
@@ -65,6 +68,14 @@ def build_assets(
         for built in results:
             builds[built.name] = built
             on_built(built)
+    for extraction in plan.extractions:
+        from assetgen.jobs.assets.extracting import refresh_extraction  # a plain `generate` starts without it
+
+        assert isinstance(plan.destination, Workspace)
+        builds[extraction.name] = refresh_extraction(
+            extraction, plan.destination, step_timeout, use_cache=use_cache
+        )
+        on_built(builds[extraction.name])
     return builds
 
 
@@ -80,7 +91,10 @@ def publish(
     assets = tuple(
         _write(plan, order, builds[order.name], updates.get(order.name), dry_run) for order in plan.orders
     )
-    generation = Generation(assets, changes)
+    assets += tuple(
+        _extracted(plan, order, builds[order.name], updates.get(order.name)) for order in plan.extractions
+    )
+    generation = Generation(assets, changes, selection=_summarize_selection(plan, builds))
     if dry_run or generation.failed or not plan.measures_coverage:
         return generation
     coverage = measure([asset.files[0] for asset in assets if asset.files], plan.production)
@@ -89,22 +103,36 @@ def publish(
     return replace(generation, coverage=coverage)
 
 
+def _summarize_selection(plan: GenerationPlan, builds: Mapping[str, Built]) -> SelectionSummary | None:
+    if plan.selected_ops is None:
+        return None
+    built = [builds[order.name] for order in plan.orders if order.request.selected_ops]
+    built += [builds[order.name] for order in plan.extractions]
+    return summarize_selection(str(plan.selected_ops), plan.selective_profiles, built)
+
+
 def _store(
     plan: GenerationPlan, builds: Mapping[str, Built], reason: str, dry_run: bool
 ) -> tuple[dict[str, Update], list[CoverageChange]]:
     stored = [
-        (order, content)
+        (order, built)
         for order in plan.orders
-        if order.stored_for and (content := builds[order.name].content)
+        if order.stored_for and not ((built := builds[order.name]).failures or built.skipped)
     ]
-    if not stored or not isinstance(plan.destination, Workspace):
+    extracted = [(order, content) for order in plan.extractions if (content := builds[order.name].content)]
+    if not (stored or extracted) or not isinstance(plan.destination, Workspace):
         return {}, []
     with open_store(plan.destination, create=not dry_run) as store:
-        before = stored_operators(store)
-        updates = {
-            order.name: _update(store, order, content, builds[order.name], reason)
-            for order, content in stored
-        }
+        before, updates = stored_operators(store), {}
+        for order, built in stored:
+            if built.content:
+                updates[order.name] = _update(store, order, built.content, built, reason)
+            elif revision := store.withdraw(order.name, order.stored_for):
+                updates[order.name] = Update(State.WITHDRAWN, revision)
+        for extraction, content in extracted:
+            updates[extraction.name] = _update_extracted(
+                store, extraction, content, builds[extraction.name], reason
+            )
         if not dry_run:
             store.commit()
         return updates, coverage_changes(before, stored_operators(store), plan.production)
@@ -124,22 +152,62 @@ def _update(store: Store, order: Order, content: Content, built: Built, reason: 
     return result
 
 
+def _update_extracted(
+    store: Store, order: ExtractionOrder, content: Content, built: Built, reason: str
+) -> Update:
+    read = {
+        Path(os.path.relpath(file, store.workspace.root)).as_posix(): sha256_of(Path(file))
+        for file in built.dependencies
+        if Path(file).is_file()
+    }
+    payload = Payload(content.read(), known_sha256=content.sha256)
+    result = update(
+        store, order.name, payload, order.platforms, reason, is_edited=lambda old: old.data_files != read
+    )
+    result.revision.extraction, result.revision.data_files = order.recipe, read
+    return result
+
+
+def _extracted(
+    plan: GenerationPlan, order: ExtractionOrder, built: Built, stored: Update | None
+) -> Generated:
+    if not (built.content and stored and isinstance(plan.destination, Workspace)):
+        return _not_built(built)
+    files = tuple(plan.destination.folder(platform) / f"{order.name}.ptl" for platform in order.platforms)
+    return Generated(
+        built.name,
+        stored.state,
+        files,
+        built.case_count,
+        built.content.size,
+        stored,
+        (),
+        built.warnings,
+        built.left_out,
+    )
+
+
+def _not_built(built: Built) -> Generated:
+    if built.failures:
+        return Generated(built.name, State.FAILED, failures=built.failures)
+    note = f"{built.name} was not built, and is left as it was: {built.skipped}."
+    return Generated(built.name, State.SKIPPED, warnings=(note,))
+
+
 def _write(
     plan: GenerationPlan, order: Order, built: Built, stored: Update | None, dry_run: bool
 ) -> Generated:
     """Write the files that are not the store's."""
-    content = built.content
+    content, is_kept = built.content, isinstance(plan.destination, Workspace)
+    plain = {file for asset_set, file in order.files.items() if asset_set.temporary or not is_kept}
     if content is None:
-        if built.failures:
-            return Generated(built.name, State.FAILED, failures=built.failures)
-        if built.skipped:
-            note = f"{built.name} was not built, and is left as it was: {built.skipped}."
-            return Generated(built.name, State.SKIPPED, warnings=(note,))
+        if built.failures or built.skipped:
+            return _not_built(built)
         if not dry_run:  # every case was left out, so an earlier file must not stay
-            for file in order.files.values():
+            for file in plain:
                 file.unlink(missing_ok=True)
-        return Generated(built.name, State.UNCHANGED, left_out=built.left_out)
-    plain = {file for asset_set, file in order.files.items() if asset_set.temporary or not stored}
+        state = stored.state if stored else State.UNCHANGED
+        return Generated(built.name, state, update=stored, left_out=built.left_out)
     outdated = [file for file in sorted(plain) if not (file.is_file() and sha256_of(file) == content.sha256)]
     if plain and not dry_run:
         if isinstance(plan.destination, Workspace):

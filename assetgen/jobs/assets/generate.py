@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,7 @@ from assetgen.jobs.report import Report, keeping_errors
 from assetgen.jobs.warm_torch import warm_torch
 from assetgen.project.catalogue import find_assets
 from assetgen.project.settings import Project
-from assetgen.project.workspace import Workspace
+from assetgen.project.workspace import CONFORMANCE, Workspace
 from assetgen.storage.update import State
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class GenerateReport(Generation, Report):
     @property
     def outdated(self) -> list[Generated]:
         """The assets that got a revision, or in a dry run would get one."""
-        return [asset for asset in self.assets if asset.state in (State.NEW, State.REVISED)]
+        return [asset for asset in self.assets if asset.state in (State.NEW, State.REVISED, State.WITHDRAWN)]
 
     @property
     def exit_status(self) -> int:
@@ -54,10 +54,11 @@ class GenerateReport(Generation, Report):
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "assets": [_asset_keys(asset) for asset in self.assets],
+            "assets": [asset_keys(asset) for asset in self.assets],
             "coverage_changes": [asdict(change) for change in self.coverage_changes],
             "coverage": self.coverage and to_document(self.coverage),
             "dry_run": self.dry_run,
+            **({} if self.selection is None else {"selection": asdict(self.selection)}),
             **({} if self.run is None else {"run": self.run.to_dict()}),
         }
 
@@ -73,6 +74,8 @@ def generate(
     weights: Mapping[str, AnyPath] | None = None,
     bytecode: int = DEFAULT_BYTECODE,
     runtime: Texts = (),
+    selected_ops: AnyPath | None = None,
+    python: AnyPath | None = None,
     reason: str = "",
     dry_run: bool = False,
     check: bool = False,
@@ -95,6 +98,9 @@ def generate(
     - `runtime` names runtimes, as for `check`. The cases that one of them cannot run are left out, and each
       asset's `left_out` says why. It needs `out` or `pytorch_root`. Without it, your own assets must fit
       the project file's runtimes, and a built-in asset that does not gets a warning.
+    - `selected_ops` is the operator list of a selective build. Only the cases that it can run are built, in
+      files without checking code, and the report's `selection` names each operator that got no case.
+    - `python` builds with another torch. It is a Python that has one, or a release from `setup_torch`.
     - `reason` is kept in the manifest with each new revision.
     - `dry_run` reports what would change, and stores nothing.
     - `check` is a dry run whose report is not `ok` if any asset would get a new revision.
@@ -114,12 +120,20 @@ def generate(
     if devices and not run:
         raise InputError("--device says where --run runs the assets; add --run.")
     project = open_project(
-        workspace, modules=modules, builtin=builtin, production=production, devices=devices
+        workspace,
+        modules=modules,
+        builtin=builtin,
+        production=production,
+        devices=devices,
+        selected_ops=selected_ops,
     )
+    names = [name for target in targets for name in as_texts(target)]
+    if selected_ops and CONFORMANCE in names:
+        raise InputError(f"The {CONFORMANCE} set is for whole builds; leave out --selected-ops.")
     if run:
         _check_device_ids(project)
     plan = plan_generation(
-        [name for target in targets for name in as_texts(target)],
+        names,
         find_assets(project.modules, builtin=project.builtin),
         _destination(out, pytorch_root, project.workspace),
         production_file=project.production,
@@ -127,14 +141,17 @@ def generate(
         bytecode=bytecode,
         runtimes=as_texts(runtime),
         project_runtimes=project.runtimes,
+        selected_ops=project.selected_ops,
     )
+    if python is not None:
+        plan = _built_by(os.fspath(python), plan)
     with warm_torch() if run else contextlib.nullcontext():
         builds = build_assets(
             plan,
             jobs=jobs,
             step_timeout=require_timeout(timeout),
             use_cache=use_cache,
-            on_built=lambda built: on_built(built, len(plan.orders)),
+            on_built=lambda built: on_built(built, len(plan.orders) + len(plan.extractions)),
         )
         generation = publish(plan, builds, reason=reason, dry_run=dry_run)
         ran, errors = None, list[AssetgenError]()
@@ -157,6 +174,17 @@ def run_generated(generation: Generation, project: Project, **options: Any) -> "
     return assetgen.run(files, devices=project.devices, workspace=project.workspace.root, **options)
 
 
+def _built_by(python: str, plan: GenerationPlan) -> GenerationPlan:
+    from assetgen.devices.host import find_python  # here, so that a plain `generate` starts without it
+
+    if not python:
+        raise InputError("--python takes a Python that has torch, or a release such as 2.1.0.")
+    # Following links would leave a virtual environment.
+    path = os.path.abspath(find_python(os.path.expanduser(python)))  # noqa: PTH100, PTH111
+    orders = (replace(order, request=replace(order.request, python=path)) for order in plan.orders)
+    return replace(plan, orders=tuple(orders))
+
+
 def _check_device_ids(project: Project) -> None:
     from assetgen.devices.registry import check_id  # here, so that a plain `generate` starts without it
 
@@ -172,7 +200,7 @@ def _destination(out: AnyPath | None, pytorch_root: AnyPath | None, workspace: W
     return Folder(Path(out)) if out else workspace
 
 
-def _asset_keys(asset: Generated) -> dict[str, Any]:
+def asset_keys(asset: Generated) -> dict[str, Any]:
     return {
         "name": asset.name,
         "state": asset.state.value,

@@ -160,7 +160,9 @@ def _own_row(
 def _category(entry: DeclaredAsset | None, stored: StoredAsset | None) -> str:
     if entry:
         return entry.module.removeprefix(f"{BUILT_IN_PACKAGE}.").partition(".")[0]
-    is_added = stored and any(revision.cases_sha256 for revision in stored.current_revisions)
+    is_added = stored and any(
+        revision.cases_sha256 or revision.extraction for revision in stored.current_revisions
+    )
     return "models" if is_added else "undeclared"
 
 

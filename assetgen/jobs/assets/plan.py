@@ -5,17 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from assetgen.asset.description import MOBILE_PLATFORMS
 from assetgen.build.conformance import conformance_assets
 from assetgen.build.messages import DEFAULT_BYTECODE, BuildRequest
 from assetgen.cases import PRETRAINED
+from assetgen.compatibility.profile import Profile
 from assetgen.coverage.production import ProductionList, load_production_list
 from assetgen.errors import InputError, did_you_mean
 from assetgen.jobs.assets.destinations import Checkout, Destination, Folder
-from assetgen.jobs.assets.target_runtimes import for_runtimes
+from assetgen.jobs.assets.target_runtimes import for_runtimes, for_selective_build, narrowed_profiles
 from assetgen.project.catalogue import DeclaredAsset
 from assetgen.project.provenance import source_digests
 from assetgen.project.workspace import CONFORMANCE, SETS, AssetSet, Workspace
-from assetgen.storage.manifest import FILE_NAME, load_manifest
+from assetgen.storage.manifest import FILE_NAME, Extraction, load_manifest
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,24 @@ class Order:
 
 
 @dataclass(frozen=True)
+class ExtractionOrder:
+    """A stored asset that is made from a model's calls."""
+
+    name: str
+    recipe: Extraction
+    platforms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class GenerationPlan:
     orders: tuple[Order, ...]
     destination: Destination
     production: ProductionList
     measures_coverage: bool
     coverage_file: Path | None
+    selected_ops: Path | None = None
+    selective_profiles: tuple[Profile, ...] = ()  # the runtimes, as that list narrows them
+    extractions: tuple[ExtractionOrder, ...] = ()
 
     @property
     def is_conformance(self) -> bool:
@@ -58,12 +72,17 @@ def plan_generation(
     bytecode: int = DEFAULT_BYTECODE,
     runtimes: Sequence[str] = (),
     project_runtimes: Sequence[str] = (),
+    selected_ops: Path | None = None,
 ) -> GenerationPlan:
     """With no target, every stored set is built. Cases that one of `runtimes` cannot run are left out.
 
-    Without `runtimes`, the files are checked against `project_runtimes`.
+    Without `runtimes`, the files are checked against `project_runtimes`. With `selected_ops`, the assets
+    for phones keep the cases that the selective build can run, and the desktop set is built only if named.
     """
-    if runtimes and (isinstance(destination, Workspace) or CONFORMANCE in targets):
+    narrowed = narrowed_profiles(selected_ops, runtimes or project_runtimes) if selected_ops else ()
+    if not narrowed:
+        selected_ops = None
+    if runtimes and ((isinstance(destination, Workspace) and not selected_ops) or CONFORMANCE in targets):
         raise InputError(
             "--runtime leaves cases out, which a stored asset or the conformance set must not; "
             "name other assets, with --out or --pytorch-root."
@@ -78,22 +97,35 @@ def plan_generation(
     everything = [
         name for name, asset_set in SETS.items() if not asset_set.temporary and destination.folder(name)
     ]
+    if selected_ops:
+        everything = [name for name in everything if name in MOBILE_PLATFORMS]
     files: dict[str, dict[AssetSet, Path]] = {}
+    extractions = _extractions(targets, destination, catalogue)
     for target in targets or everything:
+        if target in (order.name for order in extractions):
+            continue
         placed = _place(target, catalogue, destination)
-        if targets and not placed:
+        if targets and not placed and not any(target in order.platforms for order in extractions):
             raise InputError(f"{target} has no asset for a platform that the destination holds.")
         for name, asset_set, file in placed:
             files.setdefault(name, {})[asset_set] = file
 
-    if not files:
+    if not (files or extractions):
         raise InputError("No asset is declared; name a module with --module, or in assetgen.toml.")
     chosen = {name: _locate_weights(name, source, files) for name, source in (weights or {}).items()}
     digest = source_digests(catalogue)
     requests = [BuildRequest(catalogue[name], chosen.get(name), bytecode) for name in sorted(files)]
+    if selected_ops:
+        requests = [
+            request
+            if set(request.entry.platforms).isdisjoint(MOBILE_PLATFORMS)
+            else for_selective_build(request, selected_ops, runtimes or project_runtimes)
+            for request in requests
+        ]
+    else:
+        requests = for_runtimes(requests, runtimes, project_runtimes)
     orders = tuple(
-        Order(request, files[request.entry.name], digest(request.entry.name))
-        for request in for_runtimes(requests, runtimes, project_runtimes)
+        Order(request, files[request.entry.name], digest(request.entry.name)) for request in requests
     )
     if isinstance(destination, Workspace) and any(order.stored_for for order in orders):
         load_manifest(destination.assets / FILE_NAME)
@@ -103,7 +135,33 @@ def plan_generation(
         production_file = production_file or destination.production_file
         coverage_file = destination.coverage_file
     production = load_production_list(production_file)
-    return GenerationPlan(orders, destination, production, production_file is not None, coverage_file)
+    return GenerationPlan(
+        orders,
+        destination,
+        production,
+        production_file is not None,
+        coverage_file,
+        selected_ops,
+        narrowed,
+        extractions,
+    )
+
+
+def _extractions(
+    targets: Sequence[str], destination: Destination, catalogue: Mapping[str, DeclaredAsset]
+) -> tuple[ExtractionOrder, ...]:
+    """Those that the targets name, or that are stored for a platform among them."""
+    may_be_meant = not targets or any(
+        target not in catalogue and not target.endswith("-test") for target in targets
+    )
+    if not (isinstance(destination, Workspace) and may_be_meant):
+        return ()
+    return tuple(
+        ExtractionOrder(name, recipe, tuple(asset.current))
+        for name, asset in load_manifest(destination.assets / FILE_NAME).items()
+        if name not in catalogue and asset.current and (recipe := asset.current_revisions[0].extraction)
+        if not targets or name in targets or not asset.current.keys().isdisjoint(targets)
+    )
 
 
 def _plan_conformance(

@@ -58,12 +58,14 @@ def propose(
     builtin: bool = True,
 ) -> Proposal:
     """Build, and work out what storing would change. Nothing in the workspace is written."""
+    project = open_project(workspace.root)
     plan = plan_generation(
         names,
         find_assets(modules, builtin=builtin),
         workspace,
         production_file=production_file,
-        project_runtimes=open_project(workspace.root).runtimes,
+        project_runtimes=project.runtimes,
+        selected_ops=project.selected_ops,
     )
     builds = build_assets(plan, on_built=on_built)
     preview, graphs = publish(plan, builds, dry_run=True), {}

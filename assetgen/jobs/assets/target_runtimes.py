@@ -7,8 +7,8 @@ from pathlib import Path
 from assetgen.asset.description import MOBILE_PLATFORMS
 from assetgen.build.messages import DEFAULT_BYTECODE, BuildRequest
 from assetgen.compatibility.profile import Profile
-from assetgen.compatibility.runtimes import find_profile, runtime_names
-from assetgen.jobs.runtimes.profiles import applies_to
+from assetgen.compatibility.runtimes import DEFAULT_RUNTIME, find_profile, runtime_names
+from assetgen.jobs.runtimes.profiles import applies_to, choose_profile
 from assetgen.project.catalogue import BUILT_IN_PACKAGE
 
 
@@ -20,6 +20,22 @@ def for_runtimes(
     if named:
         return [replace(_readable_by(profiles, request), runtimes=tuple(profiles)) for request in requests]
     return [_held_to(profiles, request) for request in requests]
+
+
+def for_selective_build(request: BuildRequest, file: Path, runtimes: Sequence[str]) -> BuildRequest:
+    """The list narrows those of `runtimes` that suit the asset, or else the newest of its phones."""
+    phones = _phones_of(request)
+    suitable = {name: profile for name, profile in _profiles(runtimes).items() if applies_to(profile, phones)}
+    profiles = suitable or _profiles([runtime_names(phone)[-1] for phone in phones])
+    return replace(
+        _readable_by(profiles, request), runtimes=tuple(profiles), selected_ops=str(file.resolve())
+    )
+
+
+def narrowed_profiles(file: Path, runtimes: Sequence[str]) -> tuple[Profile, ...]:
+    """Empty if the list keeps every operator."""
+    profiles = (choose_profile(runtime, file, exactly=True) for runtime in runtimes or [DEFAULT_RUNTIME])
+    return tuple(profile for profile in profiles if profile.selection is not None)
 
 
 def _held_to(of_project: Mapping[str, Profile], request: BuildRequest) -> BuildRequest:
@@ -37,7 +53,7 @@ def _held_to(of_project: Mapping[str, Profile], request: BuildRequest) -> BuildR
 
 def runtimes_that_it_fits(request: BuildRequest) -> list[str]:
     """The names of those that a successful build was checked against."""
-    required = [find_profile(runtime).name for runtime in request.required_runtimes]
+    required = [find_profile(runtime).name for runtime in request.runtimes or request.required_runtimes]
     return required or [runtime_names(phone)[-1] for phone in _phones_of(request)]
 
 

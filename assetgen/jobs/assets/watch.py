@@ -94,7 +94,13 @@ class _Watched:
     def plan(self) -> GenerationPlan:
         catalogue = find_assets(self._project.modules, builtin=self._project.builtin)
         folder = Folder(self._project.workspace.local_folder("watch"))
-        return plan_generation(self._names, catalogue, folder, project_runtimes=self._project.runtimes)
+        return plan_generation(
+            self._names,
+            catalogue,
+            folder,
+            project_runtimes=self._project.runtimes,
+            selected_ops=self._project.selected_ops,
+        )
 
     def catch_up(self) -> WatchRound:
         started, generation, ran, error = time.monotonic(), None, None, None

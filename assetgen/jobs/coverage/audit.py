@@ -65,7 +65,10 @@ def audit(
     files = select_files(as_targets(targets), project.workspace)
     found = audit_files(files, load_production_list(project.production))
     if not found.targets:
-        raise InputError("There is nothing to audit: no case that can run here has a target.")
+        raise InputError(
+            "There is nothing to audit: no case that can run here has a target."
+            + "".join(f"\n  {line}" for line in found.not_audited[:5])
+        )
     report = AuditReport(**vars(found))
     keep_report(project.workspace, "audit", report.to_dict())
     return report
@@ -84,6 +87,11 @@ def audit_files(files: Sequence[Path], production: ProductionList) -> Audit:
                     reason = "only a device can run it" if asset else "it declares no targets"
                     not_audited.append(f"{file}: {reason}")
                     continue
+            worker.send(AuditRequest(model.data, alive))
+            audited: Audited = worker.receive()
+            if audited.obstacle:
+                not_audited.append(f"{file}: {audited.obstacle}")
+                continue
             proven = {case.name for case in asset.description.proven_cases}
             for case in asset.description.cases:
                 if not case.targets:
@@ -93,8 +101,6 @@ def audit_files(files: Sequence[Path], production: ProductionList) -> Audit:
                     continue
                 for target in case.targets:
                     cases.setdefault(target, []).append(f"{file.stem}::{case.name}")
-            worker.send(AuditRequest(model.data, alive))
-            audited: Audited = worker.receive()
             alive |= audited.alive
             tried += audited.tried
             failing += [f"{file.stem}::{name}" for name in audited.failing]

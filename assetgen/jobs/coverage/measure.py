@@ -1,14 +1,15 @@
 """`assetgen coverage`: measures models against an operator list, with the workspace's run records."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from assetgen.compatibility.runtimes import find_profile
+from assetgen.compatibility.runtimes import DEFAULT_RUNTIME, find_profile
 from assetgen.compatibility.schema import parse_schema
 from assetgen.coverage.comparison import CoverageComparison
 from assetgen.coverage.contribution import Passes
+from assetgen.coverage.dtypes import DtypeGap, find_dtype_gaps
 from assetgen.coverage.level import CHECKED, PASSED, PRESENT
 from assetgen.coverage.measure import DESKTOP, Coverage, Scope, measure
 from assetgen.coverage.production import ProductionList, load_production_list
@@ -18,6 +19,7 @@ from assetgen.devices.registry import ALL as ALL_DEVICES
 from assetgen.errors import InputError
 from assetgen.jobs.arguments import AnyPath, Paths, Texts, as_path, as_targets, as_texts, open_project
 from assetgen.jobs.report import Report
+from assetgen.jobs.runtimes.profiles import choose_profile
 from assetgen.jobs.selection import select_files
 from assetgen.project.workspace import Workspace
 from assetgen.runs.history import latest_passes, outdated_records, read_verdicts
@@ -42,6 +44,7 @@ class CoverageResult:
 class CoverageReport(CoverageResult, Report):
     usages: tuple[Usage, ...]  # of the operators that were asked about
     shortfalls: tuple[str, ...]  # a sentence for each level that is under `fail_under`
+    dtype_gaps: tuple[DtypeGap, ...] = ()  # where the list says which dtypes reach an operator
 
     @property
     def exit_status(self) -> int:
@@ -50,13 +53,15 @@ class CoverageReport(CoverageResult, Report):
     def to_dict(self) -> dict[str, Any]:
         if self.usages:
             return usage_document(self.usages, self.coverage.production)
-        return comparison_document(self.comparison) if self.comparison else to_document(self.coverage)
+        document = comparison_document(self.comparison) if self.comparison else to_document(self.coverage)
+        return document | {"dtype_gaps": [asdict(gap) for gap in self.dtype_gaps]}
 
 
 def measure_coverage(
     *targets: Paths,
     production: AnyPath | None = None,
     runtime: str | None = None,
+    selected_ops: AnyPath | None = None,
     devices: Texts = (),
     against: Paths = (),
     operators: Texts = (),
@@ -68,18 +73,21 @@ def measure_coverage(
     """Measure how many production operators are covered by assets or other models. No device is started.
 
     Returns a `CoverageReport` with the figures in `coverage`. If fewer than `fail_under` percent of the
-    operators are covered at `level`, the report's `shortfalls` say so, and it is not `ok`.
+    operators are covered at `level`, the report's `shortfalls` say so, and it is not `ok`. Its
+    `dtype_gaps` are the operators that are used on a dtype that no case checks.
 
     - `targets` are files, folders, or names of assets or sets. The default is the workspace's assets.
     - `level` is "present" (a file contains the operator), "checked" (a case would notice a wrong result) or
       "passed" (such a case has passed on a device).
     - `runtime` replaces the `production` list with every operator for which that runtime has a kernel.
+    - `selected_ops` is the operator list of a selective build, which narrows `production` or `runtime`. With
+      neither, the build's operators are the list. The default is the project file's.
     - `devices` adds what has passed on each of these devices, according to the workspace's run records.
     - `against` names other targets. The report's `comparison` shows what was gained and lost since those.
     - `operators` are globs. The report's `usages` list the cases that cover each matching operator.
     - `output` is a file to write in the format of PyTorch's coverage.yaml.
     """
-    project = open_project(workspace, production=production, devices=devices)
+    project = open_project(workspace, production=production, devices=devices, selected_ops=selected_ops)
     if runtime and production:
         raise InputError("Give either --production or --runtime, not both.")
     if level not in (PRESENT, CHECKED, PASSED):
@@ -91,6 +99,7 @@ def measure_coverage(
         project.workspace,
         production_file=project.production,
         runtime=runtime,
+        selected_ops=project.selected_ops,
         device_ids=project.devices,
         against=as_targets([against]),
     )
@@ -99,7 +108,8 @@ def measure_coverage(
         refuse_to_overwrite(file, [project.production, *result.files])
         write_atomically(file, to_upstream_yaml(result.coverage))
     shortfalls = () if fail_under is None else _shortfalls(result.coverage.headline, level, fail_under)
-    return CoverageReport(**vars(result), usages=usages, shortfalls=shortfalls)
+    gaps = () if usages else tuple(find_dtype_gaps(result.coverage))
+    return CoverageReport(**vars(result), usages=usages, shortfalls=shortfalls, dtype_gaps=gaps)
 
 
 def _shortfalls(scope: Scope, level_kind: str, percent: float) -> tuple[str, ...]:
@@ -120,9 +130,10 @@ def measure_targets(
     device_ids: Sequence[str] = (),
     against: Sequence[str] = (),
     runtime: str | None = None,
+    selected_ops: Path | None = None,
 ) -> CoverageResult:
     """Measure `targets`, and compare them with `against` if given. It starts no device."""
-    production = _operators_of(runtime) if runtime else load_production_list(production_file)
+    production = operators_to_cover(production_file, runtime, selected_ops)
     passes, warnings = _latest_passes(workspace)
     devices = _expand(device_ids, passes)
     warnings += [_explain_no_runs(device, passes) for device in devices if device not in passes]
@@ -142,6 +153,28 @@ def measure_targets(
         for file in dict.fromkeys(altered)
     ]
     return CoverageResult(coverage, comparison, tuple(warnings))
+
+
+def operators_to_cover(
+    production_file: Path | None, runtime: str | None = None, selected_ops: Path | None = None
+) -> ProductionList:
+    build = choose_profile(runtime or DEFAULT_RUNTIME, selected_ops, exactly=True) if selected_ops else None
+    if build is None or build.selection is None:
+        return _operators_of(runtime) if runtime else load_production_list(production_file)
+    dtypes: Mapping[str, Sequence[str]] = {}
+    if production_file and not runtime:
+        whole = load_production_list(production_file)
+        name, counts, dtypes = f"{whole.name} within {selected_ops}", whole.counts, whole.dtypes
+    else:
+        own = (operator for operator in build.selection if not operator.endswith(".*"))  # perhaps a team's
+        name, counts = (
+            str(selected_ops),
+            {**_operators_of(runtime or DEFAULT_RUNTIME).counts, **dict.fromkeys(own, 1)},
+        )
+    kept = {operator: count for operator, count in counts.items() if build.selects(operator)}
+    if not any(kept.values()):
+        raise InputError(f"{selected_ops} keeps no operator of {production_file or build.name}.")
+    return ProductionList(name, kept, {operator: dtypes[operator] for operator in kept if operator in dtypes})
 
 
 def _operators_of(runtime: str) -> ProductionList:

@@ -12,6 +12,7 @@ from assetgen.coverage.contribution import Contribution, read_contribution
 from assetgen.coverage.measure import Coverage, Scope
 from assetgen.errors import InputError
 from assetgen.graphs.operator_classes import class_of
+from assetgen.jobs.arguments import open_project
 from assetgen.jobs.coverage.kept_reports import OperatorReport, read_reports
 from assetgen.jobs.coverage.measure import CoverageResult, measure_targets
 from assetgen.jobs.runs.history import read_history
@@ -69,6 +70,7 @@ class OperatorTables:
     by_platform: Mapping[str, OperatorTable]  # only those with files; the headline comes first
     warnings: Sequence[str]
     reports: Sequence[OperatorReport] = ()
+    selected_ops: Path | None = None  # the project's selective build, which narrowed the list
 
 
 def tabulate_operators(
@@ -77,9 +79,13 @@ def tabulate_operators(
     """A file that cannot be read is left out, with a warning."""
     as_given, faults = {file.absolute(): file for file in files}, []
 
+    selected_ops = open_project(workspace.root).selected_ops
+
     def measure() -> CoverageResult:
         targets = [str(file) for file in as_given]
-        return measure_targets(targets, workspace, production_file=production_file, device_ids=devices)
+        return measure_targets(
+            targets, workspace, production_file=production_file, device_ids=devices, selected_ops=selected_ops
+        )
 
     try:
         result = measure()
@@ -102,7 +108,7 @@ def tabulate_operators(
             for operator, file, name in _uses([c for c in coverage.contributions if c.file in members]):
                 places.setdefault(operator, {})[Place(as_given[file], name)] = None
             tables[scope.name] = _table(scope, places, explainer)
-    return OperatorTables(tables, [*faults, *result.warnings], list(read_reports(workspace)))
+    return OperatorTables(tables, [*faults, *result.warnings], list(read_reports(workspace)), selected_ops)
 
 
 def _uses(contributions: Sequence[Contribution]) -> Iterator[tuple[str, Path, str]]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,10 @@ from assetgen.jobs.arguments import (
     as_paths,
     as_targets,
     as_texts,
+    as_values,
     open_project,
 )
+from assetgen.jobs.coverage.scanned_dtypes import scan_dtypes
 from assetgen.jobs.report import Report
 from assetgen.jobs.selection import select_files
 from assetgen.ptl.model import open_model
@@ -33,26 +35,32 @@ DEFAULT_NAMESPACES = ("aten", "prepacked", "prim", "quantized")
 class ProductionReport(Report):
     counts: OperatorCounts
     left_out: tuple[str, ...] = ()  # the operators outside the chosen namespaces
+    warnings: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return self.counts.to_document()
 
 
 def production_scan(
-    *targets: Paths, output: AnyPath | None = None, workspace: AnyPath | None = None
+    *targets: Paths, inputs: Paths = (), output: AnyPath | None = None, workspace: AnyPath | None = None
 ) -> ProductionReport:
     """Make a production list that counts, for each operator, the models that use it.
 
     `targets` are files, folders, or names of assets or sets. `output` is a file to write the list to.
 
-    Returns a `ProductionReport` with the `counts`.
+    The list also has the dtypes that reach each operator. To see them, a model is run on its stored or
+    bundled inputs, or on `inputs` if it is the only one. Any other model adds those that its file shows.
+
+    Returns a `ProductionReport` with the `counts`, and `warnings` that name each model that was not run.
     """
     files = select_files(as_targets(targets), open_project(workspace).workspace)
-    refuse_to_overwrite(as_path(output), files)
+    refuse_to_overwrite(as_path(output), [*files, *as_values(inputs)])
     counts = scan_models(files)
+    dtypes, warnings = scan_dtypes(files, as_values(inputs))
+    counts = replace(counts, dtypes={name: dtypes[name] for name in counts.root if name in dtypes})
     if output:
         write_atomically(Path(output), counts.to_yaml())
-    return ProductionReport(counts)
+    return ProductionReport(counts, warnings=tuple(warnings))
 
 
 def production_import(

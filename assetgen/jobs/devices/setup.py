@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from assetgen.compatibility.runtimes import find_built_in
+from assetgen.compatibility.selective_build import narrow
 from assetgen.devices import arm64, native
 from assetgen.devices.android import runtime as android
 from assetgen.devices.android.aar import is_full
@@ -18,11 +20,14 @@ from assetgen.devices.debian import install_command, missing_packages
 from assetgen.devices.host import install_torch
 from assetgen.devices.ios import runner as ios
 from assetgen.devices.mobile import runner as mobile
+from assetgen.devices.mobile.build import SELECTION
 from assetgen.devices.mobile.provider import DRIVER
+from assetgen.devices.mobile.source import RELEASE
 from assetgen.errors import InputError, UnavailableError
-from assetgen.jobs.arguments import AnyPath, require_choice
+from assetgen.jobs.arguments import AnyPath, open_project, require_choice
 from assetgen.jobs.report import Report
 from assetgen.porting.environments import install
+from assetgen.system.custom_operators import LITE, libraries_for
 
 OnStep = Callable[[str, float | None], None]
 
@@ -36,6 +41,18 @@ class SetupReport(Report):
 
     def to_dict(self) -> dict[str, Any]:
         return {"name": self.name, "path": str(self.path), "use": self.use}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectiveSetupReport(SetupReport):
+    operators: int  # counting each overload
+    selection: Path  # the list as PyTorch's build took it
+    size: int  # in bytes, of the stripped runner with only the code that it reaches
+    whole_size: int | None  # the same for the whole build, if that is set up
+
+    def to_dict(self) -> dict[str, Any]:
+        sizes = {"size": self.size, "whole_size": self.whole_size}
+        return super().to_dict() | {"operators": self.operators, "selection": str(self.selection), **sizes}
 
 
 @dataclass(frozen=True)
@@ -142,13 +159,18 @@ def setup_mobile(
     *,
     libtorch: AnyPath | None = None,
     release: str | None = None,
+    selected_ops: AnyPath | None = None,
     mirror: str | None = None,
     jobs: int | None = None,
     on_step: OnStep = lambda step, share: None,
 ) -> SetupReport:
     """Build PyTorch's lite runtime 1.13.1, with Vulkan, from Debian's source, for the device "mobile".
 
+    The project's `libraries` that are for a static build are linked in.
+
     - `libtorch` is your own lite build to link to instead, and `release` is the release of that build.
+    - `selected_ops` is a list of operators, to make that selective build beside the whole one. The report is
+      then a `SelectiveSetupReport`, with the `size` and the `whole_size`.
     - `mirror` is the Debian mirror to download from. The default is apt's.
     - `jobs` is the number of compilers to run at once. The default is one for each core.
     - `on_step` is called with the name of each step, and the share of it that is done if that is known.
@@ -159,14 +181,49 @@ def setup_mobile(
         raise InputError("--release names the release of your own build, so it needs --libtorch.")
     if jobs is not None and jobs < 1:
         raise InputError("The number of jobs must be at least 1.")
+    if libtorch and selected_ops:
+        raise InputError(
+            "Give --libtorch for a build that you made, or --selected-ops to make one, not both."
+        )
+    libraries = open_project().libraries
+    jobs = jobs or len(os.sched_getaffinity(0))
+    if selected_ops:
+        return _set_up_selective(Path(selected_ops), mirror, jobs, on_step)
     if libtorch:
         runner = mobile.set_up_custom(Path(libtorch), release)
     else:
-        runner = mobile.set_up_debians(mirror, jobs or len(os.sched_getaffinity(0)), on_step)
+        runner = mobile.set_up_debians(mirror, jobs, on_step)
     warnings = []
+    if libraries and not libraries_for(LITE):
+        warnings.append(
+            "None of the project's libraries is for a static lite build, so none is linked. "
+            f"Compile one into an archive against {runner.libtorch.include}, and add it to `libraries`."
+        )
     if missing := missing_packages(DRIVER):
         warnings.append(f"Vulkan cases need a driver. For one that needs no GPU:\n{install_command(missing)}")
     return SetupReport(runner.runtime, runner.executable, "--device mobile", tuple(warnings))
+
+
+def _set_up_selective(file: Path, mirror: str | None, jobs: int, on_step: OnStep) -> SelectiveSetupReport:
+    profile = narrow(find_built_in(f"lite-{RELEASE}"), file)
+    if profile.selection is None:
+        raise InputError(f"{file} selects every operator; leave out --selected-ops for the whole build.")
+    operators = sorted(filter(profile.selects, profile.operators))
+    known = {name.partition(".")[0] for name in operators}
+    lacking = sorted({name.partition(".")[0] for name in profile.selection} - known)
+    runner = mobile.set_up_selective(file, operators, mirror, jobs, on_step)
+    on_step("Measuring", None)
+    whole = mobile.find_whole_build()
+    return SelectiveSetupReport(
+        runner.runtime,
+        runner.executable,
+        "--device mobile",
+        (f"PyTorch {RELEASE} has none of these: {', '.join(lacking)}.",) if lacking else (),
+        operators=len(operators),
+        selection=runner.libtorch.folder / SELECTION,
+        size=mobile.linked_size(runner.libtorch),
+        whole_size=mobile.linked_size(whole) if whole else None,
+    )
 
 
 def setup_native() -> SetupReport:

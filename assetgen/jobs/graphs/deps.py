@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from assetgen.asset.model_cases import read_model_cases
+from assetgen.devices.mobile.observer import observe_mobile
 from assetgen.documents.text import counted
 from assetgen.errors import AssetgenError, InputError
-from assetgen.graphs.dependencies import Dependencies, condense, to_bazel, to_dot
-from assetgen.graphs.dependency_file import read_dependencies
+from assetgen.graphs.dependencies import BASE, Dependencies, condense, to_bazel, to_dot
+from assetgen.graphs.dependency_file import read_dependencies, to_yaml
 from assetgen.graphs.graph import without_overload
 from assetgen.graphs.host import DEFAULT_TIMEOUT, DISPATCHES, HostTorch, NoAnswerError
 from assetgen.graphs.listing import Choice, ChosenMethod, choose, summarize_skips
@@ -27,15 +28,19 @@ from assetgen.jobs.arguments import (
 )
 from assetgen.jobs.graphs.inputs import request_with_inputs
 from assetgen.jobs.report import Report
+from assetgen.jobs.runs.run import run_files
 from assetgen.jobs.selection import select_files
 from assetgen.ptl.bytecode import OPERATOR_NAME
 from assetgen.ptl.full import read_either
 from assetgen.ptl.model import Model, open_model
 from assetgen.runs.inputs import read_value
+from assetgen.runs.results import Outcome
 from assetgen.system.files import refuse_to_overwrite, write_atomically
 from assetgen.system.processes import scratch_folder
 
-FORMATS = {"bazel": to_bazel, "dot": to_dot}
+FORMATS = {"bazel": to_bazel, "dot": to_dot, "yaml": to_yaml}
+DEVICES = ("host", "mobile")
+_RETURNED = (Outcome.PASSED, Outcome.RAN, Outcome.WRONG_VALUE)
 
 
 @dataclass(frozen=True)
@@ -43,11 +48,12 @@ class Observation:
     graph: Dependencies
     traced: Sequence[str]
     skipped: dict[str, str]  # the reason for each
+    place: str = "the host"
 
     @property
     def remark(self) -> str:
         return (
-            f"Observed on the host while running {counted(len(self.traced), 'case')}. "
+            f"Observed on {self.place} while running {counted(len(self.traced), 'case')}. "
             "Other inputs, and other devices, may call other operators."
         )
 
@@ -86,6 +92,7 @@ def deps(
     base_ops: Texts = (),
     output: AnyPath | None = None,
     inputs: Paths = (),
+    device: str = "host",
     timeout: float = DEFAULT_TIMEOUT,
     workspace: AnyPath | None = None,
 ) -> DepsReport:
@@ -94,7 +101,8 @@ def deps(
     Returns a `DepsReport` with the `dependencies` and their `text`.
 
     - `op_dependency` is the YAML of PyTorch's code analyzer, to read in place of tracing.
-    - `format` is "bazel" or "dot", and `output` is a file to write the text to.
+    - `format` is "bazel", "dot", or "yaml" for `oplist`, and `output` is a file to write the text to.
+    - `device` is "host", or "mobile" for the calls of a lite build, which a selective build needs.
     - `base_ops` are operators to gather under `__BASE__`.
     - `inputs` is as for `ir`. Without it, each case of an added model is traced.
     - `timeout` is the limit for each traced case, in seconds.
@@ -102,7 +110,8 @@ def deps(
     names, input_files, dependency_file = as_targets(targets), as_values(inputs), as_path(op_dependency)
     base = as_texts(base_ops)
     require_choice("format", format, FORMATS)
-    if dependency_file and (names or input_files):
+    require_choice("device", device, DEVICES)
+    if dependency_file and (names or input_files or device != "host"):
         raise InputError("Give --op-dependency or models to trace, not both.")
     if strays := [word for word in base if "::" not in word]:
         raise InputError(f"--base-ops takes operators such as aten::empty; put {strays[0]} before it.")
@@ -114,7 +123,8 @@ def deps(
     if dependency_file:
         graph, remark, skipped = read_dependencies(dependency_file), "", {}
     else:
-        observation = observe(files, input_files, require_timeout(timeout))
+        trace = observe if device == "host" else _observe_on_mobile
+        observation = trace(files, input_files, require_timeout(timeout))
         graph, remark, skipped = observation.graph, observation.remark, observation.skipped
         if not observation.traced:
             advice = "No case ran, so nothing was observed; give --op-dependency instead."
@@ -147,9 +157,26 @@ def observe(
     return Observation({operator: sorted(graph[operator]) for operator in sorted(graph)}, traced, skipped)
 
 
-def _record(calls: list[tuple[str | None, str]], graph: dict[str, set[str]]) -> None:
+def _observe_on_mobile(files: Sequence[Path], input_files: Sequence[Path], timeout: float) -> Observation:
+    """What loading the files and passing their values calls is gathered under `__BASE__`."""
+    graph: dict[str, set[str]] = {}
+    with observe_mobile() as observer:
+        results = run_files(files, [observer.device], input_files=input_files, timeout=timeout).results
+        _record(observer.calls(), graph)
+    titles = {f"{Path(result.file).stem}::{result.case}": result for result in results}
+    traced = [title for title, result in titles.items() if result.outcome in _RETURNED]
+    skipped = {
+        title: f"it did not run to its end on {observer.runtime}"
+        for title, result in titles.items()
+        if result.outcome not in _RETURNED
+    }
+    edges = {operator: sorted(graph[operator]) for operator in sorted(graph)}
+    return Observation(edges, traced, skipped, observer.runtime)
+
+
+def _record(calls: Sequence[tuple[str | None, str]], graph: dict[str, set[str]]) -> None:
     for caller, callee in calls:
-        if caller and OPERATOR_NAME.fullmatch(caller) and OPERATOR_NAME.fullmatch(callee):
+        if caller and (caller == BASE or OPERATOR_NAME.fullmatch(caller)) and OPERATOR_NAME.fullmatch(callee):
             graph.setdefault(without_overload(caller), set()).add(without_overload(callee))
 
 

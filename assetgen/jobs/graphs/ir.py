@@ -101,6 +101,7 @@ def ir(
     cases: Texts = (),
     methods: Texts = (),
     raw: bool = False,
+    folded: bool = False,
     dot: bool = False,
     out: AnyPath | None = None,
     inputs: Paths = (),
@@ -115,6 +116,8 @@ def ir(
     - `kind` is "bytecode", which needs no torch, or TorchScript's "inlined", "profiled" or "unprofiled".
     - `cases` and `methods` are globs. The default is each asset's cases, and any other model's `forward`.
     - `raw` gives the bytecode's instructions in place of its graph, and `dot` gives Graphviz's DOT.
+    - `folded` gives the bytecode's graph as the command shows it to people: with attributes by name in place
+      of the lines that read them, and with known shapes and modules.
     - `out` is a folder that receives a file for each model.
     - `inputs` has one .npy, .npz or JSON file for each argument of a model that bundles no inputs. An added
       model is otherwise called with the inputs of its first case of that method.
@@ -126,6 +129,7 @@ def ir(
         raw,
         as_values(inputs),
         require_timeout(timeout),
+        folded,
     )
     if raw and (dot or query.kind is not GraphKind.BYTECODE):
         raise InputError(RAW_STANDS_ALONE)

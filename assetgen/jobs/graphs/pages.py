@@ -20,9 +20,10 @@ from assetgen.jobs.models.summary import check_model, find_profiles
 from assetgen.ptl.full import read_either
 from assetgen.ptl.model import open_model
 
-INSTRUCTIONS = "instructions"
+INSTRUCTIONS, UNFOLDED = "instructions", "unfolded"
 VIEWS = (
     GraphKind.BYTECODE.value,
+    UNFOLDED,
     INSTRUCTIONS,
     GraphKind.INLINED.value,
     GraphKind.PROFILED.value,
@@ -41,7 +42,7 @@ class Reading:
 
     @property
     def kind(self) -> GraphKind:
-        return GraphKind.BYTECODE if self.view == INSTRUCTIONS else GraphKind(self.view)
+        return GraphKind.BYTECODE if self.view in (INSTRUCTIONS, UNFOLDED) else GraphKind(self.view)
 
     @property
     def choice(self) -> Choice:
@@ -56,6 +57,8 @@ class GraphPage:
     is_pending: bool = False  # a page of the same name will replace it
     signature: str | None = None  # the class of its bytecode's graph
     findings: Mapping[int, Sequence[Finding]] = field(default_factory=dict)  # by line
+    modules: Sequence[str] = ()  # of each line, where it can be folded by them
+    method: str | None = None
 
     @cached_property
     def width(self) -> int:
@@ -83,13 +86,21 @@ def read_pages(
     def filled(page: GraphPage, listing: GraphListing) -> GraphPage:
         own = [finding for finding in findings if finding.method == methods[listing.name]]
         remark = f"There is no {reading.view} graph: {listing.skipped}." if listing.skipped else ""
+        tied = _tie_to_lines(own, listing.lines)
         return GraphPage(
-            page.name, listing.lines, remark, False, page.signature, _tie_to_lines(own, listing.lines)
+            page.name,
+            listing.lines,
+            remark,
+            False,
+            page.signature,
+            tied,
+            listing.modules,
+            methods[listing.name],
         )
 
     is_plain = reading.view == GraphKind.BYTECODE and not reading.against
     blanks = {}
-    for listing in list_graphs([reading.file], Query(choice=reading.choice)):
+    for listing in list_graphs([reading.file], Query(choice=reading.choice, is_folded=is_plain)):
         graph_class = signature(listing.graph) if listing.graph else None
         blank = blanks[listing.name] = GraphPage(listing.name, is_pending=True, signature=graph_class)
         yield filled(blank, listing) if is_plain else blank

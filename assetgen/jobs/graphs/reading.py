@@ -10,6 +10,7 @@ from assetgen.errors import FormatError, InputError, did_you_mean
 from assetgen.graphs.bytecode.reader import BytecodeReader
 from assetgen.graphs.diff import GraphDifference, diff_lines
 from assetgen.graphs.dot import graphs_to_dot
+from assetgen.graphs.folding import GraphFolder
 from assetgen.graphs.host import DEFAULT_TIMEOUT, HostTorch, NoAnswerError, request_for
 from assetgen.graphs.lines import graph_lines, one_line
 from assetgen.graphs.listing import (
@@ -45,6 +46,7 @@ class Query:
     raw: bool = False  # the instructions in place of the bytecode's graph
     input_files: Sequence[Path] = ()  # for methods that have no stored or bundled inputs
     timeout: float = DEFAULT_TIMEOUT
+    is_folded: bool = False  # the bytecode's graph as people read it
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,13 @@ def list_graphs(files: Sequence[Path], query: Query) -> Generator[GraphListing, 
     with HostTorch(query.kind, query.timeout) as torch:
         for file in files:
             with open_model(file, read_either) as model:
-                reader = BytecodeReader(model)
+                reader, folder = BytecodeReader(model), GraphFolder(model) if query.is_folded else None
                 for subject in choose(model, query.choice):
                     found = True
                     if query.kind is GraphKind.BYTECODE and isinstance(model, FullModel):
                         yield GraphListing(file, subject.name, query.kind, skipped=_NO_BYTECODE)
                     elif query.kind is GraphKind.BYTECODE:
-                        yield _from_bytecode(file, reader, subject, raw=query.raw)
+                        yield _from_bytecode(file, reader, folder, subject, raw=query.raw)
                     else:
                         yield _from_torch(file, model, subject, query.kind, torch, inputs)
                 if not found:
@@ -121,7 +123,9 @@ def compare(old: Path, new: Path, query: Query) -> GraphComparison:
     return GraphComparison([difference for difference in differences if difference.lines], unchanged, skipped)
 
 
-def _from_bytecode(file: Path, reader: BytecodeReader, subject: ChosenMethod, *, raw: bool) -> GraphListing:
+def _from_bytecode(
+    file: Path, reader: BytecodeReader, folder: GraphFolder | None, subject: ChosenMethod, *, raw: bool
+) -> GraphListing:
     if raw:
         return GraphListing(file, subject.name, GraphKind.BYTECODE, reader.instructions(subject.method))
     try:
@@ -130,7 +134,8 @@ def _from_bytecode(file: Path, reader: BytecodeReader, subject: ChosenMethod, *,
         return GraphListing(
             file, subject.name, GraphKind.BYTECODE, skipped=f"{error}; --raw shows its instructions"
         )
-    return GraphListing(file, subject.name, GraphKind.BYTECODE, graph_lines(graph), graph)
+    lines, modules = folder.fold(graph, subject.method) if folder else (graph_lines(graph), [])
+    return GraphListing(file, subject.name, GraphKind.BYTECODE, lines, graph, modules=modules)
 
 
 def _from_torch(

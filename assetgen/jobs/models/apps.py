@@ -88,16 +88,18 @@ def _judge_for_library(
     findings[newest_profile.name] = newest.findings
     failing = [name for name, found in findings.items() if any(finding.is_error for finding in found)]
     fitting = [name for name in findings if name not in failing]
-    if not (fitting and failing):
+    if fitting and failing:
+        message = (
+            "The app's version of PyTorch could not be worked out. "
+            f"The model would run on {', '.join(fitting)}, but not on {', '.join(failing)}."
+        )
+        remedy = "Name the version with --runtime, or check the app's built APK or IPA."
+    elif fitting and library.is_older_than_any_profile:
+        message = f"The model would run on {fitting[0]}, but nothing is known of the app's {library.version}."
+        remedy = "Move the app to a newer release, or try the model in the app itself."
+    else:
         return newest
-    doubt = Finding(
-        Code.UNKNOWN_VERSION,
-        Severity.ERROR,
-        f"The app's version of PyTorch could not be worked out. The model would run on {', '.join(fitting)}, "
-        f"but not on {', '.join(failing)}.",
-        "Name the version with --runtime, or check the app's built APK or IPA.",
-        source=library.source,
-    )
+    doubt = Finding(Code.UNKNOWN_VERSION, Severity.ERROR, message, remedy, source=library.source)
     return replace(newest, findings=(doubt, *newest.findings))
 
 

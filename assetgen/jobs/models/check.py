@@ -11,7 +11,7 @@ from assetgen.compatibility.check import judge
 from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.profile import Profile
 from assetgen.errors import InputError
-from assetgen.jobs.arguments import AnyPath, Paths, Texts, as_path, as_targets, open_project
+from assetgen.jobs.arguments import AnyPath, Paths, Texts, as_targets, open_project
 from assetgen.jobs.models.apps import CheckedApp, app_named_by, check_app
 from assetgen.jobs.models.verdicts import CheckedFile, to_document
 from assetgen.jobs.report import Report
@@ -79,8 +79,10 @@ def check(
       default is the runtime that the app uses, or else the project file's, or else the newest Android
       release. A stored asset is held only to the runtimes of the platforms that it is stored for.
     - `selected_ops` is the YAML operator list of a selective build (a runtime with only some operators).
+      The default is the project file's.
     """
-    project, selective_build = open_project(workspace, runtimes=runtime), as_path(selected_ops)
+    project = open_project(workspace, runtimes=runtime, selected_ops=selected_ops)
+    selective_build = project.selected_ops
     profiles = choose_profiles(project.runtimes, selective_build)
     named = profiles if runtime else ()
     of_project = profiles if project.runtimes else ()

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from assetgen.asset.file import count_calls
+from assetgen.asset.file import AssetFile, count_calls
 from assetgen.compatibility.apps.app import App
 from assetgen.compatibility.interface import Interface, interfaces
 from assetgen.errors import InputError
@@ -66,6 +66,7 @@ class Inspection:
     bundled_inputs: dict[str, int | None]  # for each method, how many, if that shows without running it
     extra_files: dict[str, int]
     interfaces: dict[str, Interface] = field(default_factory=dict)  # of the methods that an app calls
+    checks_itself: bool | None = None  # None for a model that is no asset
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,14 @@ def inspect_files(files: Iterable[Path]) -> Iterator[tuple[Path, Inspection | In
     return examine_each(files, inspect_model, read_either)
 
 
+def _checks_itself(model: Model) -> bool | None:
+    try:
+        asset = AssetFile.of(model)
+    except InputError:  # the rest of the file can still be shown
+        return None
+    return asset.description.checks_itself if asset else None
+
+
 def inspect_model(model: Model) -> Inspection:
     values = list(stored_values(model))
     tensors = [tensor for tensor in map(as_tensor, values) if tensor]
@@ -147,6 +156,7 @@ def inspect_model(model: Model) -> Inspection:
         bundled_inputs=dict(_bundled_inputs(model, attributes)),
         extra_files={name: model.records.size_of(f"extra/{name}") for name in model.extra_file_names},
         interfaces=interfaces(model),
+        checks_itself=_checks_itself(model),
     )
     if not isinstance(model, FullModel):
         return found

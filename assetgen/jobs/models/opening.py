@@ -1,6 +1,9 @@
 """From the path of a model, a folder or an app to what the interface should show."""
 
+import contextlib
 import hashlib
+import shutil
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +17,8 @@ from assetgen.ptl.full import read_either
 from assetgen.ptl.model import open_model
 from assetgen.system.cache import cache_folder
 from assetgen.system.files import sha256_of, write_atomically
+
+_UNPACKED_SECONDS = 7 * 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -75,4 +80,13 @@ def _open_app(app: App) -> Opening:
 def _unpacked(name: str, data: bytes) -> Path:
     file = cache_folder() / "unpacked" / hashlib.sha256(data).hexdigest()[:12] / name
     write_atomically(file, data)
+    _prune_unpacked(file.parents[1])
     return file
+
+
+def _prune_unpacked(folder: Path) -> None:
+    """Opening an app writes its models again, so an old one belongs to none that is still looked at."""
+    with contextlib.suppress(OSError):  # another command may be pruning too
+        for entry in folder.iterdir():
+            if time.time() - entry.stat().st_mtime > _UNPACKED_SECONDS:
+                shutil.rmtree(entry)

@@ -1,5 +1,6 @@
 """`inspect` and `check` of one file together, in brief."""
 
+import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,12 +11,13 @@ from assetgen.compatibility.findings import Finding
 from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.runtimes import DEFAULT_RUNTIME, find_profile, newest_profile
 from assetgen.errors import InputError
-from assetgen.jobs.arguments import as_texts
+from assetgen.jobs.arguments import as_texts, open_project
 from assetgen.jobs.assets.overview import ModelFile
 from assetgen.jobs.models.apps import check_in_app
 from assetgen.jobs.models.inspect import Inspection, inspect_model
 from assetgen.jobs.models.opening import OpenApp
-from assetgen.jobs.runtimes.profiles import profiles_for_stored
+from assetgen.jobs.runtimes.profiles import choose_profile, choose_profiles, profiles_for_stored
+from assetgen.project.workspace import Workspace
 from assetgen.ptl.full import read_either
 from assetgen.ptl.model import Model, open_model
 
@@ -41,21 +43,26 @@ def summarize_files(
     app: OpenApp | None = None,
     *,
     is_projects: bool = False,
+    workspace: Workspace | None = None,
 ) -> Iterator[FileSummary]:
-    """`is_projects` says that `runtime` comes from the project file, and not from the user or an app."""
-    profiles = find_profiles(runtime)
+    """`is_projects` says that `runtime` comes from the project file, and not from the user or an app.
+
+    The `selected-ops` of the `workspace` narrow each runtime.
+    """
+    selected = open_project(workspace.root).selected_ops if workspace else None
+    profile_of = functools.partial(choose_profile, selective_build=selected)
+    profiles = [profile_of(name) for name in as_texts(runtime or ())]
 
     def check(file: ModelFile, model: Model) -> Mapping[str, Sequence[Finding]]:
         if app and file.path in app.places:
             overrides = [] if runtime == app.runtimes else profiles
             copies = [
-                check_in_app(app.app, place, model, overrides, find_profile)
-                for place in app.places[file.path]
+                check_in_app(app.app, place, model, overrides, profile_of) for place in app.places[file.path]
             ]
             return {verdict.profile.name: verdict.findings for copy in copies for verdict in copy.verdicts}
         if file.platforms and (is_projects or not profiles):
-            return check_model(model, *profiles_for_stored(file.platforms, profiles))
-        return check_model(model, *profiles)
+            return check_model(model, *profiles_for_stored(file.platforms, profiles, selected))
+        return check_model(model, *(profiles or (choose_profiles((), selected) if selected else ())))
 
     for file in files:
         try:

@@ -12,13 +12,13 @@ _TIMEOUT = 1800
 
 
 @contextlib.contextmanager
-def torch_on_demand() -> Iterator[Callable[[object], Any]]:
+def torch_on_demand(service: str = _WORKER) -> Iterator[Callable[[object], Any]]:
     """Answers the requests of `assetgen.compatibility.messages`. torch starts with the first of them."""
     with contextlib.ExitStack() as stack:
 
         @cache
         def worker() -> Worker:
-            return stack.enter_context(start_worker(_WORKER))
+            return stack.enter_context(start_worker(service))
 
         def ask(request: object) -> Any:
             worker().send(request)

@@ -25,12 +25,13 @@ from assetgen.jobs.arguments import (
     open_project,
     require_timeout,
 )
+from assetgen.jobs.call_options import read_given
 from assetgen.jobs.report import Report, keeping_errors
 from assetgen.jobs.selection import select_files
 from assetgen.porting.environments import find_python, runtime_of
 from assetgen.project.catalogue import DeclaredAsset, find_assets
 from assetgen.project.settings import KnownFailure
-from assetgen.runs.plan import CaseFilter, plan_files
+from assetgen.runs.plan import CallOptions, CaseFilter, plan_files
 from assetgen.runs.results import label_files
 from assetgen.system.files import refuse_to_overwrite
 from assetgen.system.processes import scratch_folder
@@ -65,6 +66,7 @@ def benchmark(
     to: Texts = (),
     cases: Texts = (),
     inputs: Paths = (),
+    calls: Texts = (),
     warmup: int = Settings.warmup,
     iterations: int = Settings.iterations,
     threads: int = Settings.threads,
@@ -83,7 +85,7 @@ def benchmark(
     that exceed the threshold (`slower`). A case that gives a wrong result is not timed. The report is not
     `ok` if a case failed or is in `slower`, or if nothing could be timed or compared with the baseline.
 
-    - `targets`, `cases` (as globs) and `inputs` choose what is called, as they do for `run`.
+    - `targets`, `cases` (as globs), `inputs` and `calls` choose what is called, as they do for `run`.
     - `to` names further runtimes to time the cases on. It takes the same names as `port`.
     - `warmup` is the number of untimed calls that come before the `iterations` timed calls.
     - `threads` is the number of threads for each operator.
@@ -104,6 +106,7 @@ def benchmark(
     earlier = load_baseline(Path(baseline), settings) if baseline else {}
     files, input_files = select_files(as_targets(targets), project.workspace, or_full=True), as_values(inputs)
     refuse_to_overwrite(as_path(save), [*files, *input_files])
+    given = read_given(input_files, (), None, None, calls)
     sources = find_assets(project.modules, builtin=project.builtin)
 
     warnings: list[str] = []
@@ -115,7 +118,7 @@ def benchmark(
             settings,
             sources=sources,
             pattern=as_texts(cases),
-            input_files=input_files,
+            given=given,
             known_failures=project.known_failures,
             on_file=on_file,
             on_unavailable=errors.append,
@@ -163,6 +166,7 @@ def bench_files(
     on_file: Callable[[Sequence[Measurement]], None] = lambda measurements: None,
     on_unavailable: Callable[[UnavailableError], None] | None = None,
     ports: Sequence[str] = (),
+    given: CallOptions | None = None,
 ) -> list[Measurement]:
     """An asset in `sources` is timed in eager PyTorch too, and on `ports`. Only one thing runs at a time.
 
@@ -172,7 +176,7 @@ def bench_files(
     measurements: list[Measurement] = []
     labels = label_files(map(str, files))  # a baseline must tell namesakes apart
     with scratch_folder("bench") as folder:
-        for plan in plan_files(files, pattern, input_files, folder):
+        for plan in plan_files(files, pattern, input_files, folder, given):
             source = sources.get(plan.asset) if plan.asset else None
             found = list(time_eagerly(plan, source, settings)) if source else []
             for device in list(usable):

@@ -1,84 +1,34 @@
-"""A failed case's expected output beside what the device returned."""
+"""What can be shown of a failed case: its values, and a command that runs it again."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+import glob
+import shlex
 from pathlib import Path
 
-import numpy as np
-
-from assetgen.asset.expected import DISTRIBUTION_KEYS, TOLERANCE_KEYS, Expected, Outputs, Rule, misses
 from assetgen.asset.file import AssetFile
-from assetgen.asset.outputs import as_outputs
-from assetgen.devices.protocol import Raised, Reply, Returned
-from assetgen.documents.text import first_line
-from assetgen.ptl.tensors import Array
+from assetgen.runs.contrast import VALUES_SHOWN as VALUES_SHOWN
+from assetgen.runs.contrast import contrast_reply
 from assetgen.runs.plan import reopen_model
-from assetgen.runs.results import Result
-
-VALUES_SHOWN = 200  # of each tensor
-
-_NOTHING = "nothing"
-
-
-@dataclass(frozen=True)
-class Contrast:
-    place: str
-    expected: str
-    actual: str
-    differs: bool | None  # None where the two were not compared value by value
+from assetgen.runs.results import Contrast, Result
 
 
 def contrast_outputs(result: Result) -> list[Contrast]:
-    """What differs comes first, and in a tensor the worst. Only a run that has just ended has evidence."""
+    """Only a run that has just ended has evidence. A record keeps the few values that differ most."""
     if result.evidence is None:
-        return []
+        return list(result.values)
     reply = result.evidence.reply
-    if model_case := result.evidence.model_case:
-        if isinstance(reply, Returned) and (expected := model_case.expected_for(reply.value)):
-            return _contrast(expected, as_outputs(reply.value))
-        return []
+    if result.evidence.model_case:
+        return contrast_reply(reply, model_case=result.evidence.model_case)
     with reopen_model(Path(result.file), result.sha256) as model:
         asset = AssetFile.of(model)
         if asset is None:
             return []
         case = next(case for case in asset.description.cases if case.name == result.case)
-        if case.raises is not None:
-            got = first_line(reply.message) if isinstance(reply, Raised) else _NOTHING
-            return [Contrast("error", case.raises, got, case.raises not in got)]
-        return _contrast(asset.expected(case), _outputs(reply))
+        expected = asset.expected(case) if case.raises is None else None
+        return contrast_reply(reply, expected=expected, expected_error=case.raises)
 
 
-def _contrast(expected: Expected, actual: Outputs) -> list[Contrast]:
-    rows = [
-        Contrast(f"fact {index}", str(wanted), str(found), wanted != found)
-        for index, (wanted, found) in enumerate(zip_longest(expected.facts, actual.facts, fillvalue=_NOTHING))
-    ]
-    for index, (rule, wanted) in enumerate(zip(expected.rules, expected.tensors, strict=True)):
-        rows += _contrast_tensor(f"tensor {index}", rule, wanted, actual.tensors[index : index + 1])
-    return sorted(rows, key=lambda row: not row.differs)
-
-
-def _outputs(reply: Reply) -> Outputs:
-    match reply:
-        case Returned([list(facts), list(tensors)]):
-            return Outputs(facts, [tensor for tensor in tensors if isinstance(tensor, np.ndarray)])
-    return Outputs([], [])
-
-
-def _contrast_tensor(name: str, rule: Rule, wanted: Array, returned: Sequence[Array]) -> Iterator[Contrast]:
-    found = returned[0] if returned and returned[0].shape == wanted.shape else None
-    if rule.keys() == DISTRIBUTION_KEYS:
-        for key, measure in (("low", np.min), ("high", np.max), ("mean", np.mean), ("std", np.std)):
-            got = f"{measure(found):.6g}" if found is not None and found.size else _NOTHING
-            yield Contrast(f"{name} {key}", f"{rule[key]:.6g}", got, None)
-    if rule.keys() != TOLERANCE_KEYS:
-        return
-    wrong, errors = np.ones(wanted.shape, bool), np.zeros(wanted.shape)
-    if found is not None:
-        wrong, errors = misses(rule, wanted, found)
-        errors = np.nan_to_num(errors, nan=np.inf)
-    for flat in np.argsort(-np.where(wrong, errors, -1.0), axis=None, kind="stable")[:VALUES_SHOWN]:
-        at = np.unravel_index(flat, wanted.shape)
-        got = _NOTHING if found is None else str(found[at])
-        yield Contrast(f"{name} {[int(axis) for axis in at]}", str(wanted[at]), got, bool(wrong[at]))
+def repro_command(result: Result) -> str:
+    """For a shell in the folder where the run was started."""
+    file = result.file if result.file.startswith(("/", ".")) else f"./{result.file}"
+    case = f"::{glob.escape(result.case)}"
+    return shlex.join(["assetgen", "run", file, "-k", case, "--device", result.device, *result.options])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from assetgen.errors import InputError
 from assetgen.project.workspace import Workspace
+from assetgen.runs.catalogue import summarize
 from assetgen.runs.history import outdated_records, read_verdicts
 from assetgen.runs.record import load_run
 from assetgen.runs.results import Outcome, Result, Run, tally
@@ -43,6 +44,7 @@ class PastRun:
     started: datetime
     devices: tuple[str, ...]
     tally: Tally
+    caption: str = ""
 
     def load(self) -> Run:
         return load_run(self.record)
@@ -64,11 +66,11 @@ def read_history(workspace: Workspace) -> RunHistory:
         if record in outdated:
             continue
         try:
-            run = load_run(record)
+            run, caption = load_run(record), summarize(record).caption
         except InputError:  # another run has just pruned it
             continue
         devices = tuple(dict.fromkeys(result.device for result in run.results))
-        history.runs.insert(0, PastRun(record, run.started, devices, Tally.of(run.results)))
+        history.runs.insert(0, PastRun(record, run.started, devices, Tally.of(run.results), caption))
         for result in run.results:
             history.latest.setdefault(result.sha256, {}).setdefault(result.device, {})[result.case] = result
             history.devices_by_asset.setdefault(result.asset, set()).add(result.device)

@@ -9,9 +9,11 @@ from typing import Any
 
 from assetgen.asset.description import CaseDescription
 from assetgen.asset.expected import Expected
-from assetgen.asset.file import AssetFile, count_calls
+from assetgen.asset.file import AssetFile
 from assetgen.build.messages import BuildRequest
 from assetgen.build.pool import build, default_jobs
+from assetgen.compatibility.messages import Failed
+from assetgen.compatibility.repair import export_request
 from assetgen.coverage.production import ProductionList, load_production_list
 from assetgen.errors import AssetgenError, InputError, UnavailableError
 from assetgen.jobs.arguments import (
@@ -24,17 +26,19 @@ from assetgen.jobs.arguments import (
     open_project,
     require_timeout,
 )
+from assetgen.jobs.models.torch_on_demand import torch_on_demand
 from assetgen.jobs.report import Report, keeping_errors
 from assetgen.jobs.selection import select_files
 from assetgen.porting.environments import find_python, runtime_of
 from assetgen.porting.messages import PortOutcome, PortRequest
 from assetgen.porting.pool import PortJob, port_each
+from assetgen.porting.relevance import ModelNeeds, is_part_of_the_language
 from assetgen.porting.report import SOURCE_NEEDED, as_run
 from assetgen.porting.results import Migration, PortResult, rate
 from assetgen.project.catalogue import BUILT_IN_PACKAGE, DeclaredAsset, find_assets
 from assetgen.project.provenance import source_digests
 from assetgen.project.reports import keep_report
-from assetgen.ptl.full import read_either
+from assetgen.ptl.full import has_source, read_either
 from assetgen.ptl.model import Model, open_model
 from assetgen.runs.junit import to_junit
 from assetgen.runs.plan import CaseFilter, is_wanted
@@ -176,19 +180,33 @@ def port_files(
                 cases = (case for case in asset.description.cases if is_wanted(pattern, file, case.name))
                 chosen += [_Chosen(file, labels[str(file)], asset, entry, case) for case in cases]
             else:
-                finished[file] = count_calls(model)
+                finished[file] = _needs_of(model)
     results = _port(chosen, sources, settings, on_result)
     if not finished:
         return results, []
     catalogue = find_assets()
-    operators = {name for calls in finished.values() for name in calls}
-    evidence = list(_catalogue_cases(catalogue, operators, settings))
-    rated = _port(evidence, catalogue, replace(settings, out=None), on_result)
-    return results, [rate(ProductionList(str(file), calls), rated) for file, calls in finished.items()]
+    evidence = list(_catalogue_cases(catalogue, list(finished.values()), settings))
+    ported = _port(evidence, catalogue, replace(settings, out=None), on_result)
+    migrations = []
+    for file, needs in finished.items():
+        pairs = zip(evidence, ported, strict=True)
+        own = [result for choice, result in pairs if needs.is_borne_on_by(choice.asset, choice.case)]
+        migrations.append(rate(ProductionList(str(file), needs.calls), own, is_part_of_the_language))
+    return results, migrations
+
+
+def _needs_of(model: Model) -> ModelNeeds:
+    """Freezing drops what an app never runs, such as the branches for training."""
+    if has_source(model) and not AssetFile.of(model):
+        with torch_on_demand() as ask:
+            frozen = ask(export_request(model.data, freeze=True))
+        if not isinstance(frozen, Failed):
+            return ModelNeeds.of(Model(frozen))
+    return ModelNeeds.of(model)
 
 
 def _catalogue_cases(
-    catalogue: Mapping[str, DeclaredAsset], operators: set[str], settings: PortSettings
+    catalogue: Mapping[str, DeclaredAsset], models: Sequence[ModelNeeds], settings: PortSettings
 ) -> Iterator[_Chosen]:
     """Built in memory, since the workspace need not hold the built-in assets."""
     entries = [
@@ -204,7 +222,11 @@ def _catalogue_cases(
                 )
             asset = AssetFile.of(Model(built.content.read()))
             assert asset is not None
-            cases = (case for case in asset.description.cases if not operators.isdisjoint(case.targets))
+            cases = (
+                case
+                for case in asset.description.cases
+                if any(needs.is_borne_on_by(asset, case) for needs in models)
+            )
             yield from (
                 _Chosen(Path(built.name), built.name, asset, catalogue[built.name], case) for case in cases
             )
@@ -218,6 +240,11 @@ def _port(
 ) -> list[PortResult]:
     digest, jobs = source_digests(sources), []
     for choice in chosen:
+        if not choice.asset.description.checks_itself:
+            raise InputError(
+                f"{choice.label} was made for a selective build, and its expected outputs cannot be ported; "
+                "generate it without the list."
+            )
         expected = Expected([], [], []) if choice.case.raises else choice.asset.expected(choice.case)
         folder = settings.out and settings.out / choice.label.strip("/.").replace("/", "_") / choice.case.name
         request = PortRequest(

@@ -66,7 +66,9 @@ def _files(result: Result, timeout: float) -> Files:
     arguments = [f"./{model_name}", "--timeout", f"{timeout:g}"]
     with reopen_model(Path(result.file), result.sha256) as model:
         model_case = result.evidence.model_case
+        is_bare = model_case is not None  # it returns its result as it is
         if model_case is None and (asset := AssetFile.of(model)):
+            is_bare = not asset.description.checks_itself
             case = next(case for case in asset.description.cases if case.name == result.case)
             yield model_name, asset.cut([case.name])
             yield from _stored_values(asset, case)
@@ -80,7 +82,7 @@ def _files(result: Result, timeout: float) -> Files:
             yield "ir.txt", render_method(model, method)
 
     match result.evidence.reply:
-        case Returned(value) if model_case:
+        case Returned(value) if is_bare:
             yield from _outputs("actual", **vars(as_outputs(value)))
         case Returned([list(facts), list(tensors)]):
             yield from _outputs("actual", facts, [t for t in tensors if isinstance(t, np.ndarray)])
@@ -92,13 +94,17 @@ def _files(result: Result, timeout: float) -> Files:
 
 def _model_case(case: ModelCase, reply: Reply, model_name: str, options: list[str]) -> Files:
     """Its values as files to look at. Where plain inputs cannot repeat it, the case goes beside the model."""
-    arrays = [leaf for leaf in leaves_of(list(case.arguments)) if isinstance(leaf, np.ndarray)]
+    arrays = [
+        leaf
+        for leaf in leaves_of([list(call.arguments) for call in case.calls])
+        if isinstance(leaf, np.ndarray)
+    ]
     yield from _arrays("inputs", arrays)
     if expected := case.expected_for(reply.value) if isinstance(reply, Returned) else case.expected:
         yield from _outputs("expected", expected.facts, expected.tensors)
         yield "expected/rules.json", _json(expected.rules)
     if (
-        not expected
+        not (expected or case.later_calls)
         and case.method == "forward"
         and all(isinstance(argument, np.ndarray) for argument in case.arguments)
     ):

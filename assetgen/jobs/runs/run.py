@@ -1,16 +1,15 @@
 """`assetgen run`: runs models on devices, and records the results."""
 
 import contextlib
-import time
-from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timezone
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from assetgen.asset.description import MOBILE_ENGINE
-from assetgen.devices.protocol import Call, Device, Loaded
-from assetgen.devices.registry import open_devices
+from assetgen.cases.checks import Cosine, SignalToNoise, TopK
+from assetgen.devices.protocol import Device
+from assetgen.devices.registry import names_a_device, open_devices
 from assetgen.documents.text import counted
 from assetgen.errors import AssetgenError, InputError, UnavailableError
 from assetgen.jobs.arguments import (
@@ -26,30 +25,25 @@ from assetgen.jobs.arguments import (
 )
 from assetgen.jobs.call_options import ModelCheck, read_given
 from assetgen.jobs.report import Report, keeping_errors
+from assetgen.jobs.runs.failed import FailedCases, find_failed
 from assetgen.jobs.runs.repro import write_repro
+from assetgen.jobs.runs.run_files import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
+from assetgen.jobs.runs.run_files import Shard as Shard
+from assetgen.jobs.runs.run_files import run_files as run_files
 from assetgen.jobs.selection import select_with_absent
-from assetgen.project.settings import KnownFailure
-from assetgen.runs.agreement import compare_devices, compare_results
-from assetgen.runs.execution import execute
-from assetgen.runs.history import prune_runs
-from assetgen.runs.judge import Judge
+from assetgen.project.workspace import Workspace
+from assetgen.runs.catalogue import LATEST, find_run
+from assetgen.runs.history import prune_runs, seconds_per_case
 from assetgen.runs.junit import to_junit
-from assetgen.runs.parallel import interleave
-from assetgen.runs.plan import CallOptions, CaseFilter, NoCaseError, Plan, PlannedCall, is_wanted, plan_files
+from assetgen.runs.plan import CaseFilter, is_wanted
 from assetgen.runs.record import save_run, to_document
-from assetgen.runs.results import Outcome, Result, Run
-from assetgen.storage.manifest import AbsentRevision
+from assetgen.runs.results import Result, Run
 from assetgen.system.files import refuse_to_overwrite, write_atomically
-from assetgen.system.processes import scratch_folder
+from assetgen.system.processes import run_tool
 
-DEFAULT_TIMEOUT = 60.0
-
-
-class Shard(NamedTuple):
-    """Every `total`th file, starting with the `number`th."""
-
-    number: int = 1
-    total: int = 1
+_MOST_REPEATS = 10_000
+_GIT_TIMEOUT = 10.0
+_CHECK_NAMES: dict[type, str] = {TopK: "top-k", Cosine: "cosine", SignalToNoise: "snr"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,10 +69,15 @@ def run(
     inputs: Paths = (),
     expected: Paths = (),
     method: str | None = None,
+    calls: Texts = (),
     check: ModelCheck | str | None = None,
     shard: tuple[int, int] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     strict: bool = False,
+    failed: bool | AnyPath = False,
+    repeat: int = 1,
+    pool: Texts = (),
+    label: str | None = None,
     junit: AnyPath | None = None,
     repro_dir: AnyPath | None = None,
     workspace: AnyPath | None = None,
@@ -96,6 +95,8 @@ def run(
       function that takes a file's path and a case's name, and returns True if the case should run.
     - `inputs` is for a finished model. It has one .npy, .npz or JSON file for each argument of `method`,
       which is `forward` by default.
+    - `calls` is a sequence of calls on one loaded model, in place of `method` and `inputs`. Each is a method
+      and its inputs, quoted as for a shell: `["forward first.npy", "reset", "forward second.npy"]`.
     - `expected` has that model's outputs, in the same forms. If a model has no expected outputs, each
       device's outputs are compared with the first device's.
     - `check` says how that model's floating-point outputs are compared, such as `TopK(5)` or "top-k=5". It is
@@ -103,39 +104,97 @@ def run(
     - `shard=(2, 4)` runs every fourth file, starting with the second.
     - `timeout` is the limit for each case, in seconds.
     - `strict` makes an unsupported case fail the run.
+    - `failed=True` runs only what failed in the last run. Unless you give others, it uses that run's devices
+      and options. In place of True, it can be any other run, as for `results_diff`.
+    - `repeat` runs each case that many times. A case that passes only sometimes is "flaky".
+    - `pool` are the ids of like devices that share the files between them, and count as one more device.
+    - `label` names the run in its record.
     - `junit` is a file to write the results to, as JUnit XML.
     - `repro_dir` receives a folder for each case that failed on its device, which reproduces the failure.
     - `on_devices` is called with the devices' ids before any case runs.
     - `on_result` is called with each result and the total number of results to expect.
     """
     project = open_project(workspace, devices=devices)
-    files, absent = select_with_absent(as_targets(targets), project.workspace)
-    input_files, expected_files = as_values(inputs), as_values(expected)
-    given = read_given(input_files, expected_files, method, check)
+    names, pool_ids = as_targets(targets), as_texts(pool)
+    device_ids = as_texts(devices) if pool_ids else project.run_devices
+    pattern: CaseFilter = cases if callable(cases) else as_texts(cases)
+    resolve = functools.cache(Path.resolve)
+    earlier, keeps_devices = None, bool(failed) and not (as_texts(devices) or pool_ids)
+    if failed:
+        last = find_run(LATEST if failed is True else str(failed), project.workspace)
+        among = select_with_absent(names, project.workspace)[0] if names else None
+        earlier = find_failed(last, project.workspace, among)
+        names, strict = as_targets(earlier.files), strict or last.strict
+        pattern = _among_failed(pattern, earlier, resolve)
+        if keeps_devices:
+            device_ids, pool_ids = tuple(earlier.devices), tuple(earlier.pool)
+        if not (inputs or expected or method or calls):
+            inputs, expected, calls = map(earlier.option, ("--input", "--expected", "--call"))
+            method = next(iter(earlier.option("--method")), None)
+        check = check or next(iter(earlier.option("--check")), None)
+        if timeout == DEFAULT_TIMEOUT:
+            timeout = earlier.number("--timeout", timeout)
+        if repeat == 1:
+            repeat = int(earlier.number("--repeat", 1))
+    files, absent = select_with_absent(names, project.workspace)
+    input_files, expected_files, calls = as_values(inputs), as_values(expected), as_texts(calls)
+    given = read_given(input_files, expected_files, method, check, calls)
     junit_file, repro_parent = as_path(junit), as_path(repro_dir)
     refuse_to_overwrite(junit_file, [*files, *input_files, *expected_files])
-    _check_options(junit_file, repro_parent, shard)
+    _check_options(junit_file, repro_parent, shard, repeat)
     require_timeout(timeout)
+    options = _as_options(
+        input=input_files,
+        expected=expected_files,
+        call=calls,
+        method=[method] if method else [],
+        check=[_as_text(check)] if check else [],
+        timeout=[] if timeout == DEFAULT_TIMEOUT else [f"{timeout:g}"],
+        repeat=[] if repeat == 1 else [repeat],
+    )
+
+    def belongs(place: str, file: Path, case: str) -> bool:
+        return not (earlier and keeps_devices) or earlier.failed_on(place, resolve(file), case)
 
     warnings: list[str] = []
     errors: list[AssetgenError] = []
     record, repro_folders = None, []
     with contextlib.ExitStack() as stack:
-        opened = stack.enter_context(open_devices(project.run_devices, warnings.append, keep_going=True))
-        on_devices([device.id for device in opened])
+        opened = stack.enter_context(open_devices(device_ids, warnings.append, keep_going=True))
+        pooled = stack.enter_context(open_devices(pool_ids, warnings.append, keep_going=True))
+        _require_one_role(opened, pooled)
+        on_devices([device.id for device in (*opened, *pooled)])
         finished = run_files(
             files,
             opened,
-            pattern=cases if callable(cases) else as_texts(cases),
+            pattern=pattern,
             given=given,
             absent=absent,
             shard=Shard(*shard) if shard else None,
             timeout=timeout,
             strict=strict,
             known_failures=project.known_failures,
+            pool=pooled,
+            seconds_per_case=seconds_per_case(project.workspace) if pooled else None,
+            repeat=repeat,
+            belongs=belongs,
             on_result=on_result,
             on_warning=warnings.append,
         )
+        finished = replace(
+            finished,
+            results=tuple(
+                replace(result, options=options) if options and result.outcome.fails(strict) else result
+                for result in finished.results
+            ),
+            commit=_commit_of(project.workspace),
+            label=label or None,
+            failures_of=earlier.run.id if earlier else None,
+        )
+        if earlier and not (cases or shard):
+            ran = {(resolve(Path(result.file)), result.case) for result in finished.results}
+            if gone := len(earlier.results.keys() - ran):
+                warnings.append(f"Left out {counted(gone, 'failed case')} that the files no longer have.")
         try:
             record = save_run(finished, project.workspace)
             prune_runs(project.workspace)
@@ -160,7 +219,14 @@ def run(
     )
 
 
-def _check_options(junit: Path | None, repro_dir: Path | None, shard: tuple[int, int] | None) -> None:
+def is_device_id(word: str) -> bool:
+    """Tells the ids that follow `--pool` from the targets."""
+    return names_a_device(word)
+
+
+def _check_options(
+    junit: Path | None, repro_dir: Path | None, shard: tuple[int, int] | None, repeat: int
+) -> None:
     """Refuse now what would otherwise fail only after a long run."""
     if junit and junit.is_dir():
         raise InputError(f"--junit takes a file's name, and {junit} is a folder.")
@@ -168,131 +234,35 @@ def _check_options(junit: Path | None, repro_dir: Path | None, shard: tuple[int,
         raise InputError(f"--repro-dir takes a folder's name, and {repro_dir} is a file.")
     if shard and not 1 <= shard[0] <= shard[1]:
         raise InputError(f"--shard takes I/N with I from 1 to N, such as 2/4, not '{shard[0]}/{shard[1]}'.")
+    if not 1 <= repeat <= _MOST_REPEATS:
+        raise InputError(f"--repeat takes a number from 1 to {_MOST_REPEATS:,}, not {repeat}.")
 
 
-def run_files(
-    files: Sequence[Path],
-    devices: Sequence[Device],
-    *,
-    pattern: CaseFilter = "",
-    input_files: Sequence[Path] = (),
-    shard: Shard | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
-    strict: bool = False,
-    known_failures: Sequence[KnownFailure] = (),
-    given: CallOptions | None = None,
-    absent: Sequence[AbsentRevision] = (),
-    on_result: Callable[[Result, int], None] = lambda result, total: None,
-    on_warning: Callable[[str], None] = lambda message: None,
-) -> Run:
-    """Run each case whose `FILE::CASE` name contains the glob `pattern`, with `timeout` seconds for each.
-
-    Every file is read before anything runs. The devices work at the same time. If some do not start,
-    each of their cases is an error; if none does, that is raised. The cases of
-    `absent` revisions are counted too.
-    """
-    started, clock = datetime.now(timezone.utc), time.monotonic()
-    with scratch_folder("run") as folder:
-        plans, gaps = _plan(files, absent, pattern, input_files, folder, given)
-        if given and given.rule:
-            _require_use_of_check(plans, on_warning)
-        if shard:
-            plans, gaps = _share(shard, plans, gaps)
-
-        # Cases finish out of order across devices, and once a file has to be cut.
-        order = [
-            (device.id, str(plan.file), planned.name)
-            for device in devices
-            for plan in plans
-            for planned in plan.planned_calls
-        ]
-        finished, unavailable = {}, {}
-
-        def results_on(device: Device) -> Generator[Result, None, None]:
-            try:
-                yield from execute(plans, device, timeout, folder, known_failures)
-            except UnavailableError as error:
-                unavailable[device.id] = error
-                if len(unavailable) == len(devices):
-                    raise
-                judge = Judge(device.id, "unknown", timeout)
-                reason = f"Not run, because the device did not start. {error}"
-                yield from (
-                    judge.not_run(plan, planned, reason) for plan in plans for planned in plan.planned_calls
-                )
-
-        results = interleave([results_on(device) for device in devices])
-        with contextlib.closing(results):
-            for result in results:
-                finished[result.device, result.file, result.case] = result
-                on_result(result, len(order))
-
-        def is_repeatable(result: Result) -> bool:
-            [plan] = (plan for plan in plans if str(plan.file) == result.file)
-            [device] = (device for device in devices if device.id == result.device)
-            twice = replace(
-                plan,
-                planned_calls=tuple(planned for planned in plan.planned_calls if planned.name == result.case)
-                * 2,
-            )
-            first, second = execute([twice], device, timeout, folder)
-            return not compare_results(first, second, rule).mismatch
-
-        rule = given.rule if given else None
-        ran = list(compare_devices([finished[key] for key in order], rule, is_repeatable))
-    runtimes = {result.device: result.runtime for result in ran}
-    for device in devices:
-        judge = Judge(device.id, runtimes.get(device.id, "unknown"), timeout)
-        ran += (judge.result(plan, planned, Loaded(0)) for plan in gaps for planned in plan.planned_calls)
-    reasons = {device_id: str(error) for device_id, error in unavailable.items()}
-    return Run(started, time.monotonic() - clock, strict, tuple(ran), reasons)
+def _require_one_role(devices: Sequence[Device], pool: Sequence[Device]) -> None:
+    if both := {device.id for device in devices} & {device.id for device in pool}:
+        raise InputError(f"{min(both)} is named with both --device and --pool; choose one.")
 
 
-def _plan(
-    files: Sequence[Path],
-    absent: Sequence[AbsentRevision],
-    pattern: CaseFilter,
-    input_files: Sequence[Path],
-    scratch: Path,
-    given: CallOptions | None,
-) -> tuple[list[Plan], list[Plan]]:
-    """The plans to run, and those that only say why they cannot."""
-    gaps = []
-    for revision in absent:
-        obstacle = Outcome.ERROR if revision.is_fault else Outcome.UNSUPPORTED, f"Not run. {revision.reason}"
-        planned_calls = (
-            PlannedCall(name, Call(name), obstacle=obstacle)
-            for name in revision.case_names
-            if is_wanted(pattern, revision.file, name)
-        )
-        gaps.append(Plan(revision.file, revision.revision.sha256, MOBILE_ENGINE, (), tuple(planned_calls)))
-    gaps = [plan for plan in gaps if plan.planned_calls]
-    try:
-        return plan_files(files, pattern, input_files, scratch, given), gaps
-    except NoCaseError:
-        if not gaps:
-            raise
-        return [], gaps
+def _among_failed(pattern: CaseFilter, earlier: FailedCases, resolve: Callable[[Path], Path]) -> CaseFilter:
+    return lambda file, case: (resolve(file), case) in earlier.results and is_wanted(pattern, file, case)
 
 
-def _require_use_of_check(plans: Sequence[Plan], on_warning: Callable[[str], None]) -> None:
-    """A rule that the user gives applies only to finished models."""
-    assets = [plan for plan in plans if not any(planned.model_case for planned in plan.planned_calls)]
-    reason = "each case of a generated asset has its own check"
-    if plans and len(assets) == len(plans):
-        raise InputError(f"No model here takes --check: {reason}. Change it where the case is declared.")
-    if assets:
-        names = ", ".join(plan.file.stem for plan in assets)
-        on_warning(f"--check does not apply to {names}: {reason}.")
-
-
-def _share(shard: Shard, plans: list[Plan], gaps: list[Plan]) -> tuple[list[Plan], list[Plan]]:
-    """The shard's part of both lists, which are counted as one."""
-    count = len(plans) + len(gaps)
-    if shard.number > count:
-        raise InputError(f"Shard {shard.number} is empty, with only {counted(count, 'file')} to run.")
-    own = range(shard.number - 1, count, shard.total)
-    return (
-        [plan for index, plan in enumerate(plans) if index in own],
-        [gap for index, gap in enumerate(gaps, start=len(plans)) if index in own],
+def _as_options(**values: Sequence[object]) -> tuple[str, ...]:
+    return tuple(
+        word for name, each in values.items() for value in each for word in (f"--{name}", str(value))
     )
+
+
+def _as_text(check: ModelCheck | str) -> str:
+    """As `--check` takes it."""
+    if isinstance(check, str):
+        return check
+    if name := _CHECK_NAMES.get(type(check)):
+        return f"{name}={astuple(check)[0]}"
+    return ",".join(f"{key}={value}" for key, value in vars(check).items() if value is not None)
+
+
+def _commit_of(workspace: Workspace) -> str | None:
+    with contextlib.suppress(UnavailableError):  # there is no git, no repository or no commit yet
+        return run_tool(["git", "-C", workspace.root, "rev-parse", "HEAD"], timeout=_GIT_TIMEOUT).strip()
+    return None

@@ -8,13 +8,13 @@ from assetgen.compatibility.profile import Profile
 from assetgen.compatibility.runtimes import DEFAULT_RUNTIME, find_profile, runtime_names
 
 
-def choose_profile(runtime: str, selective_build: Path | None = None) -> Profile:
+def choose_profile(runtime: str, selective_build: Path | None = None, *, exactly: bool = False) -> Profile:
     profile = find_profile(runtime)
     if selective_build is None:
         return profile
     from assetgen.compatibility.selective_build import narrow  # here, since YAML is slow to import
 
-    return narrow(profile, selective_build)
+    return narrow(profile, selective_build, exactly=exactly)
 
 
 def choose_profiles(runtimes: Sequence[str], selective_build: Path | None = None) -> tuple[Profile, ...]:
@@ -38,4 +38,4 @@ def profiles_for_stored(
     phones = [platform for platform in platforms if platform in MOBILE_PLATFORMS]
     suitable = tuple(profile for profile in of_project if applies_to(profile, phones))
     newest = [runtime_names(platform)[-1] for platform in phones or ["desktop"]]
-    return suitable or choose_profiles(newest, selective_build)
+    return suitable or choose_profiles(newest, selective_build if phones else None)

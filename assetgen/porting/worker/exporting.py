@@ -17,8 +17,8 @@ from assetgen.build.worker.compiler import CompiledCase, compile_case, eager_twi
 from assetgen.build.worker.reference import Numbers, take_apart
 from assetgen.build.worker.steps import Refusal, Steps
 from assetgen.cases import Asset, Case
-from assetgen.compatibility.runtimes import newest_profile
 from assetgen.porting.messages import PortRequest
+from assetgen.porting.relevance import is_part_of_the_language
 from assetgen.project.catalogue import DeclaredAsset
 
 _SYMBOLS = {torch.SymInt: torch.int64, torch.SymFloat: torch.float64, torch.SymBool: torch.bool}
@@ -145,15 +145,8 @@ def _require_a_meaning(asset: Asset, case: Case) -> None:
         raise NotApplicableError("It is meant to raise an error, which export meets first.")
     if "autograd" in asset.needs:
         raise NotApplicableError("It needs autograd, and the runtime is for inference.")
-    if case.targets and all(map(_is_part_of_the_language, case.targets)):
+    if case.targets and all(map(is_part_of_the_language, case.targets)):
         raise NotApplicableError(f"{case.targets[0]} belongs to the TorchScript language.")
-
-
-def _is_part_of_the_language(operator: str) -> bool:
-    schema = newest_profile("desktop").schema(operator)
-    if schema is None:
-        return operator.startswith(("aten::", "prim::"))
-    return schema.is_builtin and "Tensor" not in (schema.results or ())
 
 
 def _dtype_of(node: Any) -> Any:

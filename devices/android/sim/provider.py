@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 
-from assetgen.devices.android.java_device import JavaDevice, java_options
+from assetgen.devices.android.java_device import JavaDevice, java_options, loading
 from assetgen.devices.android.runtime import MAIN_CLASS
 from assetgen.devices.android.sim.machine import ABIS, ARM64, EMULATION_PACKAGES, Machine, own_abi
 from assetgen.devices.android.sim.simulator import AndroidSimulator, find_simulator
@@ -30,7 +30,8 @@ class SimulatedDevice(JavaDevice):
         self._simulator = simulator
 
     def _start(self, job: Sequence[Load], properties: Mapping[str, str]) -> AbstractContextManager[Runner]:
-        return launch_locally([*self._simulator.java_command(), *java_options(properties), MAIN_CLASS], job)
+        options = java_options(loading(properties, list(map(str, self._operator_libraries))))
+        return launch_locally([*self._simulator.java_command(), *options, MAIN_CLASS], job)
 
 
 def device_id(machine: Machine) -> str:

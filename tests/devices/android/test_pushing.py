@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from assetgen.devices.android import device as device_module
-from assetgen.devices.android import link
+from assetgen.devices.android import link, provider
 from assetgen.devices.protocol import Died, Load, TimedOut, TransportError
 from assetgen.errors import UnavailableError
+from assetgen.jobs.arguments import open_project
 from assetgen.system.cancellation import Cancelled, cancelled_by
 from support.processes import is_alive, wait_until
 
@@ -199,3 +200,19 @@ def test_cleaning_up_spares_a_process_that_took_over_the_runners_id(phone, devic
         launch(device)
 
     assert bystander.returncode == 0
+
+
+def test_the_projects_libraries_for_the_devices_abi_are_pushed_and_named(phone, pushed, device_tmp):
+    for name, machine in (("libours.so", 62), ("libarm.so", 183)):
+        Path(name).write_bytes(b"\x7fELF".ljust(18, b"\0") + bytes([machine, 0]) + b"libpytorch_jni_lite.so")
+    Path("assetgen.toml").write_text('libraries = ["libours.so", "libarm.so"]')
+    phone.replace_command(
+        "app_process", 'case "$*" in *assetgen.operators=*libours.so*) ;; *) exit 9 ;; esac'
+    )
+    open_project()
+
+    with provider.open_adb(phone.serial) as device:
+        launch(device, model("first.ptl"))
+
+    assert "libours.so" in pushed
+    assert "libarm.so" not in pushed

@@ -218,3 +218,21 @@ class TestGeneratedLibrary:
     def test_a_variable_that_cannot_be_served_is_refused_at_once(self):
         with pytest.raises(UnavailableError, match="cannot serve '_ctype_'"):
             self.link({"extern char _ctype_[];": "char _ctype_[8];"}, "return _ctype_[1];")
+
+
+def test_only_the_projects_libraries_for_its_abi_are_loaded(android_sim, published_library, samples):
+    """A real operator would take the NDK's headers. This library ends the runner as it is loaded."""
+    require_programs("cc")
+    folder = published_library.library_folder("x86_64")
+    source = b"void _exit(int); __attribute__((constructor)) static void start(void) { _exit(41); }"
+    linking = ["-shared", "-nostdlib", "-Wl,--no-as-needed", f"-L{folder}", "-lpytorch_jni"]
+    subprocess.run(["cc", "-fPIC", "-xc", "-", "-o", "libteam.so", *linking], input=source, check=True)
+    data = Path("libteam.so").read_bytes()
+    Path("libarm.so").write_bytes(data[:18] + bytes([183]) + data[19:])  # ELF's number for arm64
+
+    def run_with(library):
+        Path("assetgen.toml").write_text(f'libraries = "{library}"')
+        return assetgen("run", samples / "tiny_model.ptl", "--device", "android-sim")
+
+    assert run_with("libarm.so").status == 0
+    assert "status 41" in run_with("libteam.so").stderr

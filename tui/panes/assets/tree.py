@@ -44,9 +44,7 @@ class AssetTree(Table[TreeRow]):
             [],
             name_in_css="tree",
             identity=lambda node: (node.depth, node.label),
-            words=lambda node: " ".join(
-                [node.label, node.assets[0].category, node.assets[0].freshness.value]
-            ),
+            words=_words,
             placeholder="Reading…",
         )
         self._workbench = workbench
@@ -115,7 +113,7 @@ class AssetTree(Table[TreeRow]):
             return lambda node: show(node.asset) if node.asset else ""
 
         def on(device: str) -> Column[TreeRow]:
-            width = max(7, min(len(device), 14))
+            width = max(7, min(len(device), 24))
             return Column(device, width, of_asset(lambda asset: _result(asset, device)))
 
         state_width = max([10, *(len(asset.freshness.value) for asset in self._workbench.assets)])
@@ -146,6 +144,12 @@ class AssetTree(Table[TreeRow]):
 
     def _verdict(self, asset: AssetRow) -> Content:
         return marks.verdict([self._workbench.summaries.get(file) for file in asset.files])
+
+
+def _words(node: TreeRow) -> str:
+    asset = node.assets[0]
+    has_failed = any(tally and tally.failed for tally in asset.results.values())
+    return " ".join([node.label, asset.category, asset.freshness.value, *["failed"] * has_failed])
 
 
 def _revision(asset: AssetRow) -> Content | str:

@@ -68,7 +68,8 @@ class _CoverageTable(Table[Any]):
 
 def _words(row: OperatorRow | CategoryRow | ReportRow) -> str:
     if isinstance(row, OperatorRow):
-        return f"{row.operator} {row.place.title if row.place else ''} in:{row.category.replace(' ', '-')}"
+        place, category = row.place.title if row.place else "", row.category.replace(" ", "-")
+        return " ".join([row.operator, place, f"in:{category}", *row.on_devices.values()])
     return row.name if isinstance(row, CategoryRow) else f"{row.operator} {row.state} {row.detail}"
 
 
@@ -97,7 +98,7 @@ class CoveragePane(Pane):
         super().__init__(workbench)
         self._measured: tuple[object, object] = (None, None)
         self._tables: dict[str, OperatorTable] = {}
-        self._platform, self._level = "", PRESENT
+        self._platform = self._level = ""
         self._lists: dict[Path | None, None] = {None: None}  # an ordered set; None is the default list
         self._chips = Chip("p", "platform"), Chip("v", "gaps in"), Chip("o", "list"), Chip("c", "view")
         self._bars = CoverageBars()
@@ -211,6 +212,9 @@ class CoveragePane(Pane):
 
     def _use(self, tables: OperatorTables) -> None:
         self.workbench.warn_once(tables.warnings)
+        if tables.selected_ops:
+            names = (file.name for file in (self.workbench.production_file, tables.selected_ops) if file)
+            self._chips[2].show(" in ".join(names))
         self._tables = dict(tables.by_platform)
         self._reports = {report.name: report for report in tables.reports}
         if self._view not in (_OPERATORS, _CATEGORIES, *self._reports):
@@ -227,7 +231,9 @@ class CoveragePane(Pane):
     def _fill(self, *, from_top: bool) -> None:
         table = self._tables.get(self._platform, OperatorTable([], []))
         if all(level.name != self._level for level in table.levels):
-            self._level = PRESENT
+            # It opens on the first level at which there is work to do.
+            with_gaps = (level.name for level in table.levels if level.covered < len(table.rows))
+            self._level = next(with_gaps, PRESENT if table.levels else "")
         self._chips[0].show(self._platform)
         self._chips[1].show(self._level)
         self._bars.show(table.levels, len(table.rows))
@@ -240,7 +246,12 @@ class CoveragePane(Pane):
             self._table.show(by_category(table.rows, self._level), CATEGORY_COLUMNS)
         else:
             gaps = sum(self._level not in row.levels for row in table.rows)
-            self._table.set_title(f"Operators: {counted(gaps, 'gap')}" if table.rows else "Operators")
+            state = (
+                f"{counted(gaps, 'gap')} in {self._level}"
+                if gaps
+                else f"all {len(table.rows):,} are {self._level}"
+            )
+            self._table.set_title(f"Operators: {state}" if table.rows else "Operators")
             self._table.show(table.gaps_first(self._level), operator_columns(table.levels, self._level))
         if from_top:
             self._table.move_to(0)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from assetgen.compatibility.findings import Finding
+from assetgen.diagnosis.results import LayerResult
 from assetgen.documents.text import counted
 from assetgen.graphs.dependencies import Dependencies
 from assetgen.graphs.lines import Line
@@ -20,6 +21,13 @@ from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
 
 _CALLS_SHOWN = 300
+_LAYERS_SHOWN = 3
+
+
+def _describe_layer(layer: LayerResult) -> str:
+    result = layer.shape is not None and f"{layer.dtype} {list(layer.shape)}"
+    time = layer.milliseconds is not None and f"{layer.milliseconds:.3f} ms"
+    return "; ".join(part for part in (result, time, layer.verdict, layer.message) if part)
 
 
 class LineNotes(Notes):
@@ -30,10 +38,17 @@ class LineNotes(Notes):
         self._trees: dict[tuple[ModelFile | None, str], list[tuple[int, str]]] = {}
         self._file: ModelFile | None = None  # None where a dependency file speaks for every model
         self._subject: tuple[Line | None, int | None, Sequence[Finding]] = (None, None, ())
+        self._layers: Sequence[LayerResult] = ()
 
     def describe(
-        self, file: ModelFile | None, line: Line | None, weight: int | None, findings: Sequence[Finding]
+        self,
+        file: ModelFile | None,
+        line: Line | None,
+        weight: int | None,
+        findings: Sequence[Finding],
+        layers: Sequence[LayerResult],
     ) -> None:
+        self._layers = layers
         self._file = None if self._workbench.options.dependency_file else file
         self._subject = line, weight, findings
         self.show(self._notes_on(*self._subject))
@@ -58,6 +73,8 @@ class LineNotes(Notes):
     def _notes_on(self, line: Line | None, weight: int | None, findings: Sequence[Finding]) -> Iterator[Note]:
         for finding in findings:
             yield marks.severity(finding) + text(f" {finding}")
+        for layer in self._layers[:_LAYERS_SHOWN]:
+            yield f"layer {layer.index}", _describe_layer(layer)
         if not (line and line.operator):
             return
         use = text("not in the list", QUIET) if weight is None else text(f"◆ weight {weight:,}", GOOD)
@@ -66,7 +83,7 @@ class LineNotes(Notes):
         if line.source:
             yield "source", line.source
         if self._file not in self._calls:
-            yield "calls", text("Enter finds them", QUIET)
+            yield "calls", text("w finds them", QUIET)
             return
         key = self._file, line.operator
         if key not in self._trees:

@@ -11,8 +11,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
 
+from assetgen.graphs.listing import GraphKind
 from assetgen.jobs.assets.overview import AssetRow, ModelFile, Overview
 from assetgen.jobs.assets.review import revision_file
+from assetgen.jobs.graphs.overlay import Overlay, find_overlay
 from assetgen.jobs.graphs.pages import VIEWS, GraphPage, Reading
 from assetgen.tui.content import ACCENT, BAD, QUIET, WARN, cell, moment
 from assetgen.tui.dialogs.questions import Picker
@@ -28,6 +30,7 @@ from assetgen.tui.workbench import Workbench
 
 _ABOUT_VIEWS = {
     "bytecode": "what a phone runs, as a graph",
+    "unfolded": "the same, with a line for each read of an attribute",
     "instructions": "the same, step by step, as it is stored",
     "inlined": "TorchScript's graph, before export",
     "profiled": "what desktop torch runs once it is warm",
@@ -52,9 +55,11 @@ class GraphsPane(Pane):
         Binding("n", "match(1)", "Next match", False, tooltip="Go to the next match of the search"),
         Binding("N", "match(-1)", "Previous match", False, tooltip="Go to the previous match"),
         Binding("e", "finding", "Finding", False, tooltip="Go to the next finding of the check"),
-        Binding(
-            "enter", "calls", "Calls", False, tooltip="Find the operators that the line's operator calls"
-        ),
+        Binding("enter", "follow", "Follow", tooltip="Go to a value's producer or users, or unfold a module"),
+        Binding("minus", "fold", "Fold", False, tooltip="Fold the line's module, or the one around that"),
+        Binding("asterisk", "fold_all", "Fold all", False, tooltip="Fold every module, or unfold them all"),
+        Binding("L", "layers", "Layers", tooltip="Lay the layers' errors or times over the graph"),
+        Binding("w", "calls", "Calls", False, tooltip="Find the operators that the line's operator calls"),
         DETAILS,
     ]
 
@@ -127,6 +132,8 @@ class GraphsPane(Pane):
     def go_to(self, wanted: ShowGraph) -> None:
         self._against, against = wanted.against or ("", None)
         self._read(Reading(wanted.file, against=against), wanted)
+        if wanted.layers_on:
+            self._find_layers(wanted.file, wanted.name, wanted.layers_on, shows_time=False)
 
     def action_file(self) -> None:
         choices = [
@@ -208,7 +215,71 @@ class GraphsPane(Pane):
                 self.notify("The check found nothing in these graphs.")
         self._listing.next_finding()
 
+    def action_fold(self) -> None:
+        if not self._listing.fold():
+            self.notify("The file shows no module around this line.")
+
+    def action_fold_all(self) -> None:
+        self._listing.fold_all()
+
     @on(Lines.Opened, "#listing")
+    def action_follow(self) -> None:
+        if self._listing.unfold():
+            return
+        lines, words = self._listing.page.lines, {True: "comes from", False: "goes to"}
+        choices = [
+            (f"{value} {words[is_producer]}  {lines[index].text.strip()}", index)
+            for value, is_producer, index in self._listing.links
+        ]
+        if len(choices) == 1:
+            self._listing.go_to_line(choices[0][1])
+        elif choices:
+            self.app.push_screen(
+                Picker("Go to", choices, choices[0][1]),
+                lambda answer: self._listing.go_to_line(answer[0]) if answer else None,
+            )
+
+    def action_layers(self) -> None:
+        reading, name = self._reading, self._listing.page.name
+        choices = [
+            (
+                f"{'Times' if shows_time else 'NaNs' if device == 'host' else 'Errors'} on {device}",
+                (device, shows_time),
+            )
+            for device in dict.fromkeys([*self.workbench.device_ids, "host"])
+            for shows_time in (False, True)
+        ]
+
+        def find(answer: tuple[tuple[str, bool]] | None) -> None:
+            if answer and reading:
+                [(device, shows_time)] = answer
+                self._find_layers(reading.file, name, device, shows_time=shows_time)
+
+        if reading and reading.kind is GraphKind.BYTECODE and not reading.against:
+            self.app.push_screen(Picker("Layers", choices, choices[0][1]), find)
+        else:
+            self.notify("Layers lie only over the bytecode's own graph.")
+
+    def _find_layers(self, file: Path, case: str | None, device: str, *, shows_time: bool) -> None:
+        def show(overlay: Overlay) -> None:
+            self.notify(
+                overlay.summary, markup=False, severity="information" if overlay.study.is_sound else "warning"
+            )
+            pages = [page for page in self._pages.values() if page.method == overlay.method]
+            if pages and self._reading and self._reading.file == file:
+                self._index.go_to(case if case in self._pages else pages[0].name)
+                self._turn_page()
+                self._listing.lay_over(overlay)
+                self._describe_line()
+
+        inputs, root = self.options.input_files, self.options.workspace.root
+        self.jobs.start(
+            "layers",
+            f"Looking at the layers on {device}",
+            lambda job: find_overlay(file, case, device, inputs, root, shows_time=shows_time),
+            show,
+        )
+
     def action_calls(self) -> None:
         if self._listing.current:
             self.query_one(Deck).bring_forward(self._line)
@@ -236,8 +307,9 @@ class GraphsPane(Pane):
 
     @on(Lines.Moved, "#listing")
     def _describe_line(self) -> None:
-        line, findings = self._listing.current, self._listing.page.findings.get(self._listing.cursor, ())
-        self._line.describe(self._file, line, self._listing.weight_of(line) if line else None, findings)
+        listing, line = self._listing, self._listing.current
+        weight = listing.weight_of(line) if line else None
+        self._line.describe(self._file, line, weight, listing.findings, listing.traced_layers)
 
     def _read(self, reading: Reading, wanted: ShowGraph | None = None) -> None:
         is_same_file = self._reading and self._reading.file == reading.file
@@ -282,7 +354,7 @@ class GraphsPane(Pane):
             self._index.go_to(destination.page)
             self._turn_page()
             if destination.operator:
-                self._listing.move_to(self._listing.page.line_of(destination.operator) or 0, centre=True)
+                self._listing.go_to_line(self._listing.page.line_of(destination.operator) or 0)
 
     def _finish(self, _: None) -> None:
         changed = [page for page in self._pages.values() if page.lines]

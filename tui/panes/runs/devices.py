@@ -8,7 +8,7 @@ from assetgen.jobs.devices.setup_process import set_up
 from assetgen.tui.content import GOOD, KEY, QUIET, WARN, cell
 from assetgen.tui.dialogs.questions import Confirm
 from assetgen.tui.jobs import Job
-from assetgen.tui.widgets.table import Column, Table
+from assetgen.tui.widgets.table import Column, Table, fitted
 from assetgen.tui.workbench import Workbench
 
 _NAMED = "as named"  # the state of a device that the user gave by id, which only a run can try
@@ -18,11 +18,7 @@ class DeviceList(Table[DeviceListing]):
     def __init__(self, workbench: Workbench) -> None:
         super().__init__(
             "Devices",
-            [
-                Column("device", 16, self._label_of, grows_to=26),
-                Column("state", 14, _state),
-                Column("", 20, _facts, grows_to=200),
-            ],
+            [],
             name_in_css="devices",
             identity=lambda listing: listing.id,
             placeholder="Looking for devices…",
@@ -98,7 +94,9 @@ class DeviceList(Table[DeviceListing]):
             listed.setdefault(
                 device_id, DeviceListing(device_id, _NAMED if device_id in self._named else "gone")
             )
-        self.show(list(listed.values()))
+        rows = list(listed.values())
+        state, facts = Column("state", 14, _state), Column("", 8, _facts, grows_to=200)
+        self.show(rows, [fitted("device", rows, self._label_of), state, facts])
 
     def _fail(self, reason: str) -> None:
         self._has_failed = True

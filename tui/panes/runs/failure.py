@@ -8,11 +8,11 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from assetgen.devices.protocol import Returned
-from assetgen.jobs.runs.failure import Contrast, contrast_outputs
+from assetgen.jobs.runs.failure import contrast_outputs
 from assetgen.jobs.runs.repro import write_repro
 from assetgen.jobs.runs.run import DEFAULT_TIMEOUT
 from assetgen.runs.explanation import REMEDY
-from assetgen.runs.results import Outcome, Result
+from assetgen.runs.results import Contrast, Outcome, Result
 from assetgen.tui import marks
 from assetgen.tui.content import BAD, GOOD, HEADING, NONE, cell, text
 from assetgen.tui.dialogs.dialog import Dialog
@@ -21,7 +21,7 @@ from assetgen.tui.widgets.notes import Note, Notes
 from assetgen.tui.widgets.table import Column, Table
 from assetgen.tui.workbench import Workbench
 
-_NO_EVIDENCE = "A run's record keeps no outputs or log. Press r to run it again."
+_NO_EVIDENCE = "A run's record does not keep all the outputs. Press r to run it again."
 _REPORT_IT = "w writes a folder that repeats this, to send with a report."
 _REMEDIES = {
     Outcome.WRONG_VALUE: f"If another device passes, the fault is this runtime's. {_REPORT_IT}",
@@ -29,6 +29,7 @@ _REMEDIES = {
     Outcome.CRASHED: f"The log below has the runner's last words. {_REPORT_IT}",
     Outcome.TIMED_OUT: "If it is only slow, give it longer with `assetgen run --timeout`.",
     Outcome.UNEXPECTED_PASS: "Remove the case's expected failure, or its entry in known-failures.",
+    Outcome.FLAKY: "If it cannot be mended, list it in known-failures with `flaky = true`.",
 }
 
 
@@ -42,9 +43,10 @@ class FailureReport(Dialog[bool]):
         Binding("tab", "app.focus_next", "Next panel"),
     ]
 
-    def __init__(self, result: Result, workbench: Workbench) -> None:
+    def __init__(self, result: Result, workbench: Workbench, *, can_run: bool = True) -> None:
         super().__init__(f"{result.asset}::{result.case}")
         self._result = result
+        self._can_run = can_run
         self._workbench = workbench
         absent = _NO_EVIDENCE if result.outcome.fails() else "Outputs and logs are kept only for failures."
         self._error = Notes("Result", name_in_css="error")
@@ -63,7 +65,7 @@ class FailureReport(Dialog[bool]):
         self._device_log = Notes(
             "Log of the runner",
             name_in_css="log",
-            placeholder="The device logged nothing." if result.evidence else absent,
+            placeholder="The device logged nothing." if result.evidence else "The record has no log of it.",
         )
 
     def compose_body(self) -> ComposeResult:
@@ -77,14 +79,19 @@ class FailureReport(Dialog[bool]):
         """A case that never returned has none to set beside the expected ones."""
         evidence = self._result.evidence
         return (
-            isinstance(evidence.reply, Returned) if evidence else self._result.outcome is Outcome.WRONG_VALUE
+            isinstance(evidence.reply, Returned)
+            if evidence
+            else self._result.outcome is Outcome.WRONG_VALUE or bool(self._result.values)
         )
 
     def on_mount(self) -> None:
         self._error.show(self._notes())
         self.set_class(not self._has_values, "-no-values")
-        if evidence := self._result.evidence:
-            self._device_log.show(evidence.log.splitlines())
+        evidence = self._result.evidence
+        self._device_log.show((evidence.log if evidence else self._result.log).splitlines())
+        if self._result.values and not evidence:
+            self._values.set_title("Expected against actual: the values that differ most")
+            self._values.show(self._result.values)
         if self._result.evidence and self._has_values:
             self._workbench.jobs.start(
                 "contrast",
@@ -96,6 +103,9 @@ class FailureReport(Dialog[bool]):
 
     def on_unmount(self) -> None:
         self._workbench.jobs.drop("contrast")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._can_run or action != "again"
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard((self.focused if isinstance(self.focused, Lines) else self._error).copied)

@@ -21,12 +21,13 @@ class Matrix(Table[str]):
             [],
             name_in_css="matrix",
             identity=lambda file: file,
-            words=lambda file: self._labels[file],
+            words=lambda file: f"{self._labels[file]} {marks.search_words(Tally.of(self.results[file]))}",
             placeholder="Press r to run the selection on the chosen devices.",
         )
         self.results: dict[str, list[Result]] = {}
         self._labels: dict[str, str] = {}
         self._tallies: dict[tuple[str, str], Tally] = {}
+        self._devices: Sequence[str] = ()
         self._is_running = False
 
     def begin(self, files: Sequence[Path | str], devices: Sequence[str]) -> None:
@@ -37,18 +38,25 @@ class Matrix(Table[str]):
 
     def set_devices(self, devices: Sequence[str]) -> None:
         def on(device: str) -> Column[str]:
-            return Column(device, 14, lambda file: self._cell(file, device), grows_to=max(14, share))
+            return Column(device, max(14, len(device)), lambda file: self._cell(file, device), grows_to=share)
 
+        self._devices = devices
         longest = min(max(map(len, self._labels.values()), default=0) + 1, 40)
         share = 90 // max(len(devices), 1)
         name: Column[str] = Column("asset", min(longest, 22), lambda f: self._labels[f], grows_to=longest)
         self.show(list(self.results), [name, *map(on, devices)])
 
     def add(self, results: Iterable[Result]) -> None:
+        known = len(self.results), len(self._devices)
         for result in results:
-            self.results[result.file].append(result)
-            key, one = (result.file, result.device), Tally.of([result])
+            self.results.setdefault(result.file, []).append(result)
+            if result.pool and result.pool not in self._devices:
+                self._devices = [*self._devices, result.pool]
+            key, one = (result.file, result.place), Tally.of([result])
             self._tallies[key] = self._tallies[key].plus([one]) if key in self._tallies else one
+        if known != (len(self.results), len(self._devices)):  # a repeat of failures finds its own files
+            self._labels = label_files(self.results)
+            self.set_devices(self._devices)
         self.redraw()
 
     def end(self) -> None:

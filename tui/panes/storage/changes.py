@@ -17,6 +17,7 @@ _MEANINGS = {
     State.NEW: "It has no stored revision yet.",
     State.WRITTEN: "Its files will be written again. It needs no new revision.",
     State.UNCHANGED: "No change in bytecode, inputs or expected values. It needs no new revision.",
+    State.WITHDRAWN: "The selective build can run none of its cases, so its files move to the history.",
     State.SKIPPED: "This machine's torch cannot build it, so it stays as it is stored.",
 }
 

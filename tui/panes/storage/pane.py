@@ -78,6 +78,12 @@ class StoragePane(Pane):
         if row := self._review.table.current if self._review.proposal else self._history.assets.current:
             self.post_message(Selected(row.name))
 
+    def old_revision(self) -> tuple[str, int] | None:
+        asset, revision = self._history.assets.current, self._history.revisions.current
+        if self._review.proposal or not (asset and asset.stored and revision):
+            return None
+        return None if asset.stored.platforms_of(revision) else (asset.name, revision.number)
+
     def on_unmount(self) -> None:
         self._drafts.close()
 

@@ -23,6 +23,7 @@ from assetgen.tui.widgets.table import Column, Table
 _STATES = {
     State.FAILED: ("✗", BAD),
     State.REVISED: ("~", WARN),
+    State.WITHDRAWN: ("-", WARN),
     State.NEW: ("+", GOOD),
     State.WRITTEN: ("+", GOOD),
     State.UNCHANGED: ("=", QUIET),

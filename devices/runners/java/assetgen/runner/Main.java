@@ -39,6 +39,11 @@ public final class Main {
     String runtime = decode(System.getProperty("assetgen.runtime", "android-unnamed"));
     String vulkan = decode(System.getProperty("assetgen.vulkan", "it was not probed"));
     Library.load(); // before the greeting, so that a failure is the device's and not a model's
+    for (String file : decode(System.getProperty("assetgen.operators", "")).split(":")) {
+      if (!file.isEmpty()) {
+        System.load(file); // a library of custom operators, which registers them as it is loaded
+      }
+    }
     Records records = new Records(open(resultFile));
     Session session = new Session(records, runtime, vulkan.equals("usable") ? null : vulkan);
     records.hello(PROTOCOL, runtime, System.getProperty("assetgen.abi"));

@@ -1,0 +1,1 @@
+"""Jobs that join runs: listing, comparing, merging and reporting them."""

@@ -1,0 +1,1 @@
+"""Optimizes a model for XNNPACK or Vulkan."""

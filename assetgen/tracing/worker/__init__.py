@@ -1,0 +1,1 @@
+"""The part of tracing that needs torch."""
