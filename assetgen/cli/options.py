@@ -128,5 +128,12 @@ def kind_option(text: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]
     return click.option("--kind", type=kinds, default="bytecode", show_default=True, help=text)
 
 
+def platform_option() -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    from assetgen.asset.description import PLATFORMS  # here, so that `--help` starts without it
+
+    text = "Store it for this one. Repeatable.  [default: as before, or both phones]"
+    return click.option("--platform", "platforms", type=click.Choice(PLATFORMS), multiple=True, help=text)
+
+
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 reason_option = click.option("--reason", default="", metavar="TEXT", help="Why, for the manifest.")

@@ -22,7 +22,7 @@ def run_whole(case: TracedCase, device: Device, timeout: float) -> Result:
     [result] = execute([plan], device, timeout, case.scratch)
     if result.outcome is Outcome.UNSUPPORTED:
         raise UnavailableError(f"{device.id} cannot run {plan.file.name}: {first_line(result.message)}")
-    if "While loading: " in result.message:
+    if result.failed_to_load:
         raise InputError(
             f"{plan.file.name} does not load on {device.id}, so it has no layers to look at there; "
             f"`assetgen run` says why. {first_line(result.message)}"
@@ -49,7 +49,7 @@ def study_device(case: TracedCase, device: Device, rule: Rule | None, timeout: f
             layers.append(replace(layer, verdict=NOT_COMPARED, message="Its values differ from run to run."))
 
     differs = any(layers[index].verdict == DRIFTED for index in case.trace.returned)
-    fault = None if is_random else _fault_of_whole(case, whole, rule)
+    fault = _fault_of_whole(case, whole, rule, is_repeatable=not is_random)
     first_wrong = first_to_blame(layers, is_result_wrong=differs or bool(fault))
     problem = None
     if first_wrong is None and fault:
@@ -67,11 +67,11 @@ def study_device(case: TracedCase, device: Device, rule: Rule | None, timeout: f
     )
 
 
-def _fault_of_whole(case: TracedCase, whole: Result, rule: Rule | None) -> str | None:
+def _fault_of_whole(case: TracedCase, whole: Result, rule: Rule | None, *, is_repeatable: bool) -> str | None:
     """The layers run from a file of their own, which could hide what is wrong with the model's."""
     if whole.outcome.fails() and (whole.outcome is not Outcome.WRONG_VALUE or case.planned.own_method):
         return f"{whole.outcome.value}: {first_line(whole.message)}"
-    if case.planned.own_method:
+    if case.planned.own_method or not is_repeatable:
         return None
     return result_mismatch(case.trace, whole.value, rule)
 

@@ -30,7 +30,7 @@ from assetgen.project.settings import KnownFailure
 from assetgen.ptl.model import Model
 from assetgen.runs.explanation import Explainer, missing_back_end, shorten
 from assetgen.runs.plan import Plan, PlannedCall, reopen_model
-from assetgen.runs.results import Outcome, Result
+from assetgen.runs.results import WHILE_LOADING, Outcome, Result
 from assetgen.system.logs import mention_log
 
 # Released runtimes cannot read source lines, and end nearly every error by saying so.
@@ -146,7 +146,7 @@ class Judge:
             advice = "; run it with --device native" if "autograd" in plan.needs else ""
             return _Verdict(Outcome.UNSUPPORTED, reply.reason + advice)
         verdict = self._judge_fault(reply)
-        return replace(verdict, message=f"While loading: {verdict.message.strip()}")
+        return replace(verdict, message=WHILE_LOADING + verdict.message.strip())
 
     def _judge_call(self, planned: PlannedCall, reply: Reply) -> _Verdict:
         match reply, planned.expected_error:

@@ -15,6 +15,7 @@ from assetgen.devices.protocol import Reply
 from assetgen.errors import UnavailableError
 
 RAN_ALONE = "It ran from a copy with this case alone, since other cases keep the whole file from loading."
+WHILE_LOADING = "While loading: "
 POOL_PREFIX = "pool:"
 
 
@@ -100,6 +101,10 @@ class Result:
     def place(self) -> str:
         """Its column in a report. Each case has one result in each place."""
         return self.pool or self.device
+
+    @property
+    def failed_to_load(self) -> bool:
+        return WHILE_LOADING in self.message
 
     @property
     def is_flaky(self) -> bool:

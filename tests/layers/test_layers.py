@@ -4,6 +4,7 @@ import copy
 import json
 import shlex
 from collections import OrderedDict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,11 @@ from torch import nn
 from torch.utils.mobile_optimizer import optimize_for_mobile
 
 import assetgen as api
+from assetgen.diagnosis import on_device
 from assetgen.jobs.warm_torch import warm_torch
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
+from assetgen.runs.results import Outcome
 from support import REPOSITORY
 from support.commands import assetgen, outcomes
 from support.layers import Head, Tangle, convolution_and_norm, ends_in_nans, with_input
@@ -142,6 +145,20 @@ def test_a_random_layer_is_not_compared_and_those_after_it_only_alone():
         ("not compared", None),
         ("same", None),
     ]
+
+
+def test_a_random_layer_does_not_excuse_a_crash_of_the_whole_model(monkeypatch):
+    with_input(64)
+    write("net.ptl", drops)
+    run_whole = on_device.run_whole
+    monkeypatch.setattr(
+        on_device, "run_whole", lambda *arguments: replace(run_whole(*arguments), outcome=Outcome.CRASHED)
+    )
+
+    finished = layers("net.ptl", "--device", "host")
+
+    assert finished.status == 1
+    assert "between its layers: crashed" in finished.json["problem"]
 
 
 def test_a_sequence_of_calls_keeps_its_state():

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from assetgen.asset.description import PLATFORMS
 from assetgen.cli.commands.check import print_findings
 from assetgen.cli.options import (
     PATH,
@@ -15,6 +14,7 @@ from assetgen.cli.options import (
     json_option,
     method_option,
     one_device_option,
+    platform_option,
     reason_option,
     timeout_option,
     workspace_option,
@@ -35,13 +35,7 @@ from assetgen.runs.results import Outcome
 @click.option("--case", metavar="NAME", help="The case to add or change.  [default: named after the method]")
 @check_option
 @click.option("--replace-expected", is_flag=True, help="Record the outputs of the earlier cases anew.")
-@click.option(
-    "--platform",
-    "platforms",
-    type=click.Choice(PLATFORMS),
-    multiple=True,
-    help="Store it for this one. Repeatable.  [default: as before, or both phones]",
-)
+@platform_option()
 @one_device_option
 @reason_option
 @timeout_option(DEFAULT_TIMEOUT, "each case")

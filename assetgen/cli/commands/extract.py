@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from assetgen.asset.description import PLATFORMS
 from assetgen.build.messages import LeftOut
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
 from assetgen.cli.options import (
     input_option,
     json_option,
     method_option,
+    platform_option,
     reason_option,
     timeout_option,
     workspace_option,
@@ -36,13 +36,7 @@ from assetgen.jobs.assets.extract import DEFAULT_MEGABYTES, NOTICE, ExtractRepor
     metavar="MB",
     help=f"Leave out calls to stay under this.  [default: {DEFAULT_MEGABYTES}; none with --layer]",
 )
-@click.option(
-    "--platform",
-    "platforms",
-    type=click.Choice(PLATFORMS),
-    multiple=True,
-    help="Store it for this one. Repeatable.  [default: as before, or both phones]",
-)
+@platform_option()
 @reason_option
 @timeout_option(DEFAULT_STEP_TIMEOUT, "the extraction")
 @workspace_option

@@ -5,17 +5,16 @@ argument count, so stand-in schemas are enough to emit the real `vulkan_prepack`
 """
 
 import functools
-import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Optional
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from assetgen.compatibility.worker.graph_edits import graphs_of, replace_node
+from assetgen.compatibility.worker.vulkan_on_cpu import PACKERS, RUNNERS, Context
 from assetgen.errors import InputError
 from assetgen.optimizing.worker.calls import LayerWeights
 from assetgen.ptl.bytecode import Method
@@ -178,38 +177,21 @@ def _declare_stand_ins() -> torch.library.Library:
     """
     if hasattr(torch.ops.vulkan_prepack, "run_conv2d_context"):
         raise InputError("This torch has Vulkan's own operators; write Vulkan models with a released wheel.")
-    contexts: list[Callable[[Tensor], Tensor]] = []
+    contexts: list[Context] = []
 
-    def keep(context: Callable[[Tensor], Tensor]) -> Tensor:
-        contexts.append(context)
-        return torch.tensor(len(contexts) - 1)
+    def packing(pack: Callable[..., Context]) -> Callable[..., Tensor]:
+        def kernel(*state: Any) -> Tensor:
+            contexts.append(pack(*state))
+            return torch.tensor(len(contexts) - 1)
 
-    def clamped(x: Tensor, bounds: tuple[float | None, ...]) -> Tensor:
-        low, high = (*bounds, None, None)[:2]  # trailing defaults are not passed
-        return x.clamp(-math.inf if low is None else low, high)
+        return kernel
 
-    def create_conv2d(*arguments: Any) -> Tensor:
-        return keep(lambda x: clamped(F.conv2d(x, *arguments[:6]), arguments[6:]))
+    def running(run: Callable[[Tensor, Context], Tensor]) -> Callable[..., Tensor]:
+        return lambda x, number: run(x, contexts[int(number)])
 
-    def create_transposed(*arguments: Any) -> Tensor:
-        ordered = *arguments[:5], arguments[6], arguments[5]  # torch takes the groups before the dilation
-        return keep(lambda x: clamped(F.conv_transpose2d(x, *ordered), arguments[7:]))
-
-    def create_linear(weight: Tensor, bias: Tensor | None) -> Tensor:
-        return keep(lambda x: F.linear(x, weight.t(), bias))
-
-    def run(x: Tensor, context: Tensor) -> Tensor:
-        return contexts[int(context)](x)
-
-    kernels: dict[str, Callable[..., Tensor]] = {
-        "create_conv2d_context(Tensor W, Tensor? B, int[2] stride, int[2] padding, int[2] dilation, "
-        "int groups, Scalar? output_min=None, Scalar? output_max=None)": create_conv2d,
-        "create_tconv2d_context(Tensor W, Tensor? B, int[2] stride, int[2] padding, int[2] output_padding, "
-        "int[2] dilation, int groups, Scalar? output_min=None, Scalar? output_max=None)": create_transposed,
-        "run_tconv2d_context(Tensor X, Tensor context)": run,
-        "create_linear_context(Tensor W, Tensor? B)": create_linear,
-        "run_conv2d_context(Tensor X, Tensor context)": run,
-        "run_linear_context(Tensor X, Tensor context)": run,
+    kernels = {
+        **{schema: packing(pack) for schema, pack in PACKERS.items()},
+        **{f"{name}(Tensor X, Tensor context)": running(run) for name, run in RUNNERS.items()},
     }
     library = torch.library.Library("vulkan_prepack", "DEF")
     for schema, kernel in kernels.items():

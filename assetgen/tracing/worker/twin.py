@@ -1,16 +1,12 @@
-"""Makes the CPU twin of a Vulkan model: the same file, with its transfers and packed layers on the CPU.
+"""Makes the CPU twin of a Vulkan model: the same file, with its transfers and packed layers on the CPU."""
 
-A packed context becomes a tuple of its class's name and its state, as device-independent as its pickle.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import torch
-import torch.nn.functional as F
-from torch import Tensor
 
+from assetgen.compatibility.worker.vulkan_on_cpu import PACKERS, RUNNERS
 from assetgen.ptl import pickler, unpickler
 from assetgen.ptl.bytecode import Method, Operator
 from assetgen.ptl.contents import custom_class
@@ -20,7 +16,6 @@ from assetgen.ptl.writer import Writer
 
 STAND_IN_DEVICE = "cpu:0"  # it is the CPU, and can still be told from a transfer back to "cpu"
 PACKED_NAMESPACE, TWIN_NAMESPACE = "vulkan_prepack::", "assetgen_twin::"
-CONVOLUTION, LINEAR = "vulkan.Conv2dPackedContext", "vulkan.LinearPackedContext"
 
 
 def twin_methods(model: Model) -> list[Method]:
@@ -67,51 +62,9 @@ def _twin_value(value: Any) -> Any:
     return value
 
 
-def _create_convolution(
-    weight: Tensor, bias: Any, stride: Any, padding: Any, dilation: Any, groups: int, *bounds: Any
-) -> tuple[Any, ...]:
-    low, high = (*bounds, None, None)[:2]  # trailing defaults are not passed
-    return CONVOLUTION, weight, bias, stride, padding, dilation, False, False, [0], groups, low, high
-
-
-def _create_transposed(weight: Tensor, bias: Any, stride: Any, padding: Any, extra: Any, *rest: Any) -> Any:
-    dilation, groups, low, high = (*rest, None, None)[:4]
-    return CONVOLUTION, weight, bias, stride, padding, dilation, True, False, extra, groups, low, high
-
-
-def _run_convolution(x: Tensor, context: tuple[Any, ...]) -> Tensor:
-    if context[0] == "vulkan.Conv2dOpContext":
-        context = _create_convolution(*context[1:])
-    _, weight, bias, stride, padding, dilation, is_transposed, _, extra, groups, low, high = context
-    if is_transposed:
-        result = F.conv_transpose2d(x, weight, bias, stride, padding, extra, groups, dilation)
-    else:
-        result = F.conv2d(x, weight, bias, stride, padding, dilation, groups)
-    return result if low is None and high is None else result.clamp(low, high)
-
-
-def _run_batch_norm(x: Tensor, context: tuple[Any, ...]) -> Tensor:
-    _, weight, bias, mean, variance, epsilon = context
-    return F.batch_norm(x, mean, variance, weight, bias, eps=epsilon)
-
-
-_CONVOLUTION = "Tensor W, Tensor? B, int[2] stride, int[2] padding, {}int[2] dilation, int groups, "
-_BOUNDS = "Scalar? output_min=None, Scalar? output_max=None"
-_PLAIN, _TRANSPOSED = (_CONVOLUTION.format(extra) + _BOUNDS for extra in ("", "int[2] output_padding, "))
-_RUN = "(Tensor X, Any context) -> Tensor"
-_KERNELS: dict[str, Callable[..., Any]] = {
-    f"create_conv2d_context({_PLAIN}) -> Any": _create_convolution,
-    f"conv2d_clamp_prepack({_PLAIN}) -> Any": lambda *state: (
-        "vulkan.Conv2dOpContext",
-        *(*state, None, None)[:8],
-    ),
-    f"create_tconv2d_context({_TRANSPOSED}) -> Any": _create_transposed,
-    "create_linear_context(Tensor W, Tensor? B) -> Any": lambda weight, bias: (LINEAR, weight, bias),
-    f"run_conv2d_context{_RUN}": _run_convolution,
-    f"run_tconv2d_context{_RUN}": _run_convolution,
-    f"conv2d_clamp_run{_RUN}": _run_convolution,
-    f"run_linear_context{_RUN}": lambda x, context: F.linear(x, context[1].t(), context[2]),
-    f"run_batchnorm_context{_RUN}": _run_batch_norm,
+_KERNELS = {
+    **{f"{schema} -> Any": pack for schema, pack in PACKERS.items()},
+    **{f"{name}(Tensor X, Any context) -> Tensor": run for name, run in RUNNERS.items()},
 }
 _LIBRARY = torch.library.Library(TWIN_NAMESPACE.rstrip(":"), "DEF")
 for _schema, _kernel in _KERNELS.items():
