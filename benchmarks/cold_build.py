@@ -15,7 +15,7 @@ from benchmarks.timing import ASSETGEN, Cost, Report, cost_of, in_turn
 # PyTorch's generator has no module of these names.
 NOT_UPSTREAMS = (
     *("autograd_ops", "conjugation_ops", "fbgemm_ops", "lapack_ops", "lookalike_ops"),
-    *("quantized_unpacking_ops", "sparse_tensor_ops", "vulkan_ops", "xnnpack_ops"),
+    *("quantized_unpacking_ops", "sparse_tensor_ops", "used_dtype_ops", "vulkan_ops", "xnnpack_ops"),
 )
 GENERATOR = "test/mobile/model_test"
 # MobileNetV2 is left out of both builds, since this generator would download its weights.

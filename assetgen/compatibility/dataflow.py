@@ -49,6 +49,8 @@ class TracedValue:
         if self.schema is None:
             return None
         outputs = self.schema.outputs  # they come last, even where defaults before them are left out
+        if name not in self.schema.arguments and name not in outputs:
+            return None
         names = (*self.schema.arguments[: max(len(self.inputs) - len(outputs), 0)], *outputs)
         return dict(zip(names, self.inputs, strict=False)).get(name)
 
@@ -68,13 +70,10 @@ class Imbalance(NamedTuple):
 @dataclass(eq=False)
 class Flow:
     values: list[TracedValue] = field(default_factory=list)  # each after its inputs
+    calls: list[TracedValue] = field(default_factory=list)  # those of the values that an operator made
     imbalances: list[Imbalance] = field(default_factory=list)
     result: TracedValue | None = None
     conditions: dict[int, TracedValue] = field(default_factory=dict)  # of each `if`, by its position
-
-    @property
-    def calls(self) -> list[TracedValue]:
-        return [value for value in self.values if value.operator]
 
 
 def upgrader_arguments(operator: str, operator_version: int, profile: Profile | None = None) -> int | None:
@@ -163,6 +162,7 @@ class _Follower:
             self._block.is_understood = False
         call = self._make(step.opcode, self._take(count))
         call.operator, call.schema = name, schema
+        self._flow.calls.append(call)
         if is_assumed:
             self._block.suspects.append(call)
         results = schema.results if schema else None

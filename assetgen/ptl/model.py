@@ -24,7 +24,9 @@ ModelReader = Callable[[bytes | LargeFile], "Model"]
 class Model:
     """Its versions and methods are read at once, its attributes when they are first asked for."""
 
-    def __init__(self, data: bytes | LargeFile) -> None:
+    def __init__(
+        self, data: bytes | LargeFile, known_bytecode: tuple[int, tuple[Method, ...]] | None = None
+    ) -> None:
         self.source = data
         self.records: Archive | Flatbuffer
         start = data[: formats.SNIFFED_BYTES]
@@ -36,8 +38,7 @@ class Model:
             formats.require_zip(start)
             self.records = Archive(data)
             formats.require_bytecode(self.records)
-            table = unpickler.loads(self.records["bytecode.pkl"])
-            self.bytecode_version, self.methods = bytecode.parse(table)
+            self.bytecode_version, self.methods = known_bytecode or self._read_bytecode()
             self.operator_version = read_operator_version(self.records)
 
     @cached_property
@@ -110,6 +111,9 @@ class Model:
 
     def extra_file(self, name: str) -> bytes | None:
         return self.records.get(f"extra/{name}")
+
+    def _read_bytecode(self) -> tuple[int, tuple[Method, ...]]:
+        return bytecode.parse(unpickler.loads(self.records["bytecode.pkl"]))
 
     @cached_property
     def _methods_by_name(self) -> dict[str, Method]:

@@ -1,5 +1,6 @@
 """Writes what `unpickler` reads, with only the opcodes that torch's C++ reader knows."""
 
+import functools
 import pickle
 import struct
 from typing import Any
@@ -9,7 +10,6 @@ from assetgen.ptl.bytecode import Instruction
 from assetgen.ptl.inert import EnumMember, Global, Instance, PickledCall, Storage
 
 _SHORT_TUPLES = [pickle.EMPTY_TUPLE, pickle.TUPLE1, pickle.TUPLE2, pickle.TUPLE3]
-_SMALL_INTEGERS = [pickle.BININT1 + bytes([value]) for value in range(1 << 8)]
 
 
 def dumps(value: Any) -> bytes:
@@ -21,9 +21,10 @@ def dumps(value: Any) -> bytes:
     return pickle.PROTO + b"\x02" + pickler.out + pickle.STOP
 
 
+@functools.lru_cache(maxsize=1 << 16)
 def _integer(value: int) -> bytes:
-    if 0 <= value < len(_SMALL_INTEGERS):
-        return _SMALL_INTEGERS[value]
+    if 0 <= value < 1 << 8:
+        return pickle.BININT1 + bytes([value])
     if 0 <= value < 1 << 16:
         return pickle.BININT2 + struct.pack("<H", value)
     if -(1 << 31) <= value < 1 << 31:
@@ -63,9 +64,9 @@ class _Pickler:
         if not is_short:
             self.out += pickle.MARK
         for item in items:
-            # Bytecode is nearly all small integers and repeated strings, which are worth a short cut.
-            if type(item) is int and 0 <= item < len(_SMALL_INTEGERS):
-                self.out += _SMALL_INTEGERS[item]
+            # Bytecode is nearly all integers and repeated strings, which are worth a short cut.
+            if type(item) is int:
+                self.out += _integer(item)
             elif type(item) is str and item in self._references:
                 self.out += self._references[item]
             elif type(item) is Instruction and item.opcode in self._references:
@@ -119,5 +120,8 @@ class _Pickler:
     def _save_each(self, before: bytes, items: list[Any], after: bytes) -> None:
         self.out += before
         for item in items:
-            self.save(item)
+            if type(item) is int:  # as all debug handles are
+                self.out += _integer(item)
+            else:
+                self.save(item)
         self.out += after

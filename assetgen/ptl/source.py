@@ -6,7 +6,7 @@ on one line. That is enough to take it apart, edit the parts, and put it togethe
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -16,10 +16,11 @@ from assetgen.ptl.inert import Global, Instance
 from assetgen.ptl.source_paths import DEBUG_SUFFIX, move_offsets
 
 _START = re.compile(r"^(?:(?:class|def) (?P<definition>\w+)|  def (?P<method>\w+))", re.MULTILINE)
-_DOTTED_NAME = re.compile(r"(?<![\w.])(?:__torch__|torch\.jit)(?:\.\w+)+")
+# It looks behind only after it has found the start, which is far quicker than at every character.
+_DOTTED_NAME = re.compile(r"(?:__torch__|torch\.jit)(?<![\w.].{9})(?:\.\w+)+")
+_DECLARATION = re.compile(r"^  (\w+) : .*\n", re.MULTILINE)
 _METHOD_CALL = re.compile(r"(?:\)|\bself)\.(\w+)\(")
-# A class needs all of its methods if it only declares them, or has hooks, which torch checks against them.
-_INDIVISIBLE = re.compile(r"\Aclass \w+\((Module)?Interface\)|_hooks__ = ")
+_INTERFACE = re.compile(r"class \w+\((Module)?Interface\)")
 
 
 @dataclass(eq=False)
@@ -71,10 +72,15 @@ class Source:
         """Give some of a class's attributes other types."""
 
         def retyped(line: re.Match[str]) -> str:
-            return f"  {line[1]} : {types[line[1]]}" if line[1] in types else line[0]
+            return f"  {line[1]} : {types[line[1]]}\n" if line[1] in types else line[0]
 
         if head := self.head_of(cls):
-            head.text = re.sub(r"^  (\w+) : .*", retyped, head.text, flags=re.MULTILINE)
+            head.text = _DECLARATION.sub(retyped, head.text)
+
+    def undeclare(self, cls: Global, names: Container[str]) -> None:
+        """Take some attributes from a class."""
+        if head := self.head_of(cls):
+            head.text = _DECLARATION.sub(lambda line: "" if line[1] in names else line[0], head.text)
 
     def remove(self, parts: Iterable[Part]) -> None:
         gone = set(parts)
@@ -94,10 +100,12 @@ class Source:
         called: set[str] = set()
         kept: set[Part] = set()
 
+        whole = {str(root), *(owner for owner, (head, *_) in by_owner.items() if _is_indivisible(head))}
+
         def is_needed(part: Part) -> bool:
-            if part.method is None or part.owner == str(root) or part.method.startswith("__"):
+            if part.method is None or part.method.startswith("__"):
                 return True
-            return part.method in called or bool(_INDIVISIBLE.search(by_owner[part.owner][0].text))
+            return part.owner in whole or part.method in called
 
         def newly_reached() -> list[Part]:
             parts = (part for owner in owners for part in by_owner.get(owner, ()))
@@ -137,11 +145,15 @@ def call_in_source(operator: str) -> str:
     return f"torch.{name}(" if namespace == "aten" else f"ops.{namespace}.{name}("
 
 
+def module_head(name: str) -> str:
+    return f"class {name}(Module):\n  __parameters__ = []\n  __buffers__ = []\n"
+
+
 def source_model(
     methods: str, operator_version: int = 3, records: Mapping[str, bytes] | None = None
 ) -> bytes:
     """Full TorchScript of a module `__torch__.Probe` that has these methods, with any further `records`."""
-    code = f"class Probe(Module):\n  __parameters__ = []\n  __buffers__ = []\n{methods}"
+    code = module_head("Probe") + methods
     return pack(
         {
             "code/__torch__.py": code.encode(),
@@ -151,6 +163,11 @@ def source_model(
             **(records or {}),
         }
     )
+
+
+def _is_indivisible(head: Part) -> bool:
+    """A class needs all of its methods if it only declares them, or if torch checks hooks against them."""
+    return bool(_INTERFACE.match(head.text)) or "_hooks__ = " in head.text
 
 
 def _record_of(module: str) -> str:

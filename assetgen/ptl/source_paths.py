@@ -18,6 +18,13 @@ STRING_TABLE = "FORMAT_WITH_STRING_TABLE"
 # In place of source text, a traced node records its Python stack, a line for each frame.
 STACK_FRAME = re.compile(r"(?P<path>\S.*)(?P<rest>\((?P<line>\d+)\): \S+\n?)")
 _TRACER_FILE = "/torch/jit/_trace.py"
+# A pickled string that starts like an absolute path, or like one that leaves its folder.
+_PATH_OF_A_MACHINE = re.compile(rb"X..\0\0(?:[/\\~]|\w:|\.\.)", re.DOTALL)
+
+
+def may_name_a_machine(record: bytes) -> bool:
+    """Far quicker than reading the record. It must have a string table."""
+    return _PATH_OF_A_MACHINE.search(record) is not None
 
 
 def rename_sources(record: bytes, rename: Rename) -> bytes:

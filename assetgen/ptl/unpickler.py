@@ -35,6 +35,7 @@ _SIMPLE_OPCODES = re.compile(
     rb"|c[\w.]+\n\w+\n){0,4096}(?:X(?P<text_bytes>.{4})|(?P<stop>\.))?",
     re.DOTALL,
 )
+_SCRIPT_CLASS = re.compile(r"c((?:__torch__|torch\.jit(?!\._pickle))[\w.]*)\n(\w+)\n")
 _SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")  # which Python would decode in another way
 
 
@@ -45,6 +46,12 @@ def loads(data: bytes) -> Any:
         raise FormatError("a pickle in it is damaged; export the model again") from error
     enforce_limits(value, len(data))
     return value
+
+
+def classes_in(data: bytes) -> list[Global]:
+    """The TorchScript classes that a pickle names, found without reading it. Text in it can add to them."""
+    names = _SCRIPT_CLASS.findall(data.decode(errors="replace"))
+    return [Global(module, name) for module, name in dict.fromkeys(names)]
 
 
 def _is_simple(data: bytes) -> bool:

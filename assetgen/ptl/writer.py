@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import PureWindowsPath
 from typing import Any
@@ -11,10 +11,10 @@ from assetgen.ptl import bytecode, pickler, unpickler
 from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.full import has_source
-from assetgen.ptl.inert import INT_LIST, EnumMember, Instance, PickledCall, Storage, walk
+from assetgen.ptl.inert import INT_LIST, Global, Instance, PickledCall, Storage, walk
 from assetgen.ptl.model import Model
 from assetgen.ptl.short_methods import ShortMethod, add_to_source
-from assetgen.ptl.source import Source
+from assetgen.ptl.source import Source, module_head
 from assetgen.ptl.source_paths import DEBUG_RECORDS, DEBUG_SUFFIX, Rename, rename_sources
 
 _RANDOM_ID = ".data/serialization_id"
@@ -34,13 +34,17 @@ class Writer:
 
     def __init__(self, model: Model) -> None:
         self._model = model
+        self._version = bytecode.ZIP_VERSIONS[-1] if model.is_flatbuffer else model.bytecode_version
         self._methods = model.methods
         self.records = {name: model.records[name] for name in model.records if name != _RANDOM_ID}
 
-    def normalise(self, rename: Rename = file_name_only) -> None:
-        """Remove what ties the file to the machine that made it: the paths of its sources."""
+    def normalise(self, rename: Rename = file_name_only, only: Callable[[bytes], bool] = bool) -> None:
+        """Remove what ties the file to the machine that made it: the paths of its sources.
+
+        It leaves alone the debug records that `only` turns down.
+        """
         for name, record in self.records.items():
-            if name.startswith("code/") and name.endswith(DEBUG_SUFFIX):
+            if name.startswith("code/") and name.endswith(DEBUG_SUFFIX) and only(record):
                 self.records[name] = rename_sources(record, rename)
 
     def set_extra_file(self, name: str, content: bytes) -> None:
@@ -56,8 +60,7 @@ class Writer:
         """`methods` must keep their instructions, so that the source and debug records still fit."""
         # The added ones go first: a runtime takes the first method of a name, and submodules have `forward`.
         self._methods = (*(short.bytecode for short in added), *methods)
-        version = bytecode.ZIP_VERSIONS[-1] if self._model.is_flatbuffer else self._model.bytecode_version
-        self.records["bytecode.pkl"] = pickler.dumps(bytecode.unparse(version, self._methods))
+        self.records["bytecode.pkl"] = pickler.dumps(bytecode.unparse(self._version, self._methods))
         if added and has_source(self._model):
             with self.editing_source() as source:
                 add_to_source(added, self._model, source)
@@ -71,14 +74,30 @@ class Writer:
         with self.editing_source() as source:
             source.remove(part for name, part in source.methods_of(self._root.cls).items() if name in names)
 
-    def keep_only_source_of(self, names: Container[str]) -> None:
-        """Make it full TorchScript, whose root module has only these methods."""
+    def keep_only_source_of(self, names: Collection[str]) -> None:
+        """Make it full TorchScript that holds no values, and is good only for compiling its classes.
+
+        The root module's class keeps only these methods.
+        """
         self.drop_debug_records()
-        del self.records["bytecode.pkl"]
+        holder = Global(self._root.cls.module, "HolderOfClasses")
         with self.editing_source() as source:
+            stored = list(filter(source.head_of, self._stored_classes()))
             methods = source.methods_of(self._root.cls)
             source.remove(part for name, part in methods.items() if name not in names)
-        self.prune_source()
+            # Each attribute slows the compiling of the class.
+            read = {name for method in names for name in _ATTRIBUTE.findall(methods[method].text)}
+            source.undeclare(self._root.cls, self._model.attributes.keys() - read)
+            source.prune(self._root.cls, stored)
+            slots = {f"class{number}": cls for number, cls in enumerate(stored)}
+            declarations = "".join(f"  {slot} : Optional[{cls}]\n" for slot, cls in slots.items())
+            source.add_classes(holder.module, {holder.name: module_head(holder.name) + declarations})
+        self.records = {
+            name: record
+            for name, record in self.records.items()
+            if not name.startswith(("bytecode", "data/"))
+        }
+        self.records["data.pkl"] = pickler.dumps(Instance(holder, dict.fromkeys(slots)))
 
     def set_attributes(self, changes: Mapping[str, Any]) -> None:
         """Change attributes of the root module, and drop the tensors and methods that lose their owner.
@@ -107,12 +126,12 @@ class Writer:
 
     def prune_source(self) -> None:
         """Drop the source that the root module's methods cannot reach, such as what was inlined into them."""
-        constants = unpickler.loads(self.records["constants.pkl"]) if has_source(self._model) else ()
-        stored = (
-            value.cls for value in walk((self._root, constants)) if isinstance(value, Instance | EnumMember)
-        )
         with self.editing_source() as source:
-            source.prune(self._root.cls, stored)
+            source.prune(self._root.cls, self._stored_classes())
+
+    def _stored_classes(self) -> list[Global]:
+        pickles = (self.records.get(name, b"") for name in ("data.pkl", "constants.pkl"))
+        return [cls for data in pickles for cls in unpickler.classes_in(data)]
 
     @contextlib.contextmanager
     def editing_source(self) -> Iterator[Source]:
@@ -131,6 +150,12 @@ class Writer:
 
     def to_bytes(self, *, compressed: bool = False) -> bytes:
         return pack(self.records, compressed=compressed)
+
+    def reopen(self, written: bytes) -> Model:
+        """The model that `to_bytes` has just given. What the writer holds of it is not read again."""
+        model = Model(written, known_bytecode=(self._version, self._methods))
+        model.root = self._root
+        return model
 
 
 def _with_handles_for(added: Sequence[ShortMethod], record: bytes) -> bytes:

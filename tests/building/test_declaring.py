@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from assetgen.build.worker.sources import function_from_lambda
+from assetgen.build.worker.sources import script_lambda
 from assetgen.cases import Asset, Distribution, Tolerance
 from assetgen.project.catalogue import find_assets
 from assetgen.project.provenance import source_digests
@@ -117,6 +117,6 @@ def test_the_source_digest_follows_own_imports_only():
 def test_two_lambdas_on_one_line_are_told_apart():
     sine, cosine = (lambda x: x.sin()), (lambda x: x.cos())
 
-    results = [function_from_lambda(each, "f", ["Tensor"])(torch.zeros(())) for each in (sine, cosine)]
+    results = [script_lambda(each, "f", ["Tensor"])(torch.zeros(())) for each in (sine, cosine)]
 
     assert results == [0, 1]

@@ -41,12 +41,13 @@ def export(cases: Sequence[CompiledCase], checking: CheckingCode | BareCode) -> 
         root._register_attribute(CHECKED_CASES_ATTRIBUTE, _C.ListType.ofStrings(), checked)
 
     own_methods = _first_case_of_each_method(cases)
-    _define_case_methods(root, own_methods)  # first, since each attribute slows the compiling of each method
+    # The data comes as late as it can, since each attribute slows the compiling of each method.
+    _define_case_methods(root, own_methods)
     model_methods = {*own_methods, *_define_exported_methods(root, own_methods)}
+    _define(root, checking.routines(), {})
     for case in cases:
         _store_data(root, case)
-    if source := checking.to_compile():
-        _define(root, source, {})
+    _define(root, checking.model_interface(), {})
     _keep_calls(root, [name for name in root._method_names() if name not in model_methods])
     return bytes(root._save_to_buffer_for_mobile({}, True, False))  # with debug info, as a zip
 
@@ -79,6 +80,8 @@ def _first_case_of_each_method(cases: Sequence[CompiledCase]) -> dict[str, Compi
 
 
 def _define(root: Any, source: str, names: dict[str, Any]) -> None:
+    if not source:
+        return
     scope: Any = SimpleNamespace(**{**vars(builtins), **TYPE_NAMES, "torch": torch, **names})
     resolve = torch._jit_internal.createResolutionCallbackFromEnv(scope)
     root._define(_C.ConcreteModuleType.from_jit_type(root._type()), source, resolve)

@@ -31,7 +31,10 @@ class BareCode:
     def __init__(self, cases: Sequence[CompiledCase]) -> None:
         self._cases = cases
 
-    def to_compile(self) -> str:
+    def routines(self) -> str:
+        return ""
+
+    def model_interface(self) -> str:
         models = (case for case in self._cases if case.description.method == MODEL_METHOD)
         first = next(models, None)
         return first.script.signature.delegating("forward", f"self.{MODEL_METHOD}") if first else ""

@@ -260,8 +260,8 @@ def _export_and_load(asset: Asset, cases: Sequence[CompiledCase], request: Build
     )
     renames = {case.description.method: dict(case.case.rename) for case in cases if case.case.rename}
     checking = CheckingCode(cases) if checks_itself else BareCode(cases)
-    zipped, description = finish(export(cases, checking), checking, description, request, renames)
-    data = to_flatbuffer(zipped, description) if request.bytecode == FLATBUFFER_VERSION else zipped
-    model = Model(data)
-    model.damaged_debug_records = []  # the prover is about to load them, which spares reading them here
-    return Prover(AssetFile(model, description), zipped)
+    zipped = built = finish(export(cases, checking), checking, description, request, renames)
+    if request.bytecode == FLATBUFFER_VERSION:
+        built = AssetFile(Model(to_flatbuffer(zipped.model.data, zipped.description)), zipped.description)
+    built.model.damaged_debug_records = []  # the prover is about to load them, which spares reading them here
+    return Prover(built, zipped.model.data)

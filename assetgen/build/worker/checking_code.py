@@ -126,20 +126,24 @@ class CheckingCode:
         self._copiers = {case.case.name: self._share("_copy", _copier(case)) for case in cases if case.inputs}
         self._collectors = {case.case.name: self._share("_collect", _collector(case)) for case in cases}
 
-    def to_compile(self) -> str:
+    def routines(self) -> str:
+        """The source of what the cases share, which reads no attribute."""
         rules = [rule for case in self._cases for rule in case.reference.expected.rules]
         further = _COMPARE_RESEMBLANCE if any(rule.keys() in RESEMBLANCE_KINDS for rule in rules) else ""
         methods = [_COLLECT, f"{_COMPARE}{further}    return 1\n"]
         methods += [f"def {name}{rest}" for rest, name in self._routines.items()]
-        if self._model_cases:
-            first = self._model_cases[0]
-            methods.append(first.script.signature.delegating("forward", f"self.{MODEL_METHOD}"))
-            if first.inputs:
-                methods.append(self._bundled_inputs(first))
         return "".join(methods)
 
+    def model_interface(self) -> str:
+        """The source of the methods through which an app calls the asset's model, if it has one."""
+        if not self._model_cases:
+            return ""
+        first = self._model_cases[0]
+        forward = first.script.signature.delegating("forward", f"self.{MODEL_METHOD}")
+        return forward + self._bundled_inputs(first) if first.inputs else forward
+
     def short_methods(self, exported: Model) -> Iterator[ShortMethod]:
-        """For the file that torch has exported from `to_compile` and the cases."""
+        """For the file that torch has exported from those sources and the cases."""
         methods = ShortMethods(exported)
         for case in self._cases:
             about = case.description

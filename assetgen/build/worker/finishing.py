@@ -8,7 +8,7 @@ import torch
 from torch.jit.mobile import _backport_for_mobile_to_buffer, _load_for_lite_interpreter
 
 from assetgen.asset.description import EXTRA_FILE, AssetDescription
-from assetgen.asset.file import digest, seal
+from assetgen.asset.file import AssetFile, digest, seal
 from assetgen.build.messages import BuildRequest
 from assetgen.build.worker.bare import BareCode
 from assetgen.build.worker.checking_code import CheckingCode
@@ -20,6 +20,7 @@ from assetgen.ptl import pickler, unpickler
 from assetgen.ptl.archive import pack
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.model import Model
+from assetgen.ptl.source_paths import may_name_a_machine
 from assetgen.ptl.writer import Writer
 
 _HANDLES = "callstack_debug_map.pkl"
@@ -35,8 +36,8 @@ def finish(
     description: AssetDescription,
     request: BuildRequest,
     renames: Renames,
-) -> tuple[bytes, AssetDescription]:
-    """The finished asset as a zip, which holds its source as well as its bytecode, and its description."""
+) -> AssetFile:
+    """The finished asset as a zip, which holds its source as well as its bytecode."""
     model = Model(exported)
     if request.bytecode < model.bytecode_version:
         model = _backport(model, request.bytecode)
@@ -44,7 +45,7 @@ def finish(
     writer = Writer(model)
     if not request.with_debug_records:
         writer.drop_debug_records()
-    writer.normalise(portable_name)
+    writer.normalise(portable_name, only=may_name_a_machine)  # what torch compiled has portable names already
     _drop_dangling_handles(writer)
     methods = (with_renamed_operators(method, renames.get(method.name, {})) for method in model.methods)
     writer.revise_methods(methods, list(checking.short_methods(model)))
@@ -53,7 +54,7 @@ def finish(
     if "vulkan" in description.needs:
         with writer.editing_source() as source:
             declare_real_contexts(source)
-    return seal(writer, description), description
+    return AssetFile(writer.reopen(seal(writer, description)), description)
 
 
 def load_lite(data: bytes) -> Any:

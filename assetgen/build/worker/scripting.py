@@ -15,7 +15,7 @@ from torch import nn
 from assetgen.asset.description import is_reserved_method
 from assetgen.build.worker.script_types import ScriptType, annotation, type_of
 from assetgen.build.worker.signatures import ScriptSignature
-from assetgen.build.worker.sources import define_class, function_from_lambda, portable_name
+from assetgen.build.worker.sources import define_class, portable_name, script_lambda
 from assetgen.build.worker.steps import Refusal
 from assetgen.cases import Case
 from assetgen.errors import InputError
@@ -59,8 +59,9 @@ def script_case(case: Case, subject: Callable[..., Any], inputs: tuple[Any, ...]
         return _script_module(case, subject, inputs)
     if getattr(subject, "__name__", "") == "<lambda>":
         annotations = [annotation(type_of(value)) for value in inputs]
-        subject = function_from_lambda(subject, f"case_{case.name}", annotations)
-    function: Any = torch.jit.script(subject)
+        function = script_lambda(subject, f"case_{case.name}", annotations)
+    else:
+        function = torch.jit.script(subject)
     if not hasattr(function, "schema"):
         raise Refusal("The case is neither a Python function nor a module; wrap it in a lambda.")
     whole = ScriptSignature.of_function(function.schema)

@@ -12,6 +12,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 import torch
+from torch._sources import ParsedDef, SourceContext
+from torch.jit.frontend import get_jit_def
 
 _GENERATED_MARK = "::generated::"
 # The names that TorchScript's type annotations use.
@@ -21,9 +23,14 @@ TYPE_NAMES = {
 }
 
 
+# By the name under which torch was given each file.
+_real_files: dict[str, str] = {}
+
+
 def real_file(file: str) -> str:
-    """The file on whose behalf a source was generated."""
-    return file.partition(_GENERATED_MARK)[0]
+    """The file that torch knows by this name, or on whose behalf a source was generated."""
+    file = file.partition(_GENERATED_MARK)[0]
+    return _real_files.get(file, file)
 
 
 def define_class(name: str, source: str, names: Mapping[str, Any]) -> Any:
@@ -32,12 +39,13 @@ def define_class(name: str, source: str, names: Mapping[str, Any]) -> Any:
     module.__file__ = f"<generated>{_GENERATED_MARK}{name}"
     vars(module).update(TYPE_NAMES, **names)
     sys.modules[module.__name__] = module
-    _execute(source, module.__file__, vars(module))
+    linecache.cache[module.__file__] = (len(source), None, source.splitlines(keepends=True), module.__file__)
+    exec(compile(source, module.__file__, "exec"), vars(module))
     return getattr(module, name)
 
 
-def function_from_lambda(subject: Callable[..., Any], name: str, annotations: list[str]) -> Any:
-    """A `def` that does what the lambda does, on the same line, so that debug records point at the lambda."""
+def script_lambda(subject: Callable[..., Any], name: str, annotations: list[str]) -> Any:
+    """Compile it as a `def` on the same line, so that errors and debug records point at the lambda."""
     file, line = subject.__code__.co_filename, subject.__code__.co_firstlineno
     parameters = list(inspect.signature(subject).parameters)
     if len(parameters) != len(annotations):
@@ -50,10 +58,10 @@ def function_from_lambda(subject: Callable[..., Any], name: str, annotations: li
         raise ValueError("the lambda cannot be told from its neighbour; put each on a line of its own")
 
     signature = ", ".join(f"{p}: {annotation}" for p, annotation in zip(parameters, annotations, strict=True))
-    source = "\n" * (line - 1) + f"def {name}({signature}): return {ast.unparse(bodies[0])}\n"
-    namespace = {**TYPE_NAMES, **subject.__globals__, **inspect.getclosurevars(subject).nonlocals}
-    _execute(source, f"{file}{_GENERATED_MARK}{name}", namespace)
-    return namespace[name]
+    source = f"def {name}({signature}): return {ast.unparse(bodies[0])}\n"
+    parsed = ParsedDef(ast.parse(source), portable_context(source, file, line, 0), source, file, line)
+    resolve = torch._jit_internal.createResolutionCallbackFromClosure(subject)
+    return vars(torch._C)["_jit_script_compile"](f"__torch__.{name}", get_jit_def(parsed, name), resolve, {})
 
 
 @functools.cache
@@ -70,26 +78,13 @@ def portable_name(file: str) -> str:
     return path.name
 
 
-def remember_sources() -> None:
-    """torch asks for the same source again and again, and for a class Python parses its whole file."""
-    find = inspect.getsourcelines
-    found: dict[Any, tuple[list[str], int]] = {}
-
-    def remembering(subject: Any) -> tuple[list[str], int]:
-        key = subject.__func__ if inspect.ismethod(subject) else subject
-        if not (inspect.isfunction(key) or inspect.isclass(key)):
-            return find(subject)
-        if key not in found:
-            found[key] = find(subject)
-        lines, number = found[key]
-        return list(lines), number
-
-    vars(inspect)["getsourcelines"] = remembering
-
-
-def _execute(source: str, file: str, namespace: dict[str, Any]) -> None:
-    linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
-    exec(compile(source, file, "exec"), namespace)
+def portable_context(source: str, file: str | None, *place: Any) -> SourceContext:
+    """Under a name that need not be rewritten in the debug records, unless another file has taken that."""
+    if file:
+        real = real_file(file)
+        name = portable_name(real)
+        file = name if _real_files.setdefault(name, real) == real else real
+    return SourceContext(source, file, *place)
 
 
 @functools.cache

@@ -22,7 +22,7 @@ from assetgen.build import conformance
 from assetgen.build.messages import Batch, BuildRequest, Built, Failure, Stage, Step
 from assetgen.build.worker.builder import build_asset
 from assetgen.build.worker.dependencies import FileWatch, files_on_trail
-from assetgen.build.worker.sources import remember_sources
+from assetgen.build.worker.shortcuts import take_shortcuts
 from assetgen.build.worker.steps import Steps
 from assetgen.compatibility.runtimes import newest_profile
 from assetgen.errors import UnavailableError
@@ -34,9 +34,8 @@ from assetgen.system.worker_entry import imported_files, send_output_to
 _STEP_BYTES = 1 << 20  # room for any pickled step; the pages that stay untouched cost no memory
 
 
-# Each worker would otherwise do this for itself. A warm process does it as it imports this module.
-importlib.import_module("numpy.random")
-remember_sources()
+# Before any fork. A warm process does this as it imports this module.
+take_shortcuts()
 for _platform in MOBILE_PLATFORMS:
     newest_profile(_platform)
 

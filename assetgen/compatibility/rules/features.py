@@ -1,5 +1,6 @@
 """Operators that the runtime registers, but that need a library, device or dtype which its build lacks."""
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -119,6 +120,7 @@ def _library(call: TracedValue) -> str | None:
     return library_by_name(name)
 
 
+@functools.lru_cache(maxsize=4096)
 def library_by_name(name: str) -> str | None:
     """What an operator needs whatever its arguments."""
     if name in _LAPACK_OPERATORS:

@@ -1,5 +1,6 @@
 """Calls for which a lite build keeps the schema and leaves out the code. The file loads, then they fail."""
 
+import functools
 import re
 from collections.abc import Iterator, Mapping
 
@@ -15,6 +16,7 @@ from assetgen.ptl.inert import untagged
 _LAZY_IF_COMPLEX = re.compile(r"aten::(_?conj|mH|adjoint|matrix_H)$")
 _LAZY_IF_REAL = re.compile(r"aten::fft_ifft$")
 _ALWAYS_LAZY = re.compile(r"aten::(fft_ihfft|_neg_view)$")
+_LAZY_IF_ONE_AXIS = ("aten::fft_ihfft2", "aten::fft_ihfftn")
 # These make such a tensor and use it, within one call.
 _ALWAYS_FAILS = re.compile(r"aten::fft_hfft[2n]?$")
 _FAILS_IF_COMPLEX = re.compile(r"aten::(linalg_vecdot|cov|corrcoef)$")
@@ -26,8 +28,8 @@ _REMEDY = (
 
 def check_kernelless(context: CheckContext) -> Iterator[Finding]:
     def lacking(call: TracedValue) -> str | None:
-        is_explained = missing_library(context, call)
-        return call.operator if call.schema and not call.schema.has_kernel and not is_explained else None
+        has_no_kernel = call.schema and not call.schema.has_kernel
+        return call.operator if has_no_kernel and not missing_library(context, call) else None
 
     for method, operator, calls in context.calls_by(lacking):
         message = (
@@ -42,12 +44,20 @@ def check_conjugation(context: CheckContext) -> Iterator[Finding]:
     if context.profile.has("conjugation"):
         return
     for method, flow in context.flows:
+        if not any(_may_conjugate(call.operator) for call in flow.calls):
+            continue
         for maker, uses in _uses_of_lazy_tensors(context, method, flow).items():
             message = (
                 f"{maker.operator} conjugates a complex tensor lazily, and {context.profile.name} has no "
                 "operator that takes such a tensor: the file loads, then the call fails."
             )
             yield context.failure_when_run(Code.MISSING_FEATURE, message, _REMEDY, method, uses)
+
+
+@functools.lru_cache(maxsize=4096)
+def _may_conjugate(operator: str) -> bool:
+    kinds = (_LAZY_IF_COMPLEX, _LAZY_IF_REAL, _ALWAYS_LAZY, _ALWAYS_FAILS, _FAILS_IF_COMPLEX)
+    return operator in _LAZY_IF_ONE_AXIS or any(kind.match(operator.partition(".")[0]) for kind in kinds)
 
 
 def _uses_of_lazy_tensors(
@@ -80,7 +90,7 @@ def _uses_of_lazy_tensors(
 
 def _is_one_axis_ihfft(call: TracedValue, known: Mapping[TracedValue, TensorFacts]) -> bool:
     """Over several axes, `ihfftn` conjugates for real."""
-    if call.operator not in ("aten::fft_ihfft2", "aten::fft_ihfftn") or not call.inputs:
+    if call.operator not in _LAZY_IF_ONE_AXIS or not call.inputs:
         return False
     for given in (call.argument("dim"), call.argument("s")):
         if given and not given.is_none:

@@ -35,6 +35,10 @@ def inline_calls(graph: Any) -> None:
     """Without the optimisations that would replace the author's operators."""
     with torch.jit.optimized_execution(False):
         before = None
-        while (text := str(graph)) != before:
+        while _has_calls(graph) and (text := str(graph)) != before:  # a call of an interface stays
             before = text
             _C._jit_pass_inline(graph)  # one level at a time
+
+
+def _has_calls(graph: Any) -> bool:
+    return any(graph.findNode(kind, True) for kind in ("prim::CallFunction", "prim::CallMethod"))

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Hashable, Iterable
 
-import networkx
-
 _GPU, _CPU = "GPU", "CPU"
 
 
@@ -15,6 +13,8 @@ def fewest_transfers(
     Each of `tensors` is the calls that make or take one tensor, which crosses once unless they are all on
     one side. That makes this a minimum cut. An edge with no capacity is never cut.
     """
+    import networkx  # here, since every build imports this module, and few need it
+
     network = networkx.DiGraph()
     network.add_nodes_from([_GPU, _CPU])
     for number, calls in enumerate(tensors):
