@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from assetgen.compatibility.apps import app as apps
+from assetgen.compatibility.apps import from_package
 from assetgen.compatibility.apps.libraries import identify
 from assetgen.devices.mobile.runner import require_runner
 from assetgen.jobs.models.opening import open_path
@@ -285,12 +285,12 @@ def test_damaged_and_oversized_packages_are_refused(zoo, monkeypatch):
     Path("cut.apk").write_bytes(Path("a.apk").read_bytes()[:-30])
 
     assetgen("check", "cut.apk").assert_refused("cut off or damaged")
-    monkeypatch.setattr(apps, "MAX_LIBRARY_BYTES", 100)
+    monkeypatch.setattr(from_package, "MAX_LIBRARY_BYTES", 100)
     package("b.apk", {"lib/x86/libpytorch_jni.so": bytes(101)})
     assetgen("check", "b.apk").assert_refused("the library lib/x86/libpytorch_jni.so unpacks to more than")
-    monkeypatch.setattr(apps, "MAX_MEMBER_BYTES", 100)
+    monkeypatch.setattr(from_package, "MAX_MEMBER_BYTES", 100)
     assetgen("check", "a.apk").assert_refused("assets/m.ptl unpacks to more than")
-    monkeypatch.setattr(apps, "MAX_ENTRIES", 1)
+    monkeypatch.setattr(from_package, "MAX_ENTRIES", 1)
     assetgen("check", "a.apk").assert_refused("more than 1 entries")
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from assetgen.compatibility.apps.app import read_project
 from assetgen.compatibility.apps.dependency import published_versions, version_order
+from assetgen.compatibility.apps.from_project import read_project
 from support import require
 from support.apps import ASSETS, CATALOGUE, GRADLE, LITE, check, codes, write
 from support.commands import assetgen
