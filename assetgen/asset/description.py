@@ -4,8 +4,9 @@ import json
 import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import get_args
 
-from assetgen.asset.layout import AssetLayout
+from assetgen.asset.layout import AssetLayout, FailingOutcome
 from assetgen.documents.json_files import lay_out, parse
 from assetgen.errors import FormatError
 
@@ -56,6 +57,12 @@ class ExpectedFailure:
 
     reason: str
     on: str = "*"
+    outcome: FailingOutcome | None = None  # the only one that it excuses
+
+    def __post_init__(self) -> None:
+        if self.outcome not in (None, *get_args(FailingOutcome)):
+            known = ", ".join(map(repr, get_args(FailingOutcome)))
+            raise ValueError(f"An expected failure's outcome is one of {known}, not {self.outcome!r}.")
 
     def applies_to(self, runtime: str) -> bool:
         released = released_runtime(runtime)

@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
 CASES_SUFFIX = ".cases.npz"
+
+FailingOutcome = Literal["wrong value", "error", "crashed", "timed out"]
 
 
 def cases_file(model_file: Path) -> Path:
@@ -17,9 +19,10 @@ def has_cases_file(model_file: Path) -> bool:
     return os.path.exists(cases_file(model_file))  # noqa: PTH110 (its name may be too long for a file)
 
 
-class ExpectedFailureLayout(Struct):
+class ExpectedFailureLayout(Struct, omit_defaults=True):
     reason: str
     on: str
+    outcome: FailingOutcome | None = None
 
 
 class CaseLayout(Struct, omit_defaults=True):

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, structs
 
+from assetgen.asset.layout import FailingOutcome
 from assetgen.documents.json_files import parse
 from assetgen.documents.toml_files import read_toml
 from assetgen.errors import InputError, did_you_mean
@@ -27,7 +28,7 @@ class KnownFailure(Struct, frozen=True, kw_only=True):
     device: _Text = "*"
     case: _Text
     reason: _Text
-    outcome: Literal["wrong value", "error", "crashed", "timed out"] | None = None  # the only one excused
+    outcome: FailingOutcome | None = None  # the only one excused
     flaky: bool = False  # a pass is not unexpected
 
     def applies_to(self, device: str, asset: str, case: str) -> bool:

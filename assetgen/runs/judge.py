@@ -189,8 +189,13 @@ class Judge:
         return replace(verdict, outcome=Outcome.EXPECTED_FAILURE, message=f"{reason}\n{verdict.message}")
 
     def _reason_to_fail(self, plan: Plan, planned: PlannedCall, outcome: Outcome) -> str | None:
-        if planned.expected_failure and planned.expected_failure.applies_to(self.runtime):
-            return planned.expected_failure.reason
+        declared = planned.expected_failure
+        if (
+            declared
+            and declared.applies_to(self.runtime)
+            and (declared.outcome in (None, outcome.value) or not outcome.fails())
+        ):
+            return declared.reason
         names = [name for name in (plan.file.stem, plan.asset) if name]
         for known in self.known_failures:
             is_about_it = known.outcome in (None, outcome.value) if outcome.fails() else not known.flaky

@@ -8,7 +8,7 @@ from assetgen.ops_modules.inputs import complex_normal, distinct
 asset = Asset("blas_lapack_ops")
 
 COMPLEX_DOT_IS_ZERO = ExpectedFailure(
-    "The library's dot product of complex vectors returns 0", on="android-1.13.1+full"
+    "The library's dot product of complex vectors returns 0", on="android-1.13.1+full", outcome="wrong value"
 )
 
 asset.table(

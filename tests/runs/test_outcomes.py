@@ -60,6 +60,21 @@ def test_an_unexpected_pass_fails_the_run(faulty):
     assert "it overflows" in finished.json["results"][0]["message"]
 
 
+@pytest.mark.parametrize(
+    ("case", "outcome"), [("wrong", "expected failure"), ("raises", "error"), ("last", "unexpected pass")]
+)
+def test_a_declared_outcome_excuses_no_other(faulty, case, outcome):
+    declared = ExpectedFailure("it overflows", outcome="wrong value")
+    file = redescribe(faulty("wrong", "raises"), case, expected_failure=declared)
+
+    assert outcomes(run(file, "-k", case)) == {case: outcome}
+
+
+def test_an_unknown_outcome_cannot_be_declared():
+    with pytest.raises(ValueError, match="'crashed', 'timed out', not 'crash'"):
+        ExpectedFailure("it overflows", outcome="crash")
+
+
 def test_unsupported_fails_only_a_strict_run(faulty, samples):
     files = redescribe(faulty(), needs=("vulkan",)), samples / "tiny_model.ptl"
 
