@@ -52,12 +52,13 @@ def find_assets(module_paths: Iterable[Path] = (), *, builtin: bool = True) -> d
 
 def module_places(module_paths: Iterable[Path] = (), *, builtin: bool = True) -> set[Path]:
     """The files that `find_assets` reads, and the folders in which it would find a new one."""
-    locations = {path.resolve() for path in module_paths}
+    as_given = {path.absolute() for path in module_paths}  # a link among them may be pointed elsewhere
+    locations = {path.resolve() for path in as_given}
     if builtin:
         locations.add(_locate(BUILT_IN_PACKAGE))
     files = {file for location in locations for file in _python_files(location)}
     folders = {file.parent for file in files - locations}
-    return locations | files | folders
+    return as_given | locations | files | folders
 
 
 def _installed_entries(module: str) -> Iterator[DeclaredAsset]:

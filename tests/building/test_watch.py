@@ -42,6 +42,20 @@ def verdicts(report):
     return {result.asset: result.outcome.value for result in report.run.results}
 
 
+def test_a_link_to_the_modules_is_followed_when_it_is_pointed_elsewhere():
+    save("first")
+    Path("cases").rename("sound")
+    save("first", code="x.cos()")
+    Path("link").symlink_to("sound")
+    with contextlib.closing(library.watch(modules="link", builtin=False)) as rounds:
+        assert verdicts(next(rounds)) == {"first": "passed"}
+
+        Path("new").symlink_to("cases")
+        Path("new").replace("link")
+
+        assert "has no aten::sin" in next(rounds).generation.failed[0].failures[0].message
+
+
 def test_each_save_rebuilds_what_it_touched_with_the_bytes_of_a_cold_build():
     save("first")
     save("second", imports="from sizes import SIZE", size="SIZE")

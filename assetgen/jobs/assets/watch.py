@@ -16,7 +16,7 @@ from assetgen.jobs.assets.source_watcher import SourceWatcher
 from assetgen.jobs.report import Report
 from assetgen.jobs.runs.run import DEFAULT_TIMEOUT, RunReport
 from assetgen.jobs.warm_torch import warm_torch
-from assetgen.project.catalogue import find_assets, module_places
+from assetgen.project.catalogue import DeclaredAsset, find_assets, module_places
 from assetgen.project.settings import Project
 
 _DECLARATIONS = "all declarations"  # no asset's name has a space
@@ -89,6 +89,7 @@ class _Watched:
         self._names, self._project, self._timeout = names, project, timeout
         self._current: set[str] = set()  # the assets whose last verdict still holds
         self._failing: set[str] = set()
+        self._declared: set[DeclaredAsset] = set()
         self.sources = SourceWatcher()
 
     def plan(self) -> GenerationPlan:
@@ -110,7 +111,9 @@ class _Watched:
         )
         try:
             plan = self.plan()
-            self._current &= {order.name for order in plan.orders}
+            declared = {order.request.entry for order in plan.orders}
+            self._current &= {entry.name for entry in declared & self._declared}
+            self._declared = declared
             if orders := tuple(order for order in plan.orders if order.name not in self._current):
                 generation = self._generate(replace(plan, orders=orders))
                 ran = run_generated(generation, self._project, timeout=self._timeout)
