@@ -45,6 +45,15 @@ def test_compare_calls_a_model_with_state_several_times(second, verdict, message
     assert (case["verdict"], case["message"][: len(message)]) == (verdict, message)
 
 
+def test_compare_finds_the_state_of_full_torchscript_too():
+    torch.jit.script(Accumulator().eval()).save("first.pt")
+    torch.jit.script(Accumulator(kept=0.5).eval()).save("second.pt")
+
+    [case] = assetgen("compare", "first.pt", "second.pt", *X, "--json").json["cases"]
+
+    assert (case["verdict"], case["message"][:14]) == ("different", "In call 2 of 5")
+
+
 def test_add_records_a_sequence_that_a_later_version_is_held_to():
     save(Accumulator(), "sum.ptl")
     assert assetgen("add", "sum.ptl", *X).status == 0
