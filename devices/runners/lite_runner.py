@@ -155,10 +155,18 @@ def measure(invoke: Callable[[], Any], warmup: int, iterations: int) -> list[flo
     return seconds[warmup:]
 
 
-def peak_bytes() -> int:
+def reported_peak() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def peak_bytes(reported_at_start: int = sys.maxsize) -> int:
+    """Reading /proc between two timed calls slows the second, so that is the last resort."""
+    reported = reported_peak()
     if sys.platform == "darwin":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    # Linux's getrusage would report the peak of the process that started this one, if that is higher.
+        return reported
+    if reported > reported_at_start:
+        return reported * 1024
+    # Linux reports the peak of the process that started this one, for as long as that is higher.
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
 
 
@@ -167,6 +175,7 @@ class Session:
 
     def __init__(self, results: TextIO) -> None:
         self.results = results
+        self.peak_at_start = reported_peak()
         self.library_faults = load_libraries()
         self.module: Any = None
         self.argument_rows: list[list[str]] = []
@@ -220,7 +229,7 @@ class Session:
     def time(self, method: str, warmup: str, iterations: str) -> None:
         def answer(invoke: Callable[[], Any]) -> None:
             seconds = measure(invoke, int(warmup), int(iterations))
-            self.write("timed", seconds=seconds, peak_bytes=peak_bytes())
+            self.write("timed", seconds=seconds, peak_bytes=peak_bytes(self.peak_at_start))
 
         self.with_arguments(method, answer)
 

@@ -17,7 +17,7 @@ from assetgen.jobs.assets.building import Generated, Generation, build_assets, p
 from assetgen.jobs.assets.destinations import Checkout, Destination, Folder
 from assetgen.jobs.assets.plan import GenerationPlan, plan_generation
 from assetgen.jobs.report import Report, keeping_errors
-from assetgen.jobs.warm_torch import warm_torch
+from assetgen.jobs.warm_torch import importing_torch_once
 from assetgen.project.catalogue import find_assets
 from assetgen.project.settings import Project
 from assetgen.project.workspace import CONFORMANCE, Workspace
@@ -145,7 +145,7 @@ def generate(
     )
     if python is not None:
         plan = _built_by(os.fspath(python), plan)
-    with warm_torch() if run else contextlib.nullcontext():
+    with importing_torch_once() if run else contextlib.nullcontext():
         builds = build_assets(
             plan,
             jobs=jobs,

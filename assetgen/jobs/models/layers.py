@@ -25,6 +25,7 @@ from assetgen.jobs.models.one_case import plan_like, plan_one_case, with_state_s
 from assetgen.jobs.report import Report
 from assetgen.jobs.runs.repro import write_repro
 from assetgen.jobs.runs.run import DEFAULT_TIMEOUT, run_files
+from assetgen.jobs.warm_torch import importing_torch_once
 from assetgen.runs.execution import START_TIMEOUT
 from assetgen.runs.plan import Plan
 from assetgen.system.files import refuse_to_overwrite, write_atomically
@@ -97,6 +98,8 @@ def layers(
     is_timed, timeout = time or trace_file is not None, require_timeout(timeout)
 
     with contextlib.ExitStack() as stack:
+        if repro_parent or "host" in device_ids:  # runners start here too, beside the tracer
+            stack.enter_context(importing_torch_once())
         folder = stack.enter_context(scratch_folder("layers"))
         tracer = stack.enter_context(start_tracer(START_TIMEOUT + _TRACING_SLOWDOWN * timeout))
         file, plan = plan_one_case(model, case, replace(given, rule=None), project.workspace, folder)
