@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import os
 import shutil
@@ -12,6 +13,8 @@ from hypothesis import settings
 from assetgen.devices.android.runtime import current_runtime
 from assetgen.devices.mobile.runner import require_runner
 from assetgen.devices.registry import open_devices
+from assetgen.jobs.warm_torch import warm_torch
+from assetgen.system import workers
 from assetgen.system.cache import cache_folder
 from assetgen.system.custom_operators import use_libraries
 from assetgen.testing.damage import with_faults
@@ -22,6 +25,8 @@ from support.zoo import Zoo
 
 ANDROID_VARIABLES = ("ADB_", "ANDROID_", "ASSETGEN_ANDROID_", "ASSETGEN_EMULATOR_")
 DEVICE_FIXTURES = {"android_cache", "arm64", "mobile", "native", "old_python", "sandbox"}
+# The tests in these folders start each worker as a new process, as a command does. The others fork theirs.
+COLD_FOLDERS = {"building", "cli", "devices", "docs", "porting", "runs", "tui"}
 
 # The tests fill the cores already, and torch's idle threads spin.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -63,6 +68,23 @@ def _leave_the_users_modules_out():
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("ASSETGEN_MODULES", raising=False)
         yield
+
+
+@pytest.fixture(scope="session")
+def warm_process():
+    with contextlib.closing(warm_torch()) as warm:
+        warm.start()  # before a test changes the environment
+        yield warm
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _import_torch_once(request):
+    """Importing it again for each worker would take longer than most tests."""
+    folder = request.path.relative_to(Path(__file__).parent).parts[0]
+    forkers = [] if folder in COLD_FOLDERS else [request.getfixturevalue("warm_process").fork]
+    workers.forkers.extend(forkers)
+    yield
+    workers.forkers.clear()
 
 
 @pytest.fixture(autouse=True)

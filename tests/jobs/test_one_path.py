@@ -17,7 +17,6 @@ from assetgen.cli.commands import SUMMARIES
 from assetgen.cli.main import cli
 from assetgen.jobs.devices import setup
 from assetgen.jobs.report import Report
-from assetgen.jobs.warm_torch import warm_torch
 from assetgen.system.cache import cache_folder
 from support import MODULES, REPOSITORY, require
 from support.commands import EXECUTABLE
@@ -110,12 +109,6 @@ RESULTS = [
     row("results report a.json b.json --html r.html", "results_report", "a.json", "b.json", html="r.html"),
 ]
 WITH_TESTS_OF_THEIR_OWN = {"init", "port", "storage_merge", "watch"}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _import_torch_once():
-    with warm_torch():
-        yield
 
 
 def without_clocks(document):

@@ -10,16 +10,9 @@ import pytest
 import torch
 
 import assetgen
-from assetgen.jobs.warm_torch import warm_torch
 from support import SAMPLES
 from support.commands import assetgen as command
 from support.models import save
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _import_torch_once():
-    with warm_torch():
-        yield
 
 
 def runtimes_of(*targets, **options):

@@ -18,7 +18,6 @@ from torch.utils.mobile_optimizer import optimize_for_mobile
 
 import assetgen as api
 from assetgen.diagnosis import on_device
-from assetgen.jobs.warm_torch import warm_torch
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
 from assetgen.runs.results import Outcome
@@ -28,12 +27,6 @@ from support.layers import Head, Tangle, convolution_and_norm, ends_in_nans, wit
 from support.models import save
 from support.own_models import Accumulator
 from support.zoo import export, full_torchscript, script
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _import_torch_once():
-    with warm_torch():
-        yield
 
 
 def layers(*arguments):

@@ -10,7 +10,6 @@ from torch import nn
 
 import assetgen as library
 from assetgen.asset.file import AssetFile
-from assetgen.jobs.warm_torch import warm_torch
 from assetgen.ptl.model import Model
 from support.commands import assetgen, outcomes
 from support.models import save
@@ -26,12 +25,6 @@ class Net(nn.Module):
     def forward(self, x):
         x = self.second(self.first(x).relu_())
         return self.wide(x + torch.rand_like(x) * 0), x > 0
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _import_torch_once():
-    with warm_torch():
-        yield
 
 
 @pytest.fixture(autouse=True)

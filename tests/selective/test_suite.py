@@ -11,7 +11,6 @@ from assetgen.build.worker.finishing import with_renamed_operators
 from assetgen.jobs.assets.overview import ModelFile
 from assetgen.jobs.coverage.operator_table import tabulate_operators
 from assetgen.jobs.models.summary import summarize_files
-from assetgen.jobs.warm_torch import warm_torch
 from assetgen.project.workspace import Workspace
 from assetgen.ptl.model import Model
 from assetgen.ptl.writer import Writer
@@ -27,12 +26,6 @@ LIST = [
     "aten::quantize_per_tensor",
     "aten::tanh",
 ]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _import_torch_once():
-    with warm_torch():
-        yield
 
 
 def start_project(selection):

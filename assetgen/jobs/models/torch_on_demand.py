@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from assetgen.system.workers import Worker, start_worker
+from assetgen.system.workers import Worker, start_warm_worker
 
 _WORKER = "assetgen.compatibility.worker.service:serve"
 _TIMEOUT = 1800
@@ -18,7 +18,7 @@ def torch_on_demand(service: str = _WORKER) -> Iterator[Callable[[object], Any]]
 
         @cache
         def worker() -> Worker:
-            return stack.enter_context(start_worker(service))
+            return stack.enter_context(start_warm_worker(service))
 
         def ask(request: object) -> Any:
             worker().send(request)
