@@ -16,7 +16,7 @@ from assetgen.ptl.inert import Global, Instance
 from assetgen.ptl.source_paths import DEBUG_SUFFIX, move_offsets
 
 _START = re.compile(r"^(?:(?:class|def) (?P<definition>\w+)|  def (?P<method>\w+))", re.MULTILINE)
-# It looks behind only after it has found the start, which is far quicker than at every character.
+# Both starts have nine characters. Looking behind them is far quicker than looking behind every character.
 _DOTTED_NAME = re.compile(r"(?:__torch__|torch\.jit)(?<![\w.].{9})(?:\.\w+)+")
 _DECLARATION = re.compile(r"^  (\w+) : .*\n", re.MULTILINE)
 _METHOD_CALL = re.compile(r"(?:\)|\bself)\.(\w+)\(")
@@ -99,7 +99,6 @@ class Source:
         owners = {"", str(root), *map(str, stored_classes)}
         called: set[str] = set()
         kept: set[Part] = set()
-
         whole = {str(root), *(owner for owner, (head, *_) in by_owner.items() if _is_indivisible(head))}
 
         def is_needed(part: Part) -> bool:

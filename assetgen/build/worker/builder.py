@@ -260,8 +260,9 @@ def _export_and_load(asset: Asset, cases: Sequence[CompiledCase], request: Build
     )
     renames = {case.description.method: dict(case.case.rename) for case in cases if case.case.rename}
     checking = CheckingCode(cases) if checks_itself else BareCode(cases)
-    zipped = built = finish(export(cases, checking), checking, description, request, renames)
+    built = finish(export(cases, checking), checking, description, request, renames)
+    zipped = built.model.data
     if request.bytecode == FLATBUFFER_VERSION:
-        built = AssetFile(Model(to_flatbuffer(zipped.model.data, zipped.description)), zipped.description)
+        built = AssetFile(Model(to_flatbuffer(zipped, built.description)), built.description)
     built.model.damaged_debug_records = []  # the prover is about to load them, which spares reading them here
-    return Prover(built, zipped.model.data)
+    return Prover(built, zipped)

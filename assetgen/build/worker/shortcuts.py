@@ -1,4 +1,4 @@
-"""Spares a process that only builds the work in torch that cannot change an asset."""
+"""Skips work in torch that cannot change an asset. The supervisor sets this up once, before it forks."""
 
 import importlib
 import inspect
