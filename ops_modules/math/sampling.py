@@ -83,7 +83,8 @@ asset.table(
     {
         "aten::bernoulli": lambda x: torch.bernoulli(x),
         "aten::bernoulli_.float": lambda x: x.bernoulli_(0.25),
-        "aten::bernoulli_.Tensor": lambda x: torch.empty_like(x).bernoulli_(x),
+        # Uninitialised memory could still hold an earlier sample, which would pass if the kernel did nothing.
+        "aten::bernoulli_.Tensor": lambda x: torch.zeros_like(x).bernoulli_(x),
     },
     inputs=lambda: _filled(0.25),
     check=_coin(0.25),
@@ -114,12 +115,12 @@ asset.table(
 # Heavy tails have no usable moments, so these two samples are first mapped to tame distributions.
 @asset.case("aten::log_normal_", inputs=_shape, check=Distribution(mean=1, std=0.5))
 def log_normal_(shape: list[int]) -> Tensor:
-    return torch.empty(shape).log_normal_(1.0, 0.5).log()
+    return torch.zeros(shape).log_normal_(1.0, 0.5).log()
 
 
 @asset.case("aten::cauchy_", inputs=_shape, check=Distribution(mean=0, std=math.pi / math.sqrt(12)))
 def cauchy_(shape: list[int]) -> Tensor:
-    return torch.atan((torch.empty(shape).cauchy_(1.0, 2.0) - 1) / 2)
+    return torch.atan((torch.zeros(shape).cauchy_(1.0, 2.0) - 1) / 2)
 
 
 @asset.case(
