@@ -10,6 +10,7 @@ import yaml
 
 from assetgen.asset.file import AssetFile
 from assetgen.project import catalogue
+from assetgen.ptl.archive import Archive
 from assetgen.ptl.model import Model
 from support import REPOSITORY, SAMPLES
 from support.commands import assetgen
@@ -145,7 +146,7 @@ def test_bytes_do_not_depend_on_folder_process_or_jobs_and_hold_no_path(samples,
         data = (tmp_path / "again" / name).read_bytes()
         assert data == (samples / name).read_bytes()
         for folder in (REPOSITORY, tmp_path, Path(torch.__file__).parents[1]):
-            assert str(folder).encode() not in data
+            assert str(folder).encode() not in b"".join(Archive(data).values())
 
 
 @pytest.mark.parametrize("version", [4, 7, 9])

@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
+from assetgen.asset.file import count_calls
 from assetgen.project.catalogue import find_assets
+from assetgen.ptl.archive import Archive
+from assetgen.ptl.model import Model
 from support import REPOSITORY
 from support.commands import assetgen
 
@@ -71,8 +74,15 @@ def test_each_desktop_asset_lacks_something_on_a_phone(built_catalogue):
 
 def test_no_asset_holds_a_path_of_this_machine(built_catalogue):
     for file in built_catalogue.glob("assets/*/*.ptl"):
-        data = file.read_bytes()
+        data = b"".join(Archive(file.read_bytes()).values())  # the debug records are compressed
         assert not any(str(path).encode() in data for path in (REPOSITORY, sys.prefix, built_catalogue)), file
+
+
+def test_no_sample_is_drawn_into_uninitialised_memory(built_catalogue):
+    calls = count_calls(Model((built_catalogue / "assets/android/sampling_ops.ptl").read_bytes()))
+
+    assert "aten::bernoulli_.Tensor" in calls
+    assert [name for name in calls if "empty" in name] == []
 
 
 def test_coverage_of_metas_list(built_catalogue, real_files):
