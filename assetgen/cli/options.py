@@ -83,6 +83,7 @@ expected_option = click.option(
     metavar="FILE",
     help="Its next output, in the same forms. Repeatable.",
 )
+case_option = click.option("--case", metavar="NAME", help="The case to run, if the model has several.")
 method_option = click.option("--method", metavar="NAME", help="The method to call.  [default: forward]")
 call_option = click.option(
     "--call",

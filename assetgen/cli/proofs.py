@@ -6,7 +6,7 @@ import click
 
 from assetgen.cli.output import say
 from assetgen.compatibility.messages import Compared
-from assetgen.documents.text import counted
+from assetgen.documents.text import counted, figure
 from assetgen.jobs.models.fix import RewriteEffect
 from assetgen.jobs.models.proving import DeviceProof
 
@@ -58,9 +58,5 @@ def print_devices(proofs: Sequence[DeviceProof]) -> None:
 
 
 def change_in_time(before: float | None, after: float) -> str:
-    earlier = "" if before is None else f", and took {_milliseconds(before)}"
-    return f"a call takes {_milliseconds(after)}{earlier}"
-
-
-def _milliseconds(time: float) -> str:
-    return f"{time:,.0f} ms" if time >= 100 else f"{time:.3g} ms"
+    earlier = "" if before is None else f", and took {figure(before)} ms"
+    return f"a call takes {figure(after)} ms{earlier}"

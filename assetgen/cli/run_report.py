@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def print_run(run: Run) -> None:
     labels = label_files(result.file for result in run.results)
-    runtimes = _runtimes(run)
+    runtimes = run.runtimes
     (_print_table if len(runtimes) == 1 else _print_matrix)(run, labels)
     for results in run.by_file():
         place = f" on {results[0].device}" if len(runtimes) > 1 or results[0].pool else ""
@@ -52,14 +52,6 @@ def print_run(run: Run) -> None:
         say('"ran" means that the model returned; it has no expected output to compare.')
     if run.nothing_ran:
         say("Nothing ran: every case is unsupported.", "bold red")
-
-
-def _runtimes(run: Run) -> dict[str, str]:
-    """What ran on each device. `host` may have used both of its interpreters."""
-    names: dict[str, dict[str, None]] = {}
-    for result in run.results:
-        names.setdefault(result.place, {})[result.runtime_and_abi] = None
-    return {device: " and ".join(used) for device, used in names.items()}
 
 
 def warn_of_run(report: "RunReport") -> None:
@@ -96,7 +88,7 @@ def _print_table(run: Run, labels: Mapping[str, str]) -> None:
 
 
 def _print_matrix(run: Run, labels: Mapping[str, str]) -> None:
-    runtimes = _runtimes(run)
+    runtimes = run.runtimes
     rows: list[list[str | Text]] = []
     for file, cells in _cells(run).items():
         summaries = (_summary(cells.get(place, ()), run.strict) for place in runtimes)

@@ -151,6 +151,14 @@ class Run:
         return list(dict.fromkeys(result.place for result in self.results))
 
     @property
+    def runtimes(self) -> dict[str, str]:
+        """What ran on each device or pool."""
+        used: dict[str, dict[str, None]] = {}
+        for result in self.results:
+            used.setdefault(result.place, {})[result.runtime_and_abi] = None
+        return {place: " and ".join(names) for place, names in used.items()}
+
+    @property
     def failures(self) -> list[Result]:
         return [result for result in self.results if result.outcome.fails(self.strict)]
 

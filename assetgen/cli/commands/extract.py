@@ -7,6 +7,7 @@ import click
 from assetgen.build.messages import LeftOut
 from assetgen.build.pool import DEFAULT_STEP_TIMEOUT
 from assetgen.cli.options import (
+    case_option,
     input_option,
     json_option,
     method_option,
@@ -25,7 +26,7 @@ from assetgen.jobs.assets.extract import DEFAULT_MEGABYTES, NOTICE, ExtractRepor
 @click.argument("model", metavar="FILE|NAME[@REVISION][::CASE]")
 @click.option("--name", required=True, metavar="NAME", help="The new asset's name.")
 @input_option
-@click.option("--case", metavar="NAME", help="The case to run, if the model has several.")
+@case_option
 @method_option
 @click.option(
     "--layer", "layers", type=int, multiple=True, metavar="N", help="Take only this layer. Repeatable."

@@ -8,6 +8,7 @@ from assetgen.cli.layers_report import print_layers
 from assetgen.cli.options import (
     PATH,
     call_option,
+    case_option,
     input_option,
     json_option,
     method_option,
@@ -30,7 +31,7 @@ from assetgen.jobs.runs.run import DEFAULT_TIMEOUT
     help="Compare this device with the host. Repeatable.",
 )
 @input_option
-@click.option("--case", metavar="NAME", help="The case to run, if the model has several.")
+@case_option
 @method_option
 @call_option
 @click.option(

@@ -10,7 +10,7 @@ from assetgen.build.messages import Built, Content, ExtractRequest, Failure, Sta
 from assetgen.errors import AssetgenError
 from assetgen.jobs.assets.plan import ExtractionOrder
 from assetgen.jobs.call_options import read_given
-from assetgen.jobs.models.one_case import plan_one_case
+from assetgen.jobs.models.one_case import plan_one_case, split_off_case
 from assetgen.jobs.selection import is_workspace_name
 from assetgen.project.provenance import changed_data_files
 from assetgen.project.workspace import Workspace
@@ -31,9 +31,7 @@ def recipe_for(target: str, inputs: Sequence[Path], workspace: Workspace) -> Ext
         path = Path(os.path.relpath(file, workspace.root)).as_posix()
         return path if path.startswith("../") else f"./{path}"
 
-    case = None
-    if "::" in target and not os.path.exists(target):  # noqa: PTH110 (it never raises)
-        target, _, case = target.rpartition("::")
+    target, case = split_off_case(target)
     is_a_file = os.path.isfile(target) and not is_workspace_name(target, workspace)  # noqa: PTH113
     values = [from_root(each) if os.path.isfile(each) else str(each) for each in inputs]  # noqa: PTH113
     return Extraction(from_root(target) if is_a_file else target, values, case)

@@ -1,7 +1,8 @@
 """Decides what to build and where it goes, and checks all that can be checked before a build."""
 
+import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from assetgen.jobs.assets.target_runtimes import for_runtimes, for_selective_bui
 from assetgen.project.catalogue import DeclaredAsset
 from assetgen.project.provenance import source_digests
 from assetgen.project.workspace import CONFORMANCE, SETS, AssetSet, Workspace
-from assetgen.storage.manifest import FILE_NAME, Extraction, load_manifest
+from assetgen.storage.manifest import FILE_NAME, Extraction, StoredAsset, load_manifest
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,8 @@ def plan_generation(
     if selected_ops:
         everything = [name for name in everything if name in MOBILE_PLATFORMS]
     files: dict[str, dict[AssetSet, Path]] = {}
-    extractions = _extractions(targets, destination, catalogue)
+    stored_assets = functools.cache(lambda workspace: load_manifest(workspace.assets / FILE_NAME))
+    extractions = _extractions(targets, destination, catalogue, stored_assets)
     for target in targets or everything:
         if target in (order.name for order in extractions):
             continue
@@ -128,7 +130,7 @@ def plan_generation(
         Order(request, files[request.entry.name], digest(request.entry.name)) for request in requests
     )
     if isinstance(destination, Workspace) and any(order.stored_for for order in orders):
-        load_manifest(destination.assets / FILE_NAME)
+        stored_assets(destination)
 
     coverage_file = None
     if isinstance(destination, Checkout) and (not targets or any(target in SETS for target in targets)):
@@ -148,7 +150,10 @@ def plan_generation(
 
 
 def _extractions(
-    targets: Sequence[str], destination: Destination, catalogue: Mapping[str, DeclaredAsset]
+    targets: Sequence[str],
+    destination: Destination,
+    catalogue: Mapping[str, DeclaredAsset],
+    stored_assets: Callable[[Workspace], Mapping[str, StoredAsset]],
 ) -> tuple[ExtractionOrder, ...]:
     """Those that the targets name, or that are stored for a platform among them."""
     may_be_meant = not targets or any(
@@ -158,7 +163,7 @@ def _extractions(
         return ()
     return tuple(
         ExtractionOrder(name, recipe, tuple(asset.current))
-        for name, asset in load_manifest(destination.assets / FILE_NAME).items()
+        for name, asset in stored_assets(destination).items()
         if name not in catalogue and asset.current and (recipe := asset.current_revisions[0].extraction)
         if not targets or name in targets or not asset.current.keys().isdisjoint(targets)
     )

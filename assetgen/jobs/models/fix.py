@@ -16,7 +16,7 @@ from assetgen.compatibility.repair import AppliedRewrite, Ask, Repair, repair_fo
 from assetgen.devices.protocol import Device
 from assetgen.devices.registry import open_devices
 from assetgen.errors import AssetgenError, FormatError
-from assetgen.jobs.arguments import AnyPath, Paths, Texts, as_path, as_texts, as_values, open_project
+from assetgen.jobs.arguments import AnyPath, Paths, Texts, as_texts, as_values, open_project
 from assetgen.jobs.call_options import ModelCheck, read_given
 from assetgen.jobs.models.layers import layers
 from assetgen.jobs.models.proving import (
@@ -121,11 +121,10 @@ def fix(
     - `check` says how floating-point outputs are compared, such as `Tolerance(1e-3, 1e-3)` or "snr=60".
     - `allow_unproven` makes the report `ok` even if the outputs could not be compared.
     """
-    project, rule = open_project(workspace, runtimes=runtime), read_given((), (), None, check).rule
+    project = open_project(workspace, runtimes=runtime, selected_ops=selected_ops)
+    rule = read_given((), (), None, check).rule
     with open_devices(as_texts(devices)) as opened:
-        profiles = profiles_with_devices(
-            project.runtimes, opened, as_path(selected_ops) or project.selected_ops
-        )
+        profiles = profiles_with_devices(project.runtimes, opened, project.selected_ops)
         first, *others = profiles
         done = fix_model(
             Path(file), Path(output), first, as_values(inputs), also=others, devices=opened, rule=rule

@@ -21,13 +21,20 @@ from assetgen.system.files import read_bytes
 _NAMES_SHOWN = 8
 
 
+def split_off_case(target: str, default: str | None = None) -> tuple[str, str | None]:
+    """The model and the case in `MODEL::CASE`, unless a file has that whole name."""
+    if "::" not in target or os.path.exists(target):  # noqa: PTH110 (it never raises)
+        return target, default
+    model, _, case = target.rpartition("::")
+    return model, case
+
+
 def plan_one_case(
     target: AnyPath, case: str | None, given: CallOptions, workspace: Workspace, scratch: Path
 ) -> tuple[Path, Plan]:
     """The file that `target` means, and a plan for its case. That of full TorchScript loads a lite copy."""
     [name] = as_targets([target])
-    if "::" in name and not os.path.exists(name):  # noqa: PTH110 (it never raises)
-        name, _, case = name.rpartition("::")
+    name, case = split_off_case(name, case)
     file = select_one_file(name, workspace)
     [plan] = plan_files([_lite_file(file, scratch)], "", (), scratch, given)
     names = [planned.name for planned in plan.planned_calls]

@@ -39,7 +39,7 @@ def to_markdown(overview: RunOverview) -> str:
         ["device", "runtime", *(f">{outcome.value}" for outcome in outcomes)],
         [
             [place, runtime, *(f"{counts[place].get(outcome, 0):,}" for outcome in outcomes)]
-            for place, runtime in overview.runtimes().items()
+            for place, runtime in overview.run.runtimes.items()
         ],
     )
     if problems := overview.problems:

@@ -66,13 +66,6 @@ class RunOverview:
             notes.append(f"This run repeated only the failures of run {run.failures_of}.")
         return notes
 
-    def runtimes(self) -> dict[str, str]:
-        """What ran on each device or pool."""
-        used: dict[str, dict[str, None]] = {}
-        for result in self.run.results:
-            used.setdefault(result.place, {})[result.runtime_and_abi] = None
-        return {place: " and ".join(names) for place, names in used.items()}
-
 
 def measure_run(run: Run, project: Project) -> tuple[list[Level], str]:
     """The coverage of this run alone, and a sentence on what was measured. It needs the files that ran."""

@@ -80,7 +80,7 @@ def to_html(overview: RunOverview) -> str:
     return environment.get_template("page.html").render(
         overview=overview,
         version=__version__,
-        runtimes=overview.runtimes(),
+        runtimes=overview.run.runtimes,
         counts=counts,
         places=list(dict.fromkeys(places)),
         outcomes=[outcome for outcome in Outcome if any(outcome in each for each in counts.values())],
