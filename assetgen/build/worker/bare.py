@@ -22,7 +22,7 @@ from assetgen.devices.runners.lite_runner import PROTOCOL_DTYPES
 from assetgen.ptl import short_methods as code
 from assetgen.ptl.model import Model
 from assetgen.ptl.short_methods import Fragment, ShortMethod, ShortMethods
-from assetgen.tracing.worker.plain import Conversion, conversions_for, converted
+from assetgen.tracing.worker.plain import Conversion, conversions_for, converted, converting, in_protocol_form
 
 
 class BareCode:
@@ -101,24 +101,16 @@ def allowed_conversions(tensor: Tensor, can_call: Callable[[str], bool]) -> tupl
 
 def as_received(value: Any) -> Any:
     """What the host gets from a runner whose call returned `value`."""
-    if isinstance(value, Tensor):
-        return value.detach().numpy() if _can_be_received(value) else {"opaque": "Tensor"}
-    if isinstance(value, dict):
-        return {"dict": as_received(list(value.items()))}
-    if isinstance(value, list | tuple):
-        return [as_received(item) for item in value]
-    return value if isinstance(value, bool | int | float | str | None) else {"opaque": type(value).__name__}
+    return in_protocol_form(value, _tensor_as_received)
+
+
+def _tensor_as_received(tensor: Tensor) -> Any:
+    return tensor.detach().numpy() if _can_be_received(tensor) else {"opaque": "Tensor"}
 
 
 def _can_be_received(tensor: Tensor) -> bool:
     is_lazy = tensor.is_conj() or tensor.is_neg()
     return tensor.dtype in PROTOCOL_DTYPES and tensor.layout == torch.strided and not is_lazy
-
-
-def converting(tensor: Fragment, steps: Sequence[Conversion]) -> Fragment:
-    for name, overload, arguments in steps:
-        tensor = code.operator_call(name, overload, tensor, *map(code.literal, arguments))
-    return tensor
 
 
 def _tuple_of(items: Sequence[Fragment]) -> Fragment:

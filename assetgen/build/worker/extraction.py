@@ -14,7 +14,7 @@ from assetgen.asset.expected import Expected
 from assetgen.asset.file import AssetFile, seal
 from assetgen.asset.outputs import as_outputs, rule_for, why_not_comparable
 from assetgen.build.messages import Built, Content, ExtractRequest, LeftOut
-from assetgen.build.worker.bare import allowed_conversions, as_received, converting
+from assetgen.build.worker.bare import allowed_conversions, as_received
 from assetgen.build.worker.choosing_calls import distinct_calls, within_size
 from assetgen.build.worker.proof import TORCH_VERSION, Prover
 from assetgen.build.worker.reference import QUANTIZATION_STEPS_ALLOWED
@@ -27,7 +27,7 @@ from assetgen.ptl.short_methods import Fragment, ShortMethods
 from assetgen.ptl.writer import Writer
 from assetgen.tracing.records import TracedLayer, TraceRequest
 from assetgen.tracing.worker.holder import Holder
-from assetgen.tracing.worker.plain import converted
+from assetgen.tracing.worker.plain import converted, converting
 from assetgen.tracing.worker.recorder import KeptTensor, RecordedCall
 from assetgen.tracing.worker.replay import call_alone, stored_key
 from assetgen.tracing.worker.service import TracedModel, trace_model

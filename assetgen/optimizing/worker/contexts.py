@@ -19,7 +19,7 @@ from assetgen.errors import InputError
 from assetgen.optimizing.worker.calls import LayerWeights
 from assetgen.ptl.bytecode import Method
 from assetgen.ptl.contents import CUSTOM_CLASS_PREFIX
-from assetgen.ptl.inert import Global, PickledCall
+from assetgen.ptl.inert import Global, PickledCall, device_named
 from assetgen.ptl.source import Source
 
 _DEVICE = Global("torch", "device")
@@ -145,8 +145,7 @@ def on_cpu(method: Method) -> Method:
     """The method with its transfers to Vulkan turned into no-ops."""
 
     def rehearsed(value: Any) -> Any:
-        is_device = isinstance(value, PickledCall) and value.function == _DEVICE
-        return PickledCall(_DEVICE, ("cpu",)) if is_device and value.arguments == ("vulkan",) else value
+        return PickledCall(_DEVICE, ("cpu",)) if device_named(value) == "vulkan" else value
 
     return replace(method, constants=tuple(map(rehearsed, method.constants)))
 

@@ -14,6 +14,7 @@ from assetgen.ptl.short_methods import Fragment, ShortMethods
 from assetgen.ptl.writer import Writer
 from assetgen.tracing.records import ReplayKind
 from assetgen.tracing.worker.holder import Holder
+from assetgen.tracing.worker.plain import converting
 from assetgen.tracing.worker.recorder import KeptTensor, RecordedCall, TracedOperand
 from assetgen.tracing.worker.twin import PACKED_NAMESPACE, STAND_IN_DEVICE, TWIN_NAMESPACE
 
@@ -146,12 +147,10 @@ class _Replay:
 
 
 def _returning(statements: Sequence[Fragment], results: Sequence[Fragment], call: RecordedCall) -> _Body:
-    plain = []
-    for result, kept in zip(results, call.results, strict=False):
-        tensor = _to_cpu(result) if kept.is_on_vulkan else result
-        for name, overload, arguments in kept.conversions:
-            tensor = code.operator_call(name, overload, tensor, *map(code.literal, arguments))
-        plain.append(tensor)
+    plain = [
+        converting(_to_cpu(result) if kept.is_on_vulkan else result, kept.conversions)
+        for result, kept in zip(results, call.results, strict=False)
+    ]
     return _Body(statements, code.list_of("Tensor", plain), "List[Tensor]")
 
 

@@ -24,7 +24,7 @@ from assetgen.ptl.origins import Origins
 from assetgen.ptl.tensors import Array
 from assetgen.tracing.records import ReplayRequest, Trace, TracedLayer, TraceRequest, ValuesRequest
 from assetgen.tracing.worker import taps
-from assetgen.tracing.worker.plain import as_array
+from assetgen.tracing.worker.plain import as_array, in_protocol_form
 from assetgen.tracing.worker.recorder import RecordedCall, Recorder, TracedOperand, is_uninitialised
 from assetgen.tracing.worker.replay import write_replay
 from assetgen.tracing.worker.twin import (
@@ -93,7 +93,7 @@ def trace_model(request: TraceRequest, traces: list[TracedModel], folder: Path) 
         traces.append(TracedModel(model, recorder.calls))
         returned = {recorder.layer_of(tensor) for tensor in _tensors_in(values)}
         indices = tuple(sorted(index for index in returned if index is not None))
-        value = _handed_over(values[0] if len(values) == 1 else values)
+        value = in_protocol_form(values[0] if len(values) == 1 else values, as_array)
         layers = tuple(_layers(model, recorder.calls))
         return Trace(number, RUNTIME, layers, indices, value, error, tuple(warnings))
 
@@ -181,16 +181,6 @@ def _tensors_in(value: Any) -> Iterator[Tensor]:
     elif isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _tensors_in(item)
-
-
-def _handed_over(value: Any) -> Any:
-    if isinstance(value, Tensor):
-        return as_array(value)
-    if isinstance(value, dict):
-        return {"dict": _handed_over(list(value.items()))}
-    if isinstance(value, list | tuple):
-        return [_handed_over(item) for item in value]
-    return value if isinstance(value, bool | int | float | str | None) else {"opaque": type(value).__name__}
 
 
 def _is_same(one: Any, other: Any) -> bool:
